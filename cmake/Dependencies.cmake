@@ -6,6 +6,7 @@ find_path(SPDLOG_INCLUDE_DIR spdlog/spdlog.h REQUIRED)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 find_path(TOML_INCLUDE_DIR toml++/toml.h PATHS ${PROJECT_SOURCE_DIR}/.toolkit/tomlplusplus/include REQUIRED)
 find_library(CRYPTO_STATIC libcrypto.a REQUIRED)
+find_library(MINIZIP_STATIC libminizip.a REQUIRED)
 find_library(ZLIB_STATIC libz.a REQUIRED)
 find_library(XXHASH_STATIC libxxhash.a REQUIRED)
 

@@ -17,6 +17,7 @@ from tuning.bench import ROOT, Bench, BenchmarkError, Finding
 ROWS: dict[str, Callable[[Bench], Iterator[Finding]]] = {
     "sgemm": yardstick_rows.sgemm,
     "sgemm-model": yardstick_rows.sgemm_model,
+    "beside": yardstick_rows.beside,
     "jacobi": yardstick_rows.jacobi,
     "shapes": shapes_row.shapes,
     "replay": search_rows.replay,
@@ -29,6 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)} (default: all)")
     add("--build", type=Path, default=ROOT / "build", help="the folder that holds the programs")
+    add("--other-build", type=Path, help="another release's programs; the beside row needs it")
     add("--measurements", type=Path, help="saves, and later reuses, Kernel Tuner's runs and the true times")
     add("--keep", type=Path, help="a folder in which to keep the GPU rows' verdicts, gzipped")
     add("--recordings", type=Path, help="a folder of *.csv.gz recordings; the replay row needs it")
@@ -58,7 +60,7 @@ def main() -> int:
     print("| Row | What | Measured | Target | Met |\n|---|---|---|---|---|", flush=True)
     with tempfile.TemporaryDirectory(prefix="ptxtune-benchmark-") as scratch:
         bench = Bench(arguments, Path(scratch))
-        for row in arguments.rows or ROWS:
+        for row in arguments.rows or [name for name in ROWS if name != "beside" or arguments.other_build]:
             for finding in findings_of(row, bench):
                 met = {None: "", True: "yes", False: "NO"}[finding.met]
                 print(f"| {row} | {finding.what} | {finding.measured} | {finding.target} | {met} |", flush=True)

@@ -47,20 +47,29 @@ struct RandomInit {
   double max = 1;
   bool operator==(const RandomInit&) const = default;
 };
+/// Normally distributed, the same bytes on every host. Values are rounded to the type, and kept inside its range.
+struct NormalInit {
+  std::uint64_t seed = 0;
+  double mean = 0;
+  double deviation = 1;
+  bool operator==(const NormalInit&) const = default;
+};
+
 /// launchbound's generator: floats in [0, 1) for f32, the state modulo `modulo` for u32.
 struct XorshiftInit {
   std::uint64_t seed = 0;
   std::uint64_t modulo = 1;
   bool operator==(const XorshiftInit&) const = default;
 };
-/// A `.npy` or raw little-endian file inside the plan's folder, exactly as long as the buffer.
+/// An array file (formats/array_file.hpp) inside the plan's folder, exactly as long as the buffer.
 struct FileInit {
   std::string path;
+  std::string key;  ///< Which of its arrays, where it holds several.
   bool operator==(const FileInit&) const = default;
 };
 
 /// A Record shorter than its buffer is followed by zeros.
-using Init = std::variant<std::monostate, FillInit, IotaInit, RandomInit, XorshiftInit, FileInit, Record>;
+using Init = std::variant<std::monostate, FillInit, IotaInit, RandomInit, NormalInit, XorshiftInit, FileInit, Record>;
 
 /// kIn is set once and must not change. Any other buffer with an `init` is restored before every run, outside the
 /// timed region, which rules out batching. One without is poisoned before a checking run and otherwise left as the last

@@ -73,32 +73,40 @@ std::string read_hex(const JsonNode& node) {
 
 Json init_json(const Init& init, ElementType type) {
   JsonObject object;
-  return std::visit(Overloaded{
-                        [](std::monostate) { return Json(); },
-                        [&](const FillInit& fill) {
-                          return object.add("kind", "fill").add("value", element_json(type, fill.value)).take();
-                        },
-                        [&](const IotaInit&) { return object.add("kind", "iota").take(); },
-                        [&](const RandomInit& random) {
-                          object.add("kind", "random").add("seed", std::to_string(random.seed));
-                          return object.add("min", random.min).add("max", random.max).take();
-                        },
-                        [&](const XorshiftInit& xorshift) {
-                          object.add("kind", "xorshift").add("seed", std::to_string(xorshift.seed));
-                          return object.add("modulo", element_json(ElementType::kU64, xorshift.modulo)).take();
-                        },
-                        [&](const FileInit& file) { return object.add("kind", "file").add("path", file.path).take(); },
-                        [](const Record& record) { return record_json("bytes", record); },
-                    },
-                    init);
+  return std::visit(
+      Overloaded{
+          [](std::monostate) { return Json(); },
+          [&](const FillInit& fill) {
+            return object.add("kind", "fill").add("value", element_json(type, fill.value)).take();
+          },
+          [&](const IotaInit&) { return object.add("kind", "iota").take(); },
+          [&](const RandomInit& random) {
+            object.add("kind", "random").add("seed", std::to_string(random.seed));
+            return object.add("min", random.min).add("max", random.max).take();
+          },
+          [&](const NormalInit& normal) {
+            object.add("kind", "normal").add("seed", std::to_string(normal.seed));
+            return object.add("mean", normal.mean).add("deviation", normal.deviation).take();
+          },
+          [&](const XorshiftInit& xorshift) {
+            object.add("kind", "xorshift").add("seed", std::to_string(xorshift.seed));
+            return object.add("modulo", element_json(ElementType::kU64, xorshift.modulo)).take();
+          },
+          [&](const FileInit& file) {
+            return object.add("kind", "file").add("path", file.path).add_unless_empty("key", file.key).take();
+          },
+          [](const Record& record) { return record_json("bytes", record); },
+      },
+      init);
 }
 
-/// The forms that a spec has: "zeros", "iota", "random", {"value": 1} and {"file": "x.npy"}.
+/// The forms that a spec has: "zeros", "iota", "random", "normal", {"value": 1} and {"file": "x.npy"}.
 Init read_short_init(const JsonNode& node, const Buffer& buffer) {
   if (node.json().is_string()) {
-    static constexpr auto kWords = word_list("zeros", "iota", "random");
+    static constexpr auto kWords = word_list("zeros", "iota", "random", "normal");
     const std::string_view word = kWords[node.one_of(kWords)];
     if (word == "random") return default_random(buffer.name, buffer.type);
+    if (word == "normal") return default_normal(buffer.name);
     return word == "iota" ? Init(IotaInit{}) : Init(FillInit{});
   }
   node.allow_only({"kind", "value", "file"});
@@ -116,19 +124,31 @@ RandomInit read_random_init(const JsonNode& node, const Buffer& buffer) {
   return random;
 }
 
+NormalInit read_normal_init(const JsonNode& node, const Buffer& buffer) {
+  node.allow_only({"kind", "seed", "mean", "deviation"});
+  NormalInit normal = default_normal(buffer.name);
+  node.read("seed", normal.seed);
+  node.read("mean", normal.mean);
+  node.read("deviation", normal.deviation);
+  return normal;
+}
+
 Init read_init(const JsonNode& node, const Buffer& buffer) {
   if (node.json().is_string() || !node.find("kind")) return read_short_init(node, buffer);
-  static constexpr auto kKinds = word_list("fill", "iota", "random", "xorshift", "file", "bytes");
+  static constexpr auto kKinds = word_list("fill", "iota", "random", "normal", "xorshift", "file", "bytes");
   const std::string_view kind = kKinds[node.at("kind").one_of(kKinds)];
   if (kind == "bytes") return read_record(node);
   if (kind == "random") return read_random_init(node, buffer);
+  if (kind == "normal") return read_normal_init(node, buffer);
   if (kind == "fill") {
     node.allow_only({"kind", "value"});
     return FillInit{read_element(node.at("value"), buffer.type)};
   }
   if (kind == "file") {
-    node.allow_only({"kind", "path"});
-    return FileInit{node.at("path").as<std::string>()};
+    node.allow_only({"kind", "path", "key"});
+    FileInit file{node.at("path").as<std::string>()};
+    node.read("key", file.key);
+    return file;
   }
   if (kind == "xorshift") {
     node.allow_only({"kind", "seed", "modulo"});

@@ -9,6 +9,7 @@
 
 #include "base/json.hpp"
 #include "formats/buffer.hpp"
+#include "formats/tolerance.hpp"
 
 namespace ptxtune {
 
@@ -18,9 +19,14 @@ namespace ptxtune {
 /// Element by element. With a count, the count must equal the expected length.
 struct ValuesCheck {
   std::string buffer;
-  std::string file;  ///< `.npy` or raw, inside the plan's folder.
+  std::string file;         ///< An array file inside the plan's folder.
+  std::string key;          ///< Which of its arrays, where it holds several.
+  std::string second_file;  ///< The expected values for InputSet::kSecond (formats/input_sets.hpp), if known.
   Tolerance tolerance;
   std::optional<DeviceValue> count;
+  /// Empty when order counts. Else the buffers, this one among them, whose elements of one index make a row. Rows may
+  /// come in any order; both sides are sorted by these buffers in turn before they are compared.
+  std::vector<std::string> any_order;
   bool operator==(const ValuesCheck&) const = default;
 };
 

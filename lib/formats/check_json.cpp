@@ -33,8 +33,12 @@ void add_digest(JsonObject& object, const char* key, const std::optional<std::ui
 
 void add_check(JsonObject& object, const ValuesCheck& check) {
   object.add("kind", "values").add("buffer", check.buffer).add_unless_empty("file", check.file);
-  object.add("rtol", check.tolerance.rtol).add("atol", check.tolerance.atol);
-  object.add_if(check.tolerance.equal_nan, "equal_nan", true);
+  object.add_unless_empty("key", check.key).add_unless_empty("second_file", check.second_file);
+  const Tolerance& tolerance = check.tolerance;
+  if (!tolerance.follows_data) object.add("rtol", tolerance.rtol).add("atol", tolerance.atol);
+  object.add_if(tolerance.equal_nan, "equal_nan", true);
+  object.add_if(tolerance.mismatches != 0, "mismatches", tolerance.mismatches);
+  object.add_unless_empty("any_order", check.any_order);
 }
 
 void add_check(JsonObject& object, const DigestCheck& check) {
@@ -48,12 +52,21 @@ void add_check(JsonObject& object, const RowsCheck& check) {
 }
 
 ValuesCheck read_values_check(const JsonNode& node) {
-  node.allow_only({"kind", "buffer", "file", "rtol", "atol", "equal_nan", "count"});
+  node.allow_only({"kind", "buffer", "file", "key", "second_file", "rtol", "atol", "equal_nan", "mismatches",
+                   "any_order", "count"});
   ValuesCheck check{.buffer = node.at("buffer").as<std::string>(), .tolerance = {std::nan(""), std::nan("")}};
   node.read("file", check.file);
+  node.read("key", check.key);
+  node.read("second_file", check.second_file);
   node.read("rtol", check.tolerance.rtol);
   node.read("atol", check.tolerance.atol);
   node.read("equal_nan", check.tolerance.equal_nan);
+  node.read("mismatches", check.tolerance.mismatches);
+  if (const auto order = node.find("any_order"); order && order->json().is_boolean()) {
+    if (order->as<bool>()) check.any_order = {check.buffer};
+  } else {
+    node.read("any_order", check.any_order);
+  }
   node.read("count", check.count, read_count);
   return check;
 }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <numbers>
 #include <thread>
 
 #include "base/error.hpp"
@@ -66,10 +67,12 @@ ClosedRange float_range(const RandomInit& random, ElementType type) {
 /// Element i of splitmix64's stream, so that any thread can start anywhere.
 std::uint64_t random_word(std::uint64_t seed, std::uint64_t i) { return mix64(seed + (i + 1) * kGolden64); }
 
+/// In [0, 1).
+double unit_of(std::uint64_t word) { return static_cast<double>(static_cast<std::int64_t>(word >> 11U)) * 0x1p-53; }
+
 std::string random_floats(const RandomInit& random, ElementType type, std::uint64_t len) {
   const auto value = [random, range = float_range(random, type)](std::uint64_t i) {
-    const double unit = static_cast<double>(static_cast<std::int64_t>(random_word(random.seed, i) >> 11U)) * 0x1p-53;
-    const double drawn = random.min + unit * (random.max - random.min);
+    const double drawn = random.min + unit_of(random_word(random.seed, i)) * (random.max - random.min);
     return drawn < range.lowest ? range.lowest : drawn > range.highest ? range.highest : drawn;
   };
   if (type != ElementType::kF32) return generate(type, len, [&](std::uint64_t i) { return to_bits(type, value(i)); });
@@ -82,6 +85,46 @@ std::string random_integers(const RandomInit& random, ElementType type, std::uin
   const auto count = static_cast<__uint128_t>(static_cast<__int128_t>(std::ceil(random.max)) - lowest);
   return generate(type, len, [=, seed = random.seed](std::uint64_t i) {
     return static_cast<Bits>(lowest) + static_cast<Bits>(random_word(seed, i) * count >> 64U);
+  });
+}
+
+/// The natural logarithm from + - * / alone, because the C library's last bit differs between hosts.
+double portable_log(double value) {
+  int exponent = 0;
+  double fraction = std::frexp(value, &exponent);
+  if (fraction < std::numbers::sqrt2 / 2) {
+    fraction *= 2;
+    --exponent;
+  }
+  const double z = (fraction - 1) / (fraction + 1);
+  double series = 0;
+  for (int odd = 19; odd > 0; odd -= 2) series = series * (z * z) + 1.0 / odd;
+  return 2 * z * series + exponent * std::numbers::ln2;
+}
+
+/// Marsaglia's polar method, on a stream of the element's own.
+double standard_normal(std::uint64_t seed) {
+  for (std::uint64_t draw = 0;; draw += 2) {
+    const double u = 2 * unit_of(random_word(seed, draw)) - 1;
+    const double v = 2 * unit_of(random_word(seed, draw + 1)) - 1;
+    if (const double s = u * u + v * v; s > 0 && s < 1) return u * std::sqrt(-2 * portable_log(s) / s);
+  }
+}
+
+/// The finite values of a type, as far as doubles hold them.
+ClosedRange finite_range(ElementType type) {
+  if (is_float(type)) {
+    const double largest = to_double(type, to_bits(type, HUGE_VAL) - 1);
+    return {-largest, largest};
+  }
+  const double end = std::ldexp(1, static_cast<int>(8 * size_of(type)) - (is_signed_integer(type) ? 1 : 0));
+  return {is_signed_integer(type) ? -end : 0, std::floor(std::nextafter(end, 0))};
+}
+
+std::string normal_elements(const NormalInit& normal, ElementType type, std::uint64_t len) {
+  return generate(type, len, [=, range = finite_range(type), floats = is_float(type)](std::uint64_t i) {
+    const double drawn = normal.mean + normal.deviation * standard_normal(random_word(normal.seed, i));
+    return to_bits(type, std::clamp(floats ? drawn : std::nearbyint(drawn), range.lowest, range.highest));
   });
 }
 
@@ -108,6 +151,11 @@ struct InitialBytes {
     return is_float(buffer.type) ? random_floats(random, buffer.type, len) : random_integers(random, buffer.type, len);
   }
 
+  std::string operator()(const NormalInit& normal) const {
+    check_normal(normal, buffer.type);
+    return normal_elements(normal, buffer.type, len);
+  }
+
   std::string operator()(const XorshiftInit& xorshift) const {
     if (buffer.type != ElementType::kF32 && buffer.type != ElementType::kU32) {
       throw InputError("buffer '{}': the xorshift generator fills only f32 and u32", buffer.name);
@@ -126,10 +174,11 @@ struct InitialBytes {
 
   std::string operator()(const FileInit& file) const {
     const std::filesystem::path path = folder.resolve(file.path);
-    if (const std::uint64_t held = count_elements(path, buffer.type); held != len) {
+    std::string bytes = read_elements(path, buffer.type, planned_array(file.path, file.key, buffer.name));
+    if (const std::uint64_t held = bytes.size() / size_of(buffer.type); held != len) {
       throw InputError("{}: holds {} elements, but buffer '{}' has {}", path.string(), held, buffer.name, len);
     }
-    return read_elements(path, buffer.type);
+    return bytes;
   }
 
   std::string operator()(const Record& record) const {
@@ -167,6 +216,18 @@ std::string initial_bytes(const Buffer& buffer, std::uint64_t len, const PlanFol
   }
   return std::visit(InitialBytes{buffer, len, folder}, buffer.init);
 }
+
+void check_normal(const NormalInit& normal, ElementType type) {
+  const ClosedRange range = finite_range(type);
+  if (normal.mean >= range.lowest && normal.mean <= range.highest && normal.deviation > 0 &&
+      normal.deviation <= range.highest)
+    return;
+  throw InputError(
+      "a normal distribution needs a deviation above 0, and values that fit {}; this one has mean {} and deviation {}",
+      name_of(type), normal.mean, normal.deviation);
+}
+
+NormalInit default_normal(std::string_view buffer_name) { return {.seed = hash64(buffer_name)}; }
 
 RandomInit default_random(std::string_view buffer_name, ElementType type) {
   return {.seed = hash64(buffer_name), .min = 0, .max = is_float(type) ? 1.0 : 100.0};

@@ -101,19 +101,4 @@ std::string element_text(ElementType type, Bits bits) {
   return type == ElementType::kF64 ? fmt::format("{}", value) : fmt::format("{}", static_cast<float>(value));
 }
 
-Tolerance default_tolerance(ElementType type) {
-  switch (type) {
-    case ElementType::kF16:
-      return {.rtol = 1e-2, .atol = 1e-3};
-    case ElementType::kBF16:
-      return {.rtol = 5e-2, .atol = 1e-2};
-    case ElementType::kF32:
-      return {.rtol = 1e-4, .atol = 1e-5};
-    case ElementType::kF64:
-      return {.rtol = 1e-10, .atol = 1e-12};
-    default:
-      return {};
-  }
-}
-
 }  // namespace ptxtune

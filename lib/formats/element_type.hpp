@@ -31,15 +31,4 @@ std::int64_t to_int64(ElementType type, Bits bits);
 /// The element as a person reads it: "-3", "0.25", "nan".
 std::string element_text(ElementType type, Bits bits);
 
-/// An element passes when |got - expected| <= atol + rtol * |expected|.
-struct Tolerance {
-  double rtol = 0;
-  double atol = 0;
-  bool equal_nan = false;
-  bool operator==(const Tolerance&) const = default;
-};
-
-/// Exact for integers; for floats, loose enough that a reordered sum passes.
-Tolerance default_tolerance(ElementType type);
-
 }  // namespace ptxtune

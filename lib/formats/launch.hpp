@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -64,7 +65,15 @@ struct Launch {
   std::vector<Arg> args;
   std::vector<Symbol> symbols;
   std::vector<Fill> fills;  ///< Done just before the launch.
+  /// False for a launch that only prepares the outputs for comparing. It follows the timed ones, in checking runs
+  /// alone.
+  bool timed = true;
   bool operator==(const Launch&) const = default;
 };
+
+/// True when there is a timed launch, and none follows an untimed one.
+inline bool timed_launches_lead(const std::vector<Launch>& launches) {
+  return !launches.empty() && launches.front().timed && std::ranges::is_partitioned(launches, &Launch::timed);
+}
 
 }  // namespace ptxtune

@@ -94,11 +94,12 @@ void add_launch(JsonObject& object, const Launch& launch) {
   object.add_if(launch.cooperative, "cooperative", true);
   object.add("args", json_list(launch.args, arg_json));
   object.add_list("symbols", launch.symbols, symbol_json).add_list("fills", launch.fills, fill_json);
+  object.add_if(!launch.timed, "timed", false);
 }
 
 Launch read_launch(const JsonNode& node, const std::string& default_ptx, JsonNode::Words owner_keys) {
   node.allow_only({"ptx", "entry", "grid", "block", "args", "label", "cluster", "blocks_per_sm", "shared_bytes",
-                   "cooperative", "symbols", "fills"},
+                   "cooperative", "symbols", "fills", "timed"},
                   owner_keys);
   Launch launch;
   launch.ptx = default_ptx.empty() || node.find("ptx") ? node.at("ptx").as<std::string>() : default_ptx;
@@ -113,6 +114,7 @@ Launch read_launch(const JsonNode& node, const std::string& default_ptx, JsonNod
   node.read_list("args", launch.args, read_arg);
   node.read_list("symbols", launch.symbols, read_symbol);
   node.read_list("fills", launch.fills, read_fill);
+  node.read("timed", launch.timed);
   return launch;
 }
 

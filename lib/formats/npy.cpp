@@ -1,28 +1,17 @@
+#include "formats/npy.hpp"
+
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
 #include <cstring>
-#include <fstream>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "formats/data.hpp"
 
 namespace ptxtune {
 namespace {
 
-constexpr std::string_view kNpyMagic = "\x93NUMPY";
-constexpr std::size_t kMaxNpyHeaderBytes = std::size_t{1} << 16U;
 constexpr std::size_t kMaxNpyAxes = 64;
-
-struct NpyLayout {
-  ElementType type = ElementType::kU8;
-  bool big_endian = false;
-  bool fortran_order = false;
-  std::vector<std::uint64_t> shape;
-  std::size_t data_offset = 0;
-};
 
 /// NumPy's code without the byte order: "f4".
 std::string npy_code(ElementType type) {
@@ -79,7 +68,25 @@ void check_npy_length(const NpyLayout& layout, std::uint64_t file_size, std::str
                    fmt::join(layout.shape, ", "), needed, held, held < needed ? "; is it cut short?" : "");
 }
 
-/// `start` is the beginning of a file of `file_size` bytes.
+std::string to_c_order(const std::string& bytes, const std::vector<std::uint64_t>& shape, std::size_t width) {
+  std::vector<std::uint64_t> strides(shape.size(), width);
+  for (std::size_t axis = 1; axis < shape.size(); ++axis) strides[axis] = strides[axis - 1] * shape[axis - 1];
+  std::vector<std::uint64_t> index(shape.size());
+  std::string ordered(bytes.size(), '\0');
+  for (std::size_t to = 0, from = 0; to < ordered.size(); to += width) {
+    std::memcpy(&ordered[to], &bytes[from], width);
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      from += strides[axis];
+      if (++index[axis] < shape[axis]) break;
+      from -= strides[axis] * shape[axis];
+      index[axis] = 0;
+    }
+  }
+  return ordered;
+}
+
+}  // namespace
+
 NpyLayout read_npy_layout(std::string_view start, std::uint64_t file_size, std::string_view origin) {
   if (start.starts_with("PK")) throw InputError("{}: this is a .npz archive; save the array with numpy.save", origin);
   if (!start.starts_with(kNpyMagic)) throw InputError("{}: not a .npy file; write it with numpy.save", origin);
@@ -103,30 +110,6 @@ NpyLayout read_npy_layout(std::string_view start, std::uint64_t file_size, std::
   check_npy_length(layout, file_size, origin);
   return layout;
 }
-
-std::string to_c_order(const std::string& bytes, const std::vector<std::uint64_t>& shape, std::size_t width) {
-  std::vector<std::uint64_t> strides(shape.size(), width);
-  for (std::size_t axis = 1; axis < shape.size(); ++axis) strides[axis] = strides[axis - 1] * shape[axis - 1];
-  std::vector<std::uint64_t> index(shape.size());
-  std::string ordered(bytes.size(), '\0');
-  for (std::size_t to = 0, from = 0; to < ordered.size(); to += width) {
-    std::memcpy(&ordered[to], &bytes[from], width);
-    for (std::size_t axis = shape.size(); axis-- > 0;) {
-      from += strides[axis];
-      if (++index[axis] < shape[axis]) break;
-      from -= strides[axis] * shape[axis];
-      index[axis] = 0;
-    }
-  }
-  return ordered;
-}
-
-bool is_npy(const fs::path& path, std::string_view start) {
-  const std::string extension = lower_case(path.extension().string());
-  return start.starts_with(kNpyMagic) || extension == ".npy" || extension == ".npz";
-}
-
-}  // namespace
 
 Array parse_npy(std::string bytes, std::string_view origin) {
   const NpyLayout layout = read_npy_layout(bytes, bytes.size(), origin);
@@ -153,31 +136,6 @@ std::string npy_header(ElementType type, const std::vector<std::uint64_t>& shape
   return std::string(kNpyMagic) + version_and_length + dict;
 }
 
-std::uint64_t count_elements(const fs::path& path, ElementType type) {
-  std::error_code failure;
-  const std::uint64_t size = fs::file_size(path, failure);
-  if (failure) throw_file_error("read", path, failure.value());
-  std::string start(std::min<std::uint64_t>(size, kMaxNpyHeaderBytes), '\0');
-  if (!std::ifstream(path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()))) {
-    throw_file_error("read", path, errno);
-  }
-  if (!is_npy(path, start)) {
-    if (size % size_of(type) == 0) return size / size_of(type);
-    throw InputError("{}: {} bytes are not a whole number of {} elements", path.string(), size, name_of(type));
-  }
-  const NpyLayout layout = read_npy_layout(start, size, path.string());
-  if (npy_code(layout.type) != npy_code(type)) {
-    throw InputError("{}: holds {} where {} is expected; convert it with astype(), or change the buffer's type",
-                     path.string(), name_of(layout.type), name_of(type));
-  }
-  return (size - layout.data_offset) / size_of(type);
-}
-
-std::string read_elements(const fs::path& path, ElementType type) {
-  count_elements(path, type);  // Refuses the wrong type before a large file is read.
-  std::string bytes = read_file(path);
-  if (!is_npy(path, bytes)) return bytes;
-  return parse_npy(std::move(bytes), path.string()).bytes;
-}
+bool stored_alike(ElementType one, ElementType other) { return npy_code(one) == npy_code(other); }
 
 }  // namespace ptxtune

@@ -16,6 +16,25 @@ void check_sample_counts(std::uint32_t warmup, std::uint32_t repeats) {
   if (std::max(warmup, repeats) > kMaxRepeats) throw InputError("warmup and repeats may be at most {}", kMaxRepeats);
 }
 
+/// The columns of one table are compared together, so their checks must agree on all but the tolerance.
+void check_row_order(const ValuesCheck& check, const std::vector<Check>& checks) {
+  if (check.any_order.empty()) return;
+  if (std::ranges::count(check.any_order, check.buffer) != 1 || check.any_order.size() > RowsCheck::kMaxColumns) {
+    throw InputError("any_order must list '{}' once, among at most {} buffers", check.buffer, RowsCheck::kMaxColumns);
+  }
+  for (const std::string& name : check.any_order) {
+    const auto is_its_like = [&](const Check& held) {
+      const auto* const other = std::get_if<ValuesCheck>(&held);
+      return other != nullptr && other->buffer == name && other->any_order == check.any_order &&
+             other->count == check.count && other->file.empty() == check.file.empty() &&
+             other->second_file.empty() == check.second_file.empty();
+    };
+    if (std::ranges::any_of(checks, is_its_like)) continue;
+    throw InputError("'{}' needs a check with the same any_order, count and source of values as that of '{}'", name,
+                     check.buffer);
+  }
+}
+
 /// What holds whichever candidate runs.
 void check_plan_head(const Plan& plan) {
   at_place([] { return "measure"; },
@@ -32,6 +51,13 @@ void check_plan_head(const Plan& plan) {
     }
     const auto* const values = std::get_if<ValuesCheck>(&check);
     if (values == nullptr) return;
+    if (const double share = values->tolerance.mismatches; !(share >= 0 && share < 1)) {
+      throw InputError("mismatches is a share from 0 to below 1, such as 0.001, not {}", share);
+    }
+    if (values->file.empty() && !(values->key.empty() && values->second_file.empty())) {
+      throw InputError("`key` and `second_file` need a `file` beside them");
+    }
+    check_row_order(*values, plan.checks);
     for (const double bound : {values->tolerance.rtol, values->tolerance.atol}) {
       if (!std::isfinite(bound) || bound < 0)
         throw InputError("a tolerance must be finite and not negative, but one is {}", bound);
@@ -70,6 +96,9 @@ class PlanChecker {
   void own_parts(const Candidate& candidate) {
     if (candidate.id.empty()) throw InputError("the id is empty");
     if (candidate.launches.empty()) throw InputError("there is no launch");
+    if (!timed_launches_lead(candidate.launches)) {
+      throw InputError("the timed launches must come first, and there must be one");
+    }
     check_sample_counts(candidate.warmup, candidate.repeats);
     scope_.enter(candidate);
     check_each("buffers", candidate.buffers, [&](const Buffer& buffer) { check_buffer(buffer); });
@@ -85,8 +114,9 @@ class PlanChecker {
     if (const auto len = scope_.value_of(buffer.len); len && *len < 0) {
       throw InputError("the len of '{}' is negative: {}", buffer.name, *len);
     }
-    if (const auto* file = std::get_if<FileInit>(&buffer.init)) scope_.require_elements(file->path, buffer, true);
+    if (const auto* file = std::get_if<FileInit>(&buffer.init)) scope_.require_elements(*file, buffer, true);
     if (const auto* random = std::get_if<RandomInit>(&buffer.init)) check_random_range(*random, buffer.type);
+    if (const auto* normal = std::get_if<NormalInit>(&buffer.init)) check_normal(*normal, buffer.type);
     if (const auto* record = std::get_if<Record>(&buffer.init)) {
       scope_.require_span(buffer.name, 0, record->bytes.size());
       check_record(*record);
@@ -140,7 +170,14 @@ class PlanChecker {
   void check_check(const DigestCheck& check) const { check_columns({check.buffer}, check.count); }
   void check_check(const ValuesCheck& check) const {
     check_columns({check.buffer}, check.count);
-    if (!check.file.empty()) scope_.require_elements(check.file, scope_.buffer(check.buffer), !check.count);
+    const Buffer& buffer = scope_.buffer(check.buffer);
+    if (!check.file.empty()) scope_.require_elements({check.file, check.key}, buffer, !check.count);
+    if (!check.second_file.empty()) scope_.require_elements({check.second_file, check.key}, buffer, !check.count);
+    for (const std::string& other : check.any_order) {
+      if (!check.count && scope_.value_of(scope_.buffer(other).len) != scope_.value_of(buffer.len)) {
+        throw InputError("'{}' and '{}' make rows together, so they need the same len, or a count", buffer.name, other);
+      }
+    }
   }
   void check_check(const RowsCheck& check) const {
     if (check.columns.size() > RowsCheck::kMaxColumns)

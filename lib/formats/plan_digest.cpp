@@ -53,7 +53,7 @@ std::string inputs_digest(const Plan& plan, const PlanFolder& folder) {
   return fingerprint(compact_json(json_list(inputs, wire::kAsJson)));
 }
 
-std::string setup_digest(const Plan& plan, const PlanFolder& folder) {
+std::string setup_digest(const Plan& plan, const PlanFolder& folder, DefaultTolerances defaults) {
   Plan setup{.sizes = plan.sizes,
              .buffers = plan.buffers,
              .checks = plan.checks,
@@ -63,7 +63,11 @@ std::string setup_digest(const Plan& plan, const PlanFolder& folder) {
   sort_constants(setup.trace);
   for (Check& check : setup.checks) {
     auto* const values = std::get_if<ValuesCheck>(&check);
-    if (values != nullptr && !values->file.empty()) values->file = folder.fingerprint(values->file);
+    if (values == nullptr) continue;
+    if (defaults == DefaultTolerances::kFixed) values->tolerance.follows_data = false;
+    for (std::string* file : {&values->file, &values->second_file}) {
+      if (!file->empty()) *file = folder.fingerprint(*file);
+    }
   }
   if (plan.reference) setup.reference = Reference{.candidate = by_content(plan.reference->candidate, folder)};
   return fingerprint(compact_json(as_json(setup)));

@@ -49,16 +49,17 @@ void check_candidate(const Plan& plan, const Candidate& candidate, const PlanFol
 
 /// Identity of the problem's data: `plan.inputs` if set, else the shared `in` and `inout` buffers, files by content.
 std::string inputs_digest(const Plan& plan, const PlanFolder& folder);
+/// Earlier releases had fixed default tolerances, and the keys of what they stored hold those numbers.
+enum class DefaultTolerances { kFollowData, kFixed };
+
 /// Identity of all that the candidates share and a result depends on (sizes, buffers, checks, reference, trace,
 /// conditions), files by content. Leaves out `measure`, the candidates and the excluded.
-std::string setup_digest(const Plan& plan, const PlanFolder& folder);
+std::string setup_digest(const Plan& plan, const PlanFolder& folder,
+                         DefaultTolerances defaults = DefaultTolerances::kFollowData);
 /// Identity of one candidate, its PTX and data by content.
 std::string candidate_digest(const Candidate& candidate, const PlanFolder& folder);
 /// Identity of the whole plan, whatever its formatting. `later_candidates` joins the digests of those that it lacks.
 std::string plan_digest(const Plan& plan, const PlanFolder& folder, std::string_view later_candidates = {});
-
-/// Empty when the arguments fit parameters of these sizes; else a message with the position and both sizes.
-std::optional<std::string> argument_mismatch(const Launch& launch, std::span<const std::size_t> parameter_bytes);
 
 /// Reads the PTX of a plan that check_plan() accepts. Gives a message for each file that is malformed, and for each
 /// candidate with a missing entry or with arguments that do not fit.

@@ -68,6 +68,8 @@ void settle_tolerances(Plan& plan) {
     auto* const values = std::get_if<ValuesCheck>(&check);
     if (values == nullptr) continue;
     const Tolerance usual = default_tolerance(types[values->buffer]);
+    values->tolerance.follows_data =
+        usual.follows_data && std::isnan(values->tolerance.rtol) && std::isnan(values->tolerance.atol);
     if (std::isnan(values->tolerance.rtol)) values->tolerance.rtol = usual.rtol;
     if (std::isnan(values->tolerance.atol)) values->tolerance.atol = usual.atol;
   }
@@ -135,8 +137,8 @@ Plan read_whole_plan(const JsonNode& file, wire::CandidateList<Candidate>& candi
     if (excluded.id.empty()) excluded.id = config_id(plan.kernel, excluded.dims);
   }
   if (const auto reference = file.find("reference")) plan.reference = read_reference(*reference, plan);
-  if (!file.find("checks")) check_every_output(plan);
   settle_tolerances(plan);
+  if (!file.find("checks")) check_every_output(plan);
   return plan;
 }
 

@@ -4,21 +4,15 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "formats/arguments.hpp"
 #include "formats/signature_cache.hpp"
 #include "formats/wire.hpp"
 
 namespace ptxtune {
 namespace {
 
-std::size_t argument_bytes(const Arg& arg) {
-  return std::visit(wire::Overloaded{[](const BufferArg&) { return sizeof(std::uint64_t); },
-                                     [](const Record& record) { return record.bytes.size(); },
-                                     [](const auto& number) { return size_of(number.type); }},
-                    arg);
-}
-
 std::optional<std::string> launch_mismatch(const Launch& launch, const ptx::Signatures& signatures) {
-  if (const auto* entry = signatures.find(launch.entry)) return argument_mismatch(launch, entry->parameter_bytes);
+  if (const auto* entry = signatures.find(launch.entry)) return argument_mismatch(launch, *entry);
   std::vector<std::string> names;
   names.reserve(signatures.entries.size());
   for (const auto& entry : signatures.entries) names.push_back(entry.name);
@@ -35,20 +29,6 @@ const SignatureCache::Entry& SignatureCache::of(const std::string& ptx) {
   } catch (const InputError& error) {
     return entry->second = std::string(error.what());
   }
-}
-
-std::optional<std::string> argument_mismatch(const Launch& launch, std::span<const std::size_t> parameter_bytes) {
-  const std::size_t given = launch.args.size();
-  const std::size_t taken = parameter_bytes.size();
-  for (std::size_t i = 0; i < std::max(given, taken); ++i) {
-    const std::size_t argument = i < given ? argument_bytes(launch.args[i]) : 0;
-    const std::size_t parameter = i < taken ? parameter_bytes[i] : 0;
-    if (i < given && i < taken && argument == parameter) continue;
-    const std::string counts = given == taken ? "" : fmt::format(" ({} arguments for {} parameters)", given, taken);
-    return fmt::format("argument {} of '{}' has {} bytes, but the PTX parameter has {} bytes{}", i + 1, launch.entry,
-                       argument, parameter, counts);
-  }
-  return std::nullopt;
 }
 
 std::vector<std::string> ptx_problems(const Plan& plan, const PlanFolder& folder) {

@@ -82,13 +82,12 @@ void PlanScope::require_file(const std::string& path) const {
   seen_files_.insert(path);
 }
 
-void PlanScope::require_elements(const std::string& path, const Buffer& buffer, bool whole) const {
+void PlanScope::require_elements(const FileInit& file, const Buffer& buffer, bool whole) const {
+  const std::string& path = file.path;
   require_file(path);
-  auto known = file_lengths_.find({path, buffer.type});
-  if (known == file_lengths_.end()) {
-    known =
-        file_lengths_.emplace(std::pair(path, buffer.type), count_elements(folder_.resolve(path), buffer.type)).first;
-  }
+  const auto [known, is_new] = file_lengths_.try_emplace({path, file.key, buffer.name, buffer.type});
+  if (is_new)
+    known->second = count_elements(folder_.resolve(path), buffer.type, planned_array(path, file.key, buffer.name));
   const auto len = value_of(buffer.len);
   if (whole && len && static_cast<std::uint64_t>(*len) != known->second) {
     throw InputError("{} holds {} {} elements, but buffer '{}' has {}", path, known->second, name_of(buffer.type),

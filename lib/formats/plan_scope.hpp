@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "base/error.hpp"
@@ -49,7 +50,7 @@ class PlanScope {
   void require_span(const std::string& name, std::uint64_t offset, std::uint64_t bytes) const;
   void require_file(const std::string& path) const;
   /// Requires a file of the buffer's type and, if `whole`, of its length.
-  void require_elements(const std::string& path, const Buffer& buffer, bool whole) const;
+  void require_elements(const FileInit& file, const Buffer& buffer, bool whole) const;
 
  private:
   using BufferIndex = std::map<std::string_view, const Buffer*>;
@@ -60,7 +61,7 @@ class PlanScope {
   BufferIndex shared_;
   BufferIndex own_;
   mutable std::set<std::string> seen_files_;
-  mutable std::map<std::pair<std::string, ElementType>, std::uint64_t> file_lengths_;
+  mutable std::map<std::tuple<std::string, std::string, std::string, ElementType>, std::uint64_t> file_lengths_;
 };
 
 }  // namespace ptxtune

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "formats/wire.hpp"
@@ -42,6 +43,56 @@ Resources read_resources(const JsonNode& node) {
   return resources;
 }
 
+/// JSON has no infinity.
+Json error_json(double error) { return std::isfinite(error) ? Json(error) : Json(); }
+
+Json accuracy_json(const Accuracy& accuracy) {
+  JsonObject object;
+  object.add("buffer", accuracy.buffer).add("rtol", accuracy.rtol).add("atol", accuracy.atol);
+  object.add("max_abs_error", error_json(accuracy.max_abs_error))
+      .add("max_rel_error", error_json(accuracy.max_rel_error));
+  return object.add("elements", accuracy.elements).add("mismatches", accuracy.mismatches).take();
+}
+
+Accuracy read_accuracy(const JsonNode& node) {
+  Accuracy accuracy{
+      .buffer = node.at("buffer").as<std::string>(), .max_abs_error = HUGE_VAL, .max_rel_error = HUGE_VAL};
+  node.read("rtol", accuracy.rtol);
+  node.read("atol", accuracy.atol);
+  node.read("max_abs_error", accuracy.max_abs_error);
+  node.read("max_rel_error", accuracy.max_rel_error);
+  node.read("elements", accuracy.elements);
+  node.read("mismatches", accuracy.mismatches);
+  return accuracy;
+}
+
+Json audit_json(const Audit& audit) {
+  JsonObject object;
+  object.add("runs", audit.runs).add("second_inputs", audit.second_inputs);
+  return object.add_if_set("fresh_ms", audit.fresh_ms).add_if_set("repeated_ms", audit.repeated_ms).take();
+}
+
+Audit read_audit(const JsonNode& node) {
+  Audit audit;
+  node.read("runs", audit.runs);
+  node.read("second_inputs", audit.second_inputs);
+  node.read("fresh_ms", audit.fresh_ms);
+  node.read("repeated_ms", audit.repeated_ms);
+  return audit;
+}
+
+/// Passes over the cautions of later releases, as readers do with unknown fields.
+std::set<Caution> read_cautions(const JsonNode& verdict) {
+  constexpr auto kKnown = wire::words_of(Caution{});
+  std::vector<std::string> words;
+  verdict.read("cautions", words);
+  std::set<Caution> cautions;
+  for (std::size_t i = 0; i < kKnown.size(); ++i) {
+    if (std::ranges::find(words, kKnown[i]) != words.end()) cautions.insert(static_cast<Caution>(i));
+  }
+  return cautions;
+}
+
 }  // namespace
 
 Json as_json(const Verdict& verdict) {
@@ -49,6 +100,9 @@ Json as_json(const Verdict& verdict) {
   wire::add_identity(object, verdict.id, verdict.dims);
   object.add("status", name_of(verdict.status)).add("detail", verdict.detail).add("checked", verdict.checked);
   object.add_if(verdict.unsafe_candidate, "unsafe_candidate", true);
+  object.add_list("accuracy", verdict.accuracy, accuracy_json);
+  if (verdict.audit) object.add("audit", audit_json(*verdict.audit));
+  object.add_list("cautions", verdict.cautions, wire::word_for<Caution>);
   object.add("times_ms", verdict.times_ms).add_unless_empty("selection_times_ms", verdict.selection_times_ms);
   object.add("summary", verdict.summary ? summary_json(*verdict.summary) : Json());
   object.add("stop_reason", name_of(verdict.stop_reason));
@@ -67,6 +121,9 @@ Verdict wire::read_verdict(const JsonNode& node) {
   node.read("detail", verdict.detail);
   node.read("checked", verdict.checked);
   node.read("unsafe_candidate", verdict.unsafe_candidate);
+  node.read_list("accuracy", verdict.accuracy, read_accuracy);
+  node.read("audit", verdict.audit, read_audit);
+  verdict.cautions = read_cautions(node);
   node.read("times_ms", verdict.times_ms);
   node.read("selection_times_ms", verdict.selection_times_ms);
   node.read("summary", verdict.summary, read_summary);

@@ -13,6 +13,12 @@ bool can_win(const Verdict& verdict) {
          std::isfinite(verdict.summary->median_ms);
 }
 
+std::vector<std::string> disturbances(const Verdict& verdict) {
+  std::vector<std::string> flags = verdict.flags;
+  std::erase(flags, kRemembersFlag);
+  return flags;
+}
+
 const Verdict* find_verdict(const Verdicts& verdicts, std::string_view id) {
   const auto found = std::find_if(verdicts.candidates.begin(), verdicts.candidates.end(),
                                   [&](const Verdict& verdict) { return verdict.id == id; });

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -54,6 +55,40 @@ struct Resources {
   bool operator==(const Resources&) const = default;
 };
 
+/// How far one output was from its expected values, and the tolerance that it was held to.
+struct Accuracy {
+  std::string buffer;
+  double rtol = 0;
+  double atol = 0;
+  double max_abs_error = 0;  ///< Infinite where a NaN or an infinity mismatches, as is the next.
+  double max_rel_error = 0;  ///< Over the elements that are not expected to be 0.
+  std::uint64_t elements = 0;
+  std::uint64_t mismatches = 0;
+  bool operator==(const Accuracy&) const = default;
+};
+
+/// What a finalist has passed; worker/audit.hpp explains it.
+struct Audit {
+  std::uint32_t runs = 0;  ///< Checked runs on the planned inputs.
+  bool second_inputs = false;
+  /// Where some input cannot be drawn anew: a run's time from fresh state, and that of the run after it.
+  std::optional<double> fresh_ms;
+  std::optional<double> repeated_ms;
+  bool operator==(const Audit&) const = default;
+};
+
+/// What limits trust in a candidate's check, without failing it.
+enum class Caution {
+  kZerosPass,          ///< The tolerance would pass an output of zeros, which is not what is expected.
+  kNegativeInputs,     ///< It disagrees with the reference when inputs may be negative.
+  kAgreesWithMost,     ///< It fails against the unnamed reference, and matches most other configurations.
+  kFailedAsReference,  ///< It was to be the unnamed reference, and a later one took its place.
+  kUnaudited,          ///< It leads a run that ended before its audit.
+};
+
+/// The flag of a kernel that is much slower from fresh state. Unlike the other flags, it does not blame the machine.
+inline constexpr std::string_view kRemembersFlag = "remembers";
+
 struct Verdict {
   std::string id;
   Config dims;
@@ -68,7 +103,10 @@ struct Verdict {
   std::uint32_t warmup = 0;        ///< As planned.
   std::uint32_t repeats = 0;       ///< As planned.
   std::uint32_t batch = 1;         ///< Runs in each sample.
-  std::vector<std::string> flags;  ///< Doubts about the timings: "throttled", "shared_gpu".
+  std::vector<std::string> flags;  ///< Doubts about the timings: "throttled", "shared_gpu", "remembers".
+  std::vector<Accuracy> accuracy;  ///< For each check of values, up to one that failed.
+  std::optional<Audit> audit;
+  std::set<Caution> cautions;
   std::optional<Resources> resources;
   std::uint32_t kernel_launches = 0;
   std::uint32_t host_write_ops = 0;
@@ -125,6 +163,9 @@ struct Verdicts {
 
 /// True for an `ok` candidate that has a time and is not unsafe.
 bool can_win(const Verdict& verdict);
+
+/// The flags that say that the machine disturbed its timing.
+std::vector<std::string> disturbances(const Verdict& verdict);
 
 /// Null when there is none.
 const Verdict* find_verdict(const Verdicts& verdicts, std::string_view id);

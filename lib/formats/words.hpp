@@ -20,6 +20,9 @@ constexpr auto words_of(Status /*tag*/) {
 constexpr auto words_of(StopReason /*tag*/) {
   return word_list("none", "fixed", "dropped", "screened", "stable", "max_repeats", "time_limit", "replayed");
 }
+constexpr auto words_of(Caution /*tag*/) {
+  return word_list("zeros_pass", "negative_inputs", "agrees_with_most", "failed_as_reference", "unaudited");
+}
 constexpr auto words_of(Stopping /*tag*/) { return word_list("race", "fixed"); }
 constexpr auto words_of(CacheMode /*tag*/) { return word_list("warm", "cold"); }
 constexpr auto words_of(GateVerdict /*tag*/) { return word_list("clean", "caveat", "refused"); }

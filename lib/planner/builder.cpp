@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "formats/arguments.hpp"
 #include "formats/plan_files.hpp"
 #include "planner/gating.hpp"
 #include "planner/launch_limits.hpp"
@@ -44,7 +45,7 @@ struct Builder::Job {
   }
 
   /// Gives the launch the PTX's names, or says why the configuration is excluded.
-  std::optional<Built> link(std::size_t index) {
+  std::optional<Built> link(std::size_t index, PointerWarnings& pointers) {
     Launch& launch = launches()[index];
     const Module& module = module_of(index);
     if (module.error) return exclude(Exclusion::kCompileError, *module.error);
@@ -56,10 +57,11 @@ struct Builder::Job {
         fail(index, message);
       return exclude(Exclusion::kCompileError, message);
     }
-    if (const auto mismatch = argument_mismatch(launch, entry->parameter_bytes)) fail(index, *mismatch);
+    if (const auto mismatch = argument_mismatch(launch, *entry)) fail(index, *mismatch);
     if (const auto reason = entry_over_limit(launch, *entry, module.signatures.target)) {
       return exclude(Exclusion::kOverLimit, about(index, *reason));
     }
+    pointers.review(recipe.candidate, launch, *entry, [&] { return order.place(order.dims, index).name(); });
     launch.entry = entry->name;
     for (Symbol& symbol : launch.symbols) {
       if (const auto name = module.lowered.find("&" + symbol.name); name != module.lowered.end())
@@ -125,7 +127,7 @@ Built Builder::assemble(Job& job) const {
     if (module->failure) std::rethrow_exception(module->failure);
   }
   for (std::size_t i = 0; i < job.launches().size(); ++i) {
-    if (auto excluded = job.link(i)) return std::move(*excluded);
+    if (auto excluded = job.link(i, pointers_)) return std::move(*excluded);
   }
   Candidate& candidate = job.recipe.candidate;
   candidate.gate = job.judge();

@@ -9,6 +9,7 @@
 
 #include "planner/modules.hpp"
 #include "planner/output_folder.hpp"
+#include "planner/pointer_warnings.hpp"
 #include "planner/pool.hpp"
 #include "spec/place.hpp"
 
@@ -37,8 +38,13 @@ struct Order {
 class Builder {
  public:
   /// The pool's tasks use this object and the others, so the pool must end first.
-  Builder(Pool& pool, Modules& modules, OutputFolder& folder, MeasureSettings measure, bool keep_unsafe)
-      : pool_(pool), modules_(modules), folder_(folder), measure_(measure), keep_unsafe_(keep_unsafe) {}
+  Builder(Pool& pool, Modules& modules, OutputFolder& folder, const Plan& head)
+      : pool_(pool),
+        modules_(modules),
+        folder_(folder),
+        measure_(head.measure),
+        keep_unsafe_(head.allow_unsafe_reason.has_value()),
+        pointers_(head.buffers) {}
 
   /// Returns at once.
   void build(Order order);
@@ -54,6 +60,7 @@ class Builder {
   OutputFolder& folder_;
   MeasureSettings measure_;
   bool keep_unsafe_;
+  mutable PointerWarnings pointers_;
 };
 
 }  // namespace ptxtune::planner

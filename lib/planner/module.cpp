@@ -1,6 +1,5 @@
 #include "planner/module.hpp"
 
-#include <cxxabi.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -17,9 +16,7 @@ namespace {
 
 /// "ns::reduce<8>" for the mangled form of `void ns::reduce<8>(float*)`.
 std::string source_name(const std::string& entry) {
-  const std::unique_ptr<char, void (*)(void*)> demangled(
-      entry.starts_with("_Z") ? abi::__cxa_demangle(entry.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
-  std::string name = demangled ? demangled.get() : entry;
+  std::string name = ptx::demangled(entry);
   constexpr std::string_view kAnonymous = "(anonymous namespace)::";
   for (std::size_t at = 0; (at = name.find(kAnonymous)) != name.npos;) name.erase(at, kAnonymous.size());
   if (name.starts_with("void ")) name.erase(0, name.find(' ') + 1);

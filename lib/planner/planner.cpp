@@ -12,6 +12,7 @@
 #include "formats/serialize.hpp"
 #include "planner/blueprints.hpp"
 #include "planner/enumeration.hpp"
+#include "planner/reference_command.hpp"
 #include "spec/kernel_blueprint.hpp"
 
 namespace ptxtune::planner {
@@ -99,8 +100,7 @@ bool Planner::needs_arch() const { return compiler_ && head_.arch.empty(); }
 void Planner::begin(const std::string& local_arch) {
   if (needs_arch()) head_.arch = local_arch;
   modules_ = std::make_unique<Modules>(compiler_.get(), settled_.spec.file.parent_path(), head_.arch);
-  builder_ =
-      std::make_unique<Builder>(*pool_, *modules_, folder_, head_.measure, head_.allow_unsafe_reason.has_value());
+  builder_ = std::make_unique<Builder>(*pool_, *modules_, folder_, head_);
   std::optional<Order> order = named_reference_order();
   if (!order) order = order_for(Enumeration(settled_).next().value_or(Config{}));
   reference_ = start(std::move(*order));
@@ -194,6 +194,10 @@ Plan Planner::head() {
   }
   if (const std::string objection = objection_to_reference(*built); !objection.empty()) {
     throw InputError("{}: the reference {}", named->place.name(), objection);
+  }
+  const auto* kernel = std::get_if<spec::KernelSpec>(&settled_.spec.subject);
+  if (kernel != nullptr && kernel->check.command) {
+    take_expected_values(*kernel->check.command, buffers_of(plan, std::get<Candidate>(built->result)), plan, folder_);
   }
   if (plan.arch.empty()) plan.arch = built->target;
   plan.min_driver = built->min_driver;

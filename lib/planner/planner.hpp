@@ -37,7 +37,8 @@ class Planner {
 
   /// Returns at once; `done` is called from another thread.
   void submit(Config config, std::function<void(Built)> done);
-  /// The plan without candidates; waits for the reference. Throws InputError when that cannot be built.
+  /// The plan without candidates; waits for the reference, and runs a reference command. Throws InputError when either
+  /// fails.
   Plan head();
   /// After head(): changes when the code of the reference, or else of the first candidate, does.
   [[nodiscard]] const std::string& code_digest() const { return code_digest_; }

@@ -9,6 +9,7 @@
 
 #include "base/log.hpp"
 #include "driver/local_arch.hpp"
+#include "formats/arguments.hpp"
 #include "formats/plan_files.hpp"
 #include "formats/serialize.hpp"
 #include "planner/blueprints.hpp"
@@ -36,7 +37,7 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 
 /// Matches launches with the entries of PTX files, which takes no compiler.
 void check_supplied_ptx(const Recipe& recipe, std::map<std::filesystem::path, Module>& modules,
-                        const std::filesystem::path& spec) {
+                        PointerWarnings& pointers, const std::filesystem::path& spec) {
   if (recipe.over_limit) return;
   for (std::size_t i = 0; i < recipe.candidate.launches.size(); ++i) {
     const Unit& unit = recipe.units.at(recipe.unit_of_launch.empty() ? 0 : recipe.unit_of_launch.at(i));
@@ -46,9 +47,11 @@ void check_supplied_ptx(const Recipe& recipe, std::map<std::filesystem::path, Mo
     if (is_new) module.load_ptx(unit.file);
     const Launch& launch = recipe.candidate.launches[i];
     const ptx::EntrySignature* entry = module.find_entry(launch.entry);
-    const std::optional<std::string> problem = entry == nullptr ? module.describe_missing_entry(launch.entry)
-                                                                : argument_mismatch(launch, entry->parameter_bytes);
+    const std::optional<std::string> problem =
+        entry == nullptr ? module.describe_missing_entry(launch.entry) : argument_mismatch(launch, *entry);
     if (problem) throw InputError("{}: launch {}: {}", spec.string(), i + 1, *problem);
+    pointers.review(recipe.candidate, launch, *entry,
+                    [&] { return fmt::format("{}: launch {}", spec.string(), i + 1); });
   }
 }
 
@@ -108,14 +111,15 @@ Plan plan_all(const spec::Settled& settled, const std::filesystem::path& folder,
 std::string check_spec(const spec::Settled& settled) {
   constexpr std::uint64_t kMostChecked = 20'000;
   const std::unique_ptr<Blueprint> blueprint = make_blueprint(settled.spec);
-  blueprint->shared([](std::string_view name, std::string_view /*bytes*/) { return std::string(name); });
+  const auto name_only = [](std::string_view name, std::string_view /*bytes*/) { return std::string(name); };
+  PointerWarnings pointers(blueprint->shared(name_only).buffers);
   Enumeration configs(settled);
   std::map<std::filesystem::path, Module> modules;
   std::uint64_t checked = 0;
   for (std::optional<Config> config; (config = configs.next()); ++checked) {
     if (checked == kMostChecked)
       return fmt::format("a spec of {}, with more than {} configurations", settled.spec.kernel, checked);
-    check_supplied_ptx(blueprint->recipe(*config), modules, settled.spec.file);
+    check_supplied_ptx(blueprint->recipe(*config), modules, pointers, settled.spec.file);
   }
   return fmt::format("a spec of {}, with {}", settled.spec.kernel, counted(checked, "configuration"));
 }

@@ -1,8 +1,11 @@
 #include "ptx/signature.hpp"
 
+#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <memory>
 #include <utility>
 
 #include "ptx/declaration.hpp"
@@ -64,17 +67,24 @@ SharedUser skim_body(Lexer& lexer, std::string_view name) {
   return function;
 }
 
-void skim_variable(Lexer& lexer) {
+/// Returns its name.
+std::string_view skim_variable(Lexer& lexer) {
   if (!space_named(lexer.peek().text)) lexer.fail_expected("a declaration");
+  std::string_view name;
   while (!lexer.at(Token::Kind::kEnd) && !lexer.at(";")) {
+    if (name.empty() && lexer.at(Token::Kind::kWord)) name = lexer.peek().text;
     if (lexer.take().text == "{") lexer.skip_braces(1);
   }
   lexer.expect(";");
+  return name;
 }
 
 EntrySignature signature_of(const FunctionHeader& header) {
   EntrySignature entry{.name = std::string(header.name), .directives = header.directives};
-  for (const Declaration& parameter : header.parameters) entry.parameter_bytes.push_back(parameter.variable.bytes);
+  for (const Declaration& parameter : header.parameters) {
+    entry.parameter_bytes.push_back(parameter.variable.bytes);
+    entry.parameter_types.emplace_back(parameter.dimensions.empty() ? parameter.variable.type : "b8");
+  }
   return entry;
 }
 
@@ -99,6 +109,12 @@ const EntrySignature* Signatures::find(std::string_view name) const {
   return found == entries.end() ? nullptr : &*found;
 }
 
+std::string demangled(const std::string& name) {
+  const std::unique_ptr<char, void (*)(void*)> text(
+      name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
+  return text ? text.get() : name;
+}
+
 Signatures read_signatures(std::string_view text, std::string_view origin) {
   Lexer lexer(text, origin);
   Module preamble;
@@ -117,6 +133,8 @@ Signatures read_signatures(std::string_view text, std::string_view origin) {
       if (header.is_entry) signatures.entries.push_back(signature_of(header));
     } else if (space_named(lexer.peek().text) == Space::kShared) {
       for (const SharedUser& variable : read_shared_variables(lexer)) others.push_back(variable);
+    } else if (space_named(lexer.peek().text) == Space::kGlobal) {
+      signatures.global_variables.emplace_back(skim_variable(lexer));
     } else {
       skim_variable(lexer);
     }

@@ -9,6 +9,46 @@
 
 namespace ptxtune::report {
 
+namespace {
+
+/// What the runner found that limits trust in the winner's check.
+void add_check_cautions(std::vector<std::string>& cautions, const Verdicts& verdicts, const Verdict& winner) {
+  const auto count = [&](Caution caution) {
+    return std::ranges::count_if(verdicts.candidates,
+                                 [&](const Verdict& one) { return one.cautions.contains(caution); });
+  };
+  if (const auto agreeing = count(Caution::kAgreesWithMost); agreeing > 0) {
+    cautions.push_back(fmt::format(
+        "Doubtful reference: most configurations ({}) agree with each other but not with the first, which is the "
+        "reference only because none was named. It may be the one that is wrong; name a reference under [check].",
+        agreeing));
+  }
+  if (winner.cautions.contains(Caution::kZerosPass)) {
+    cautions.emplace_back(
+        "Loose tolerance: an output of all zeros would pass this check, though zeros are not expected. Tighten "
+        "the tolerance, or leave it out so that it follows the data.");
+  }
+  if (const auto differing = count(Caution::kNegativeInputs); differing > 0) {
+    const std::string who = winner.cautions.contains(Caution::kNegativeInputs) ? "the winner"
+                            : differing == 1                                   ? "another finalist"
+                                                                               : "more than one other finalist";
+    cautions.push_back(fmt::format(
+        "Positive inputs only: {} disagrees with the reference on negative inputs. If those can occur, tune with "
+        "init = \"normal\".",
+        who));
+  }
+  if (std::ranges::count(winner.flags, kRemembersFlag) > 0) {
+    cautions.emplace_back(
+        "The winner seems to remember: it is much slower from fresh state than when it runs again. That is right "
+        "only if what it keeps does not depend on its inputs.");
+  }
+  if (winner.cautions.contains(Caution::kUnaudited)) {
+    cautions.emplace_back("Not audited: the run ended before the winner's audit, so it has had only its first checks.");
+  }
+}
+
+}  // namespace
+
 bool is_unchecked(const Verdicts& verdicts) {
   const Verdict* winner = winner_of(verdicts);
   return winner != nullptr && !winner->checked;
@@ -18,6 +58,7 @@ std::vector<std::string> cautions_of(const Verdicts& verdicts) {
   std::vector<std::string> cautions;
   if (verdicts.replayed) cautions.emplace_back("Replayed: the times come from a recording; nothing was measured.");
   if (is_unchecked(verdicts)) cautions.emplace_back("Unchecked: nothing shows that the winner's outputs are right.");
+  if (const Verdict* winner = winner_of(verdicts)) add_check_cautions(cautions, verdicts, *winner);
   if (verdicts.budget_exhausted) {
     cautions.emplace_back("The budget ran out, so a faster configuration may not have been tried.");
   } else if (!verdicts.complete) {
@@ -30,7 +71,7 @@ std::vector<std::string> cautions_of(const Verdicts& verdicts) {
   if (verdicts.merged_shards > 0) {
     cautions.emplace_back("Merged from shards whose finalists have not been raced on one device.");
   }
-  const auto flagged = [](const Verdict& verdict) { return has_time(verdict) && !verdict.flags.empty(); };
+  const auto flagged = [](const Verdict& verdict) { return has_time(verdict) && !disturbances(verdict).empty(); };
   if (const auto count = std::count_if(verdicts.candidates.begin(), verdicts.candidates.end(), flagged); count > 0) {
     const Verdict* winner = winner_of(verdicts);
     cautions.push_back(fmt::format("Flagged: the GPU was throttled or shared during the timing of {}{}.",

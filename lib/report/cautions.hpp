@@ -10,8 +10,8 @@ namespace ptxtune::report {
 /// True when the winner's outputs were not checked.
 bool is_unchecked(const Verdicts& verdicts);
 
-/// Sentences on what limits trust in the run: replayed, unchecked, unfinished, a shard, flagged timings. They hold no
-/// text from the file, so they are safe in any comment.
+/// Sentences on what limits trust in the run: replayed, unchecked, a weak check, unfinished, a shard, flagged timings.
+/// They hold no text from the file, so they are safe in any comment.
 std::vector<std::string> cautions_of(const Verdicts& verdicts);
 
 /// "sgemm on NVIDIA H100 80GB HBM3, n=2048", followed by "(replayed, unchecked)" where those apply.

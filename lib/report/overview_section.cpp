@@ -68,6 +68,26 @@ std::string resources_text(const Verdict& winner) {
       ", ");
 }
 
+/// Of the output with the largest relative error.
+std::string error_text(const Verdict& winner) {
+  if (winner.accuracy.empty()) return "";
+  const Accuracy& worst = *std::ranges::max_element(winner.accuracy, {}, &Accuracy::max_rel_error);
+  const std::string tolerance =
+      worst.rtol + worst.atol > 0 ? fmt::format("rtol {:.2g}, atol {:.2g}", worst.rtol, worst.atol) : "exact";
+  if (worst.max_abs_error == 0) return fmt::format("none ({})", tolerance);
+  return fmt::format(
+      "up to {:.2g} absolute and {:.2g} relative in '{}' ({}{})", worst.max_abs_error, worst.max_rel_error,
+      worst.buffer, tolerance,
+      worst.mismatches > 0 ? fmt::format("; {} of {} elements beyond that", worst.mismatches, worst.elements) : "");
+}
+
+std::string audit_text(const Verdict& winner) {
+  if (!winner.audit || !winner.checked) return "";
+  return joined({"right on " + counted(winner.audit->runs, "more run"),
+                 winner.audit->second_inputs ? "and on a second set of inputs" : ""},
+                " ");
+}
+
 std::string tried_text(const Verdicts& verdicts, const Standings& standings) {
   const auto part = [&](std::string_view name, const auto& applies) {
     const auto count = std::count_if(standings.entries.begin(), standings.entries.end(), applies);
@@ -100,6 +120,9 @@ Facts facts_of(const Verdicts& verdicts, const Standings& standings) {
     facts = {{"No winner", why, Tone::kBad}};
   }
   facts.push_back({"Check", verdicts.check});
+  if (const Verdict* winner = standings.winner) {
+    facts.insert(facts.end(), {{"Error", error_text(*winner)}, {"Audit", audit_text(*winner)}});
+  }
   facts.push_back({"Tried", tried_text(verdicts, standings)});
   std::erase_if(facts, [](const Fact& fact) { return fact.text.empty(); });
   return facts;

@@ -13,7 +13,7 @@ namespace ptxtune::report {
 void add_overview(Document& document, const Verdicts& verdicts, const Standings& standings);
 void add_ranking(Document& document, const Standings& standings, std::size_t top);
 void add_effects(Document& document, const Standings& standings);
-/// Grouped by cause, the largest group first.
+/// Grouped by cause, the largest group first, and then the dimensions that they line up with.
 void add_failures(Document& document, const Standings& standings, std::size_t top);
 
 }  // namespace ptxtune::report

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "report/effects.hpp"
+#include "report/failure_patterns.hpp"
 #include "report/sections.hpp"
 #include "report/words.hpp"
 
@@ -114,6 +115,7 @@ void add_failures(Document& document, const Standings& standings, std::size_t to
   table.rows_left_out = groups.size() - shown;
   document.blocks.emplace_back(Heading{"Failures"});
   document.blocks.emplace_back(std::move(table));
+  for (std::string& pattern : failure_patterns(standings)) document.blocks.emplace_back(Paragraph{std::move(pattern)});
 }
 
 }  // namespace ptxtune::report

@@ -60,7 +60,7 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
 }
 
 std::string gist_of(std::string_view detail) {
-  constexpr std::size_t kLongest = 240;
+  constexpr std::size_t kLongest = 400;
   // A compiler's log may open with warnings.
   std::size_t start = std::min(detail.find("error"), detail.size());
   start = start == detail.size() ? 0 : detail.rfind('\n', start) + 1;

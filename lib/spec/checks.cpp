@@ -1,6 +1,7 @@
 #include "spec/checks.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "formats/data.hpp"
 #include "spec/resolver.hpp"
@@ -16,12 +17,15 @@ Tolerance tolerance_of(const BufferSpec& buffer, const BufferCheckSpec& own, con
   const auto is_float_output = [](const BufferSpec& other) { return is_output(other) && is_float(other.type); };
   std::optional<double> rtol = own.rtol;
   std::optional<double> atol = own.atol;
+  std::optional<double> mismatches = own.mismatches;
   if (is_float(buffer.type) || std::ranges::none_of(kernel.buffers, is_float_output)) {
     if (!rtol) rtol = kernel.check.rtol;
     if (!atol) atol = kernel.check.atol;
+    if (!mismatches) mismatches = kernel.check.mismatches;
   }
   Tolerance tolerance = rtol || atol ? Tolerance{rtol.value_or(0), atol.value_or(0)} : default_tolerance(buffer.type);
   tolerance.equal_nan = kernel.check.equal_nan;
+  tolerance.mismatches = mismatches.value_or(0);
   return tolerance;
 }
 
@@ -31,7 +35,8 @@ class CheckMaker {
       : kernel_(kernel), constants_(constants), store_(store), plan_(plan) {}
 
   void add(const BufferSpec& buffer, const BufferCheckSpec& own) {
-    ValuesCheck check{.buffer = buffer.name, .tolerance = tolerance_of(buffer, own, kernel_)};
+    ValuesCheck check{
+        .buffer = buffer.name, .tolerance = tolerance_of(buffer, own, kernel_), .any_order = own.any_order};
     std::optional<std::uint64_t> compared = fixed_length(buffer);
     if (const auto* counter = std::get_if<AddressSpec>(&own.count)) {
       const auto holder = std::ranges::find(kernel_.buffers, counter->buffer, &BufferSpec::name);
@@ -49,6 +54,7 @@ class CheckMaker {
           buffer.name);
     }
     if (own.expected) check.file = store_expected(buffer, *own.expected, compared);
+    join_row(check, own, compared);
     plan_.checks.emplace_back(std::move(check));
   }
 
@@ -61,6 +67,21 @@ class CheckMaker {
     return buffer.len && !varies(*buffer.len, constants_) ? std::optional(amount(*buffer.len)) : std::nullopt;
   }
 
+  /// Buffers that are reordered together must be compared alike, so they take the count of the first among them.
+  void join_row(ValuesCheck& check, const BufferCheckSpec& own, std::optional<std::uint64_t> compared) {
+    if (check.any_order.size() < 2) return;
+    const auto& [first, its_length] = rows_.try_emplace(check.any_order, check, compared).first->second;
+    if (compared != its_length || (!compared && check.count != first.count) ||
+        check.file.empty() != first.file.empty()) {
+      own.place.fail(
+          "'{}' and '{}' are reordered together, so they need one length or count, and 'expected' for both or neither",
+          first.buffer, check.buffer);
+    }
+    if (check.count.has_value() != first.count.has_value())
+      own.place.fail("give both '{}' and '{}' a count", first.buffer, check.buffer);
+    check.count = first.count;
+  }
+
   /// Checks read their counts from the device, so a constant one gets a buffer of its own.
   DeviceValue hold_count(const BufferSpec& buffer, std::uint64_t count) {
     const std::string name = buffer.name + ".count";
@@ -69,7 +90,7 @@ class CheckMaker {
   }
 
   std::string store_expected(const BufferSpec& buffer, const DataSpec& data, std::optional<std::uint64_t> compared) {
-    const std::string bytes = load_data(data, buffer.type);
+    const std::string bytes = load_data(data, buffer);
     if (const std::uint64_t elements = bytes.size() / size_of(buffer.type); compared && elements != *compared) {
       data.place.fail("the data has {} elements, but {} of '{}' are compared", elements, *compared, buffer.name);
     }
@@ -80,12 +101,15 @@ class CheckMaker {
   const Constants& constants_;
   const StoreData& store_;
   Plan& plan_;
+  /// By `any_order`: its first check, and how many elements that compares.
+  std::map<std::vector<std::string>, std::pair<ValuesCheck, std::optional<std::uint64_t>>> rows_;
 };
 
 }  // namespace
 
-std::string load_data(const DataSpec& data, ElementType type) {
-  return data.file.empty() ? data.bytes : data.place.blame([&] { return read_elements(data.file, type); });
+std::string load_data(const DataSpec& data, const BufferSpec& buffer) {
+  if (data.file.empty()) return data.bytes;
+  return data.place.blame([&] { return read_elements(data.file, buffer.type, {data.key, buffer.name}); });
 }
 
 void add_checks(const KernelSpec& kernel, const Constants& constants, const StoreData& store, Plan& plan) {

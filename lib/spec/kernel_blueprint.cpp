@@ -44,7 +44,8 @@ Launch resolve_launch(const LaunchSpec& spec, const Resolver& resolver, Narrower
                 .block = narrow.shape(spec.block, "block"),
                 .shared_bytes = narrow.number(spec.shared_bytes, "shared_bytes", 0),
                 .cooperative = resolver.integer(spec.cooperative) != 0,
-                .fills = spec.fills};
+                .fills = spec.fills,
+                .timed = spec.timed};
   if (spec.blocks_per_sm) launch.blocks_per_sm = narrow.number(*spec.blocks_per_sm, "blocks_per_sm", 1);
   if (spec.cluster) launch.cluster = narrow.shape(*spec.cluster, "cluster");
   for (const ValueSpec& value : spec.args) launch.args.push_back(resolver.argument(value));
@@ -103,7 +104,7 @@ Buffer KernelBlueprint::resolve_buffer(const BufferSpec& spec, const Resolver& r
 void KernelBlueprint::store_initial_data(BufferSpec& buffer, const StoreData& store) const {
   if (!buffer.data) return;
   if (is_per_candidate(buffer)) buffer.place.fail("'{}' starts from given data, so its 'len' cannot vary", buffer.name);
-  const std::string bytes = load_data(*buffer.data, buffer.type);
+  const std::string bytes = load_data(*buffer.data, buffer);
   const auto elements = static_cast<std::int64_t>(bytes.size() / size_of(buffer.type));
   if (!buffer.len) buffer.len = literal(elements, buffer.place);
   if (const std::int64_t len = Resolver(kernel_, constants_, {}).integer(*buffer.len); len != elements) {
@@ -160,6 +161,12 @@ Recipe KernelBlueprint::recipe_of(const std::vector<LaunchSpec>& launches, const
         index_of_unit(launch.source ? *launch.source : kernel_.source, config, recipe.units));
   }
   if (recipe.units.empty()) launches.front().place.fail("with {}: 'when' leaves no launch", config_text(config));
+  if (!timed_launches_lead(recipe.candidate.launches)) {
+    std::ranges::find(launches, false, &LaunchSpec::timed)
+        ->place.fail(
+            "a launch with timed = false prepares the outputs for comparing, so it must follow all timed ones, and "
+            "there must be one");
+  }
   for (const BufferSpec& buffer : kernel_.buffers) {
     if (is_per_candidate(buffer)) recipe.candidate.buffers.push_back(resolve_buffer(buffer, resolver));
   }

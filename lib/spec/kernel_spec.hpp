@@ -34,9 +34,10 @@ struct SourceSpec {
   Place place;
 };
 
-/// Elements from a `.npy` or raw file or, when `file` is empty, these little-endian bytes.
+/// Elements from an array file (formats/array_file.hpp) or, when `file` is empty, these little-endian bytes.
 struct DataSpec {
   std::filesystem::path file;
+  std::string key;  ///< Which of its arrays, where it holds several.
   std::string bytes;
   Place place;
 };
@@ -95,6 +96,7 @@ struct LaunchSpec {
   std::vector<ValueSpec> args;
   std::vector<SymbolSpec> symbols;
   std::vector<Fill> fills;
+  bool timed = true;
   Place place;
 };
 
@@ -104,12 +106,21 @@ struct ReferenceSpec {
   Place place;
 };
 
+/// A program of the user's that works out the expected values; planner/reference_command.hpp runs it.
+struct CommandSpec {
+  std::vector<std::string> arguments;
+  std::filesystem::path folder;
+  Place place;
+};
+
 /// What is said about the check of one buffer.
 struct BufferCheckSpec {
   std::string buffer;
   std::optional<DataSpec> expected;
   std::optional<double> rtol;
   std::optional<double> atol;
+  std::optional<double> mismatches;
+  std::vector<std::string> any_order;  ///< As in ValuesCheck.
   /// Only so many elements are compared: a formula over the constants, or the first element of this buffer.
   std::variant<std::monostate, Formula, AddressSpec> count;
   Place place;
@@ -120,8 +131,10 @@ struct BufferCheckSpec {
 struct CheckSpec {
   std::vector<BufferCheckSpec> buffers;
   std::optional<ReferenceSpec> reference;
+  std::optional<CommandSpec> command;  ///< In place of `reference`.
   std::optional<double> rtol;
   std::optional<double> atol;
+  std::optional<double> mismatches;
   bool equal_nan = false;
 };
 

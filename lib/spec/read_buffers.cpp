@@ -38,6 +38,18 @@ RandomInit read_random(const Node& table, const BufferSpec& buffer, const Scope&
   return random;
 }
 
+NormalInit read_normal(const Node& table, const BufferSpec& buffer, const Scope& scope) {
+  table.allow_keys({"normal", "seed"});
+  NormalInit normal = default_normal(buffer.name);
+  if (const Node* seed = table.find("seed")) normal.seed = static_cast<std::uint64_t>(scope.constant(*seed, 0));
+  const Node& shape = table.at("normal");
+  if (!shape.is<Node::Array>() || shape.items().size() != 2) shape.place.fail("'normal' takes [mean, deviation]");
+  normal.mean = scope.real(shape.items()[0]);
+  normal.deviation = scope.real(shape.items()[1]);
+  shape.place.blame([&] { check_normal(normal, buffer.type); });
+  return normal;
+}
+
 DataSpec read_listed_values(const Node& list, ElementType type, const Scope& scope) {
   DataSpec data{.place = list.place};
   for (const Node& item : list.items()) {
@@ -47,29 +59,35 @@ DataSpec read_listed_values(const Node& list, ElementType type, const Scope& sco
 }
 
 void read_init_table(const Node& table, BufferSpec& buffer, const Scope& scope) {
-  table.allow_keys({"value", "values", "file", "random", "seed", "struct", "align"});
-  if (table.find("random") != nullptr || table.find("seed") != nullptr) {
+  if (const Node* part = table.find("mean") != nullptr ? table.find("mean") : table.find("deviation")) {
+    part->key_place.fail("write a normal distribution as {{ normal = [mean, deviation] }}");
+  }
+  table.allow_keys({"value", "values", "file", "key", "random", "normal", "seed", "struct", "align"});
+  if (table.find("normal") != nullptr) {
+    buffer.init = read_normal(table, buffer, scope);
+  } else if (table.find("file") != nullptr || table.find("key") != nullptr) {
+    buffer.data = read_data_file(table, scope);
+  } else if (table.find("random") != nullptr || table.find("seed") != nullptr) {
     buffer.init = read_random(table, buffer, scope);
   } else if (table.find("struct") != nullptr) {
     buffer.record = read_value(table, scope);
-  } else if (table.members().size() != 1) {
-    table.place.fail("'init' takes one of 'value', 'values', 'file', 'random' and 'struct'");
+  } else if (table.members().size() != 1 || table.find("align") != nullptr) {
+    table.place.fail("'init' takes one of 'value', 'values', 'file', 'random', 'normal' and 'struct'");
   } else if (const Node* value = table.find("value")) {
     buffer.init = FillInit{read_element(*value, buffer.type, scope)};
-  } else if (const Node* values = table.find("values")) {
-    buffer.data = read_listed_values(*values, buffer.type, scope);
   } else {
-    buffer.data = DataSpec{.file = scope.path(table.at("file")), .place = table.at("file").place};
+    buffer.data = read_listed_values(table.at("values"), buffer.type, scope);
   }
 }
 
 void read_init(const Node& node, BufferSpec& buffer, const Scope& scope) {
   if (node.is<Node::Table>()) return read_init_table(node, buffer, scope);
-  if (!node.is<std::string>()) node.expected(R"("random", "zeros", "iota" or a table such as { value = 1 })");
+  if (!node.is<std::string>()) node.expected(R"("random", "normal", "zeros", "iota" or a table such as { value = 1 })");
   if (node.string().find('.') != std::string::npos) {
     node.place.fail("to start from a file, write init = {{ file = \"{}\" }}", node.string());
   }
-  const std::string& word = node.one_of({"random", "zeros", "iota"});
+  const std::string& word = node.one_of({"random", "normal", "zeros", "iota"});
+  if (word == "normal") buffer.init = default_normal(buffer.name);
   if (word == "random") buffer.init = default_random(buffer.name, buffer.type);
   if (word == "zeros") buffer.init = FillInit{};
   if (word == "iota") buffer.init = IotaInit{};
@@ -94,6 +112,14 @@ BufferSpec read_buffer(const Node& table, const Scope& scope) {
 }
 
 }  // namespace
+
+DataSpec read_data_file(const Node& node, const Scope& scope) {
+  if (!node.is<Node::Table>()) return {.file = scope.path(node), .place = node.place};
+  node.allow_keys({"file", "key"});
+  const Node* key = node.find("key");
+  return {
+      .file = scope.path(node.at("file")), .key = key != nullptr ? key->string() : "", .place = node.at("file").place};
+}
 
 std::vector<BufferSpec> read_buffers(const Node& table, Scope& scope) {
   constexpr std::size_t kMaxBuffers = 4096;

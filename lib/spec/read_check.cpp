@@ -14,16 +14,24 @@ double read_tolerance(const Node& node) {
   return tolerance;
 }
 
-/// The entry of `check` for the buffer that `member` is named after.
-BufferCheckSpec& check_for(const Node& member, CheckSpec& check, const KernelSpec& kernel, const Scope& scope) {
-  const std::string& name = scope.buffer(member.key, member.key_place);
+double read_share(const Node& node) {
+  const double share = node.number();
+  if (!(share >= 0 && share < 1))
+    node.place.fail("'mismatches' takes a share from 0 to below 1, such as 0.001, not {}", share);
+  return share;
+}
+
+/// The entry of `check` for the buffer that is named at `place`.
+BufferCheckSpec& check_for(const std::string& buffer, const Place& place, CheckSpec& check, const KernelSpec& kernel,
+                           const Scope& scope) {
+  const std::string& name = scope.buffer(buffer, place);
   const Role role = std::ranges::find(kernel.buffers, name, &BufferSpec::name)->role;
   if (role != Role::kOut && role != Role::kInout) {
-    member.key_place.fail("only outputs are checked; give '{}' the role \"out\" or \"inout\"", name);
+    place.fail("only outputs are checked; give '{}' the role \"out\" or \"inout\"", name);
   }
   const auto found = std::ranges::find(check.buffers, name, &BufferCheckSpec::buffer);
   if (found != check.buffers.end()) return *found;
-  return check.buffers.emplace_back(BufferCheckSpec{.buffer = name, .place = member.key_place});
+  return check.buffers.emplace_back(BufferCheckSpec{.buffer = name, .place = place});
 }
 
 void read_count(const Node& node, BufferCheckSpec& check, const KernelSpec& kernel, const Scope& scope) {
@@ -36,6 +44,37 @@ void read_count(const Node& node, BufferCheckSpec& check, const KernelSpec& kern
   } else {
     check.count = AddressSpec{.buffer = counter->name};
   }
+}
+
+/// Each item is a buffer, or a list of buffers that are reordered together.
+void read_any_order(const Node& list, CheckSpec& check, const KernelSpec& kernel, const Scope& scope) {
+  for (const Node& row : list.one_or_many()) {
+    const std::vector<Node> columns = row.one_or_many();
+    if (columns.size() > RowsCheck::kMaxColumns)
+      row.place.fail("at most {} buffers can be reordered together", RowsCheck::kMaxColumns);
+    std::vector<std::string> names;
+    for (const Node& column : columns) {
+      if (!column.is<std::string>()) column.expected(R"(a list of buffers, such as ["y"] or [["keys", "values"]])");
+      names.push_back(column.string());
+    }
+    for (const Node& column : columns) {
+      BufferCheckSpec& own = check_for(column.string(), column.place, check, kernel, scope);
+      if (!own.any_order.empty()) column.place.fail("'any_order' lists '{}' twice", own.buffer);
+      own.any_order = names;
+    }
+  }
+}
+
+CommandSpec read_command(const Node& table, const Scope& scope) {
+  table.allow_keys({"command"});
+  const Node& list = table.at("command");
+  if (!list.is<Node::Array>() || list.items().empty()) {
+    list.place.fail(
+        R"('command' takes the program and each argument as a string of its own, as in ["python3", "reference.py"])");
+  }
+  CommandSpec command{.folder = scope.folder, .place = list.place};
+  for (const Node& word : list.items()) command.arguments.push_back(word.string());
+  return command;
 }
 
 bool is_launch_table(const Node& node, const Scope& scope) {
@@ -79,23 +118,31 @@ ReferenceSpec read_reference(const Node& node, const Scope& scope, const KernelS
 }  // namespace
 
 CheckSpec read_check(const Node& table, const Scope& scope, const KernelSpec& kernel) {
-  table.allow_keys({"expected", "reference", "rtol", "atol", "equal_nan", "count"});
+  table.allow_keys({"expected", "reference", "rtol", "atol", "mismatches", "any_order", "equal_nan", "count"});
   CheckSpec check;
   for (const Node& member : table.members()) {
-    if (member.key == "reference") {
+    if (member.key == "reference" && member.is<Node::Table>() && member.find("command") != nullptr &&
+        !scope.is_dimension("command")) {
+      check.command = read_command(member, scope);
+    } else if (member.key == "any_order") {
+      read_any_order(member, check, kernel, scope);
+    } else if (member.key == "reference") {
       check.reference = read_reference(member, scope, kernel);
     } else if (member.key == "equal_nan") {
       check.equal_nan = member.boolean();
     } else if (member.is<Node::Table>()) {
       for (const Node& entry : member.members()) {
-        BufferCheckSpec& own = check_for(entry, check, kernel, scope);
-        if (member.key == "expected") own.expected = DataSpec{.file = scope.path(entry), .place = entry.place};
+        BufferCheckSpec& own = check_for(entry.key, entry.key_place, check, kernel, scope);
+        if (member.key == "expected") own.expected = read_data_file(entry, scope);
+        if (member.key == "mismatches") own.mismatches = read_share(entry);
         if (member.key == "rtol") own.rtol = read_tolerance(entry);
         if (member.key == "atol") own.atol = read_tolerance(entry);
         if (member.key == "count") read_count(entry, own, kernel, scope);
       }
     } else if (member.key == "rtol" || member.key == "atol") {
       (member.key == "rtol" ? check.rtol : check.atol) = read_tolerance(member);
+    } else if (member.key == "mismatches") {
+      check.mismatches = read_share(member);
     } else {
       member.expected("a table by buffer, as in { out = ... }");
     }

@@ -58,7 +58,7 @@ std::optional<SourceSpec> read_source(const Node& table, const Scope& scope) {
 
 LaunchSpec read_launch(const Node& table, const Scope& scope, LaunchSpec launch) {
   table.allow_keys({"entry", "grid", "block", "args", "shared_bytes", "cooperative", "cluster", "blocks_per_sm",
-                    "symbols", "fills", "when", "label", "source", "ptx", "options"});
+                    "symbols", "fills", "when", "timed", "label", "source", "ptx", "options"});
   launch.place = table.place;
   if (auto source = read_source(table, scope)) launch.source = std::move(source);
   for (const Node& member : table.members()) {
@@ -71,6 +71,7 @@ LaunchSpec read_launch(const Node& table, const Scope& scope, LaunchSpec launch)
     if (member.key == "shared_bytes") launch.shared_bytes = scope.formula(member);
     if (member.key == "cooperative") launch.cooperative = scope.formula(member);
     if (member.key == "when") launch.when = scope.formula(member);
+    if (member.key == "timed") launch.timed = member.boolean();
     if (member.key == "args") launch.args = read_each(member.items(), scope, read_value);
     if (member.key == "symbols") launch.symbols = read_each(member.members(), scope, read_symbol);
     if (member.key == "fills") launch.fills = read_each(member.one_or_many(), scope, read_fill);

@@ -18,6 +18,9 @@ Config read_config(const Node& table, const Scope& scope);
 /// Adds the buffers to the scope.
 std::vector<BufferSpec> read_buffers(const Node& table, Scope& scope);
 
+/// A path, or a table of `file` and `key`.
+DataSpec read_data_file(const Node& node, const Scope& scope);
+
 /// "u8" to "f64".
 const std::vector<std::string>& type_names();
 /// A number that is the same for every configuration.

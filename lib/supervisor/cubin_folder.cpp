@@ -2,10 +2,6 @@
 
 #include <unistd.h>
 
-#include <cerrno>
-#include <cstdlib>
-#include <string>
-
 #include "base/files.hpp"
 
 namespace ptxtune::supervisor {
@@ -17,15 +13,7 @@ CubinFolder::CubinFolder() {
     fs::create_directories(path_, ignored);
     if (::access(path_.c_str(), W_OK) == 0) return;
   }
-  std::string name = fs::temp_directory_path() / "ptxtune-cubin-XXXXXX";
-  if (::mkdtemp(name.data()) == nullptr) throw_file_error("create", name, errno);
-  path_ = name;
-  temporary_ = true;
-}
-
-CubinFolder::~CubinFolder() {
-  std::error_code ignored;
-  if (temporary_) fs::remove_all(path_, ignored);
+  path_ = temporary_.emplace("cubin").path();
 }
 
 }  // namespace ptxtune::supervisor

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
+
+#include "base/temporary_folder.hpp"
 
 namespace ptxtune::supervisor {
 
@@ -8,15 +11,12 @@ namespace ptxtune::supervisor {
 class CubinFolder {
  public:
   CubinFolder();
-  CubinFolder(const CubinFolder&) = delete;
-  CubinFolder& operator=(const CubinFolder&) = delete;
-  ~CubinFolder();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:
   std::filesystem::path path_;
-  bool temporary_ = false;
+  std::optional<TemporaryFolder> temporary_;
 };
 
 }  // namespace ptxtune::supervisor

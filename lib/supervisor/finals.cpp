@@ -1,8 +1,12 @@
 #include "supervisor/finals.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
+#include "base/log.hpp"
+#include "formats/serialize.hpp"
+#include "supervisor/race_rules.hpp"
 #include "worker/sampling_rules.hpp"
 
 namespace ptxtune::supervisor {
@@ -46,17 +50,60 @@ std::optional<Track::Turn> Finals::sample(Verdict& candidate, std::uint32_t samp
   if (!result) return std::nullopt;
   // The first turn's samples replace those of the screening, wherever and under whatever conditions that was done.
   if (sampled_.insert(candidate.id).second) {
-    candidate.flags.clear();
+    std::erase_if(candidate.flags, [](const std::string& flag) { return flag != kRemembersFlag; });
     candidate.device.clear();
   }
   for (std::string& flag : result->flags) worker::add_flag(candidate, std::move(flag));
   return Turn{std::move(result->times_ms), result->batch};
 }
 
-bool Finals::recheck(Verdict& candidate) {
-  auto result = run_job(candidate.id, {.kind = worker::Job::Kind::kRecheck});
-  if (result) candidate.trace = std::move(result->trace);
-  return result.has_value();
+bool Finals::recheck(Verdict& candidate, bool leader) {
+  // Out of time, only the winner is audited, by confirm().
+  if (out_of_budget() || (candidate.audit && !leader)) return true;
+  return audit(*entries_.at(candidate.id), leader ? worker::Effort::kLeader : worker::Effort::kFinalist);
+}
+
+bool Finals::audit(Ledger::Entry& entry, worker::Effort effort) {
+  using worker::Basis;
+  const Basis basis = lane_.prepare(Basis::kSecond, entry.candidate) ? Basis::kSecond : Basis::kPlanned;
+  auto result = run_job(entry.candidate.id, {.kind = worker::Job::Kind::kAudit, .basis = basis, .effort = effort});
+  Verdict& verdict = entry.verdict;
+  log::debug("audited {} in {:.1f} ms: {} {}", config_text(verdict.dims), result ? result->gpu_seconds * 1e3 : 0,
+             name_of(verdict.status), verdict.detail);
+  if (!result) return false;
+  verdict.trace = std::move(result->trace);
+  verdict.accuracy = std::move(result->accuracy);
+  verdict.audit = result->audit;
+  verdict.cautions = std::move(result->cautions);
+  std::erase(verdict.flags, kRemembersFlag);
+  for (std::string& flag : result->flags) worker::add_flag(verdict, std::move(flag));
+  if (std::ranges::find(audited_, &entry) == audited_.end()) audited_.push_back(&entry);
+  return true;
+}
+
+bool Finals::confirm(const std::string& winner) {
+  if (!entries_.contains(winner)) return true;
+  Ledger::Entry& entry = *entries_.at(winner);
+  if (entry.verdict.audit || !entry.verdict.checked || !can_win(entry.verdict)) return true;
+  return audit(entry, out_of_budget() ? worker::Effort::kHurried : worker::Effort::kLeader);
+}
+
+void Finals::audit_runners_up(const std::string& winner) {
+  const stats::Summary& best = entries_.at(winner)->verdict.summary.value();
+  std::vector<Ledger::Entry*> finalists;
+  for (Ledger::Entry& entry : ledger_.entries()) {
+    const StopReason stop = entry.verdict.stop_reason;
+    const bool was_in_final =
+        stop == StopReason::kStable || stop == StopReason::kMaxRepeats || stop == StopReason::kTimeLimit;
+    if (can_win(entry.verdict) && (was_in_final || stats::tied(best, *entry.verdict.summary)))
+      finalists.push_back(&entry);
+  }
+  std::ranges::stable_sort(finalists, {}, [](const Ledger::Entry* entry) { return entry->verdict.summary->median_ms; });
+  std::size_t passed = 0;
+  for (Ledger::Entry* entry : finalists) {
+    if (passed == kMostFinalists || out_of_budget()) return;
+    if (entry->verdict.audit || !entry->verdict.checked || audit(*entry, worker::Effort::kFinalist)) ++passed;
+  }
 }
 
 bool Finals::save_outputs(const std::string& id, const std::filesystem::path& folder) {

@@ -5,13 +5,14 @@
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
+#include <vector>
 
 #include "supervisor/lane.hpp"
 #include "supervisor/race.hpp"
 
 namespace ptxtune::supervisor {
 
-/// The race's track on a real lane.
+/// The race's track on a real lane, and the audits of those that could win.
 class Finals : public Track {
  public:
   Finals(Lane& lane, Ledger& ledger, const Budget& budget);
@@ -20,15 +21,23 @@ class Finals : public Track {
   std::optional<std::string> run_race(const MeasureSettings& settings, const std::optional<std::string>& only);
   /// The lowest median that can win, as the verdicts stand.
   [[nodiscard]] std::optional<std::string> fastest() const;
+  /// Audits the winner unless it has been, however little time is left. False when it fell.
+  bool confirm(const std::string& winner);
+  /// Audits the winner's ties and the other finalists that have not been, fastest first, while there is time.
+  void audit_runners_up(const std::string& winner);
+  /// Those that have passed an audit in this run.
+  [[nodiscard]] const std::vector<Ledger::Entry*>& audited() const { return audited_; }
+
   /// Runs the candidate once more, checks it, and saves its outputs. False when it failed this time.
   bool save_outputs(const std::string& id, const std::filesystem::path& folder);
 
   std::optional<Turn> sample(Verdict& candidate, std::uint32_t samples, std::uint32_t batch) override;
-  bool recheck(Verdict& candidate) override;
+  bool recheck(Verdict& candidate, bool leader) override;
   double now() override { return budget_.elapsed(); }
   bool out_of_budget() override { return !budget_.allows_racing(); }
 
  private:
+  bool audit(Ledger::Entry& entry, worker::Effort effort);
   /// Empty when the candidate failed.
   std::optional<Verdict> run_job(const std::string& id, worker::Job job);
 
@@ -37,6 +46,7 @@ class Finals : public Track {
   const Budget& budget_;
   std::unordered_map<std::string, Ledger::Entry*> entries_;
   std::unordered_set<std::string> sampled_;
+  std::vector<Ledger::Entry*> audited_;
 };
 
 }  // namespace ptxtune::supervisor

@@ -9,6 +9,7 @@
 #include "base/hash.hpp"
 #include "base/log.hpp"
 #include "formats/serialize.hpp"
+#include "supervisor/lane.hpp"
 
 namespace ptxtune::supervisor {
 namespace {
@@ -56,11 +57,13 @@ Verdicts heading_for(const Plan& plan, const PlanFolder& folder) {
   return verdicts;
 }
 
-void name_stand_in_reference(Verdicts& verdicts) {
-  const auto stand_in = std::ranges::find_if(verdicts.candidates, can_win);
+void name_stand_in_reference(Verdicts& verdicts, const std::optional<std::string>& id) {
+  const auto stand_in = std::ranges::find_if(verdicts.candidates, [&](const Verdict& one) {
+    return id ? one.id == *id : one.status != Status::kNotRun && !cannot_be_reference(one);
+  });
   if (stand_in == verdicts.candidates.end()) return;
   verdicts.reference = stand_in->id;
-  verdicts.check = fmt::format("the first configuration that this GPU can launch, {}, as no reference was named",
+  verdicts.check = fmt::format("the first configuration that ran through on this GPU, {}, as no reference was named",
                                config_text(stand_in->dims));
 }
 

@@ -10,8 +10,9 @@ namespace ptxtune::supervisor {
 /// A verdict file for this plan with no device and no candidates yet. `plan.measure` holds the settings in force.
 Verdicts heading_for(const Plan& plan, const PlanFolder& folder);
 
-/// For a run whose first configuration could not start: says that the first one to pass was the reference.
-void name_stand_in_reference(Verdicts& verdicts);
+/// For a run whose first configuration failed: says which was the reference. Without an `id`, as when a finished
+/// run is resumed, that is the first one that did not fail as the reference.
+void name_stand_in_reference(Verdicts& verdicts, const std::optional<std::string>& id);
 
 /// Throws MachineError when the GPU cannot run the plan's PTX, and notes when it could do better with another plan.
 void admit_device(Verdicts& verdicts, const DeviceInfo& device);

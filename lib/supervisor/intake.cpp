@@ -77,6 +77,7 @@ void Intake::take_plan(Plan plan) {
   plan_ = std::move(plan);
   planned_settings_ = std::exchange(plan_.measure, effective_settings(plan_.measure, request_.options));
   setup_digest_ = setup_digest(plan_, folder_);
+  released_setup_digest_ = setup_digest(plan_, folder_, DefaultTolerances::kFixed);
   open_ = true;
 }
 
@@ -108,13 +109,16 @@ Verdicts Intake::heading() const {
 
 void Intake::admit(Ledger& ledger, Backlog& backlog, const DeviceInfo& device) {
   if (feed_) read_feed();
-  if (shared_key_.empty()) shared_key_ = shared_key(setup_digest_, plan_.measure, device);
+  if (shared_key_.empty()) {
+    shared_key_ = shared_key(setup_digest_, plan_.measure, device);
+    released_shared_key_ = shared_key(released_setup_digest_, plan_.measure, device);
+  }
   const auto translate_ahead = [&](const Candidate& candidate) {
     for (const std::string& file : ptx_files(candidate, folder_)) backlog.add(file);
   };
   for (Arrival& arrival : std::exchange(arrivals_, {})) {
-    const auto* entry =
-        ledger.add(std::move(arrival.candidate), fingerprint(shared_key_ + arrival.digest), arrival.use);
+    const auto* entry = ledger.add(std::move(arrival.candidate), fingerprint(shared_key_ + arrival.digest),
+                                   fingerprint(released_shared_key_ + arrival.digest), arrival.use);
     if (entry == nullptr) continue;
     if (const Candidate* reference = needed_reference(plan_)) translate_ahead(*reference);
     translate_ahead(entry->candidate);

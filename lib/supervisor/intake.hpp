@@ -66,6 +66,8 @@ class Intake {
   std::string plan_digest_;
   std::string setup_digest_;
   std::string shared_key_;
+  std::string released_setup_digest_;
+  std::string released_shared_key_;
   std::string entry_;
   std::size_t arrived_ = 0;
   std::vector<Arrival> arrivals_;

@@ -5,6 +5,7 @@
 
 #include "base/log.hpp"
 #include "base/signals.hpp"
+#include "formats/input_sets.hpp"
 #include "formats/serialize.hpp"
 #include "supervisor/race_rules.hpp"
 
@@ -22,9 +23,10 @@ const Candidate* needed_reference(const Plan& plan) {
   return needed ? &plan.reference->candidate : nullptr;
 }
 
-bool never_started(const Verdict& verdict) {
-  return verdict.kernel_launches == 0 &&
-         (verdict.status == Status::kOverLimit || verdict.status == Status::kCompileError);
+bool cannot_be_reference(const Verdict& verdict) {
+  const bool never_started =
+      verdict.kernel_launches == 0 && (verdict.status == Status::kOverLimit || verdict.status == Status::kCompileError);
+  return never_started || verdict.cautions.contains(Caution::kFailedAsReference);
 }
 
 Lane::Lane(Crew& crew, const Plan& plan, const PlanFolder& folder, Ledger& ledger, std::string other_device)
@@ -64,38 +66,72 @@ void Lane::measure(Ledger::Entry& entry) {
 }
 
 Verdict Lane::run(worker::Job job) {
-  if (!has_reference_ && needed_reference(plan_) != nullptr) {
+  if (!reference_ && needed_reference(plan_) != nullptr) {
     if (std::optional<Verdict> failure = establish_reference(job.candidate)) return std::move(*failure);
   }
+  if (const auto failed = failed_references_.find(job.candidate.id); failed != failed_references_.end())
+    return failed->second;
   const std::vector<std::string> files = ptx_files(job.candidate, folder_);
   return crew_.run(std::move(job), files);
 }
 
+bool Lane::prepare(worker::Basis basis, const Candidate& candidate) {
+  if (!has_inputs(buffers_of(plan_, candidate), worker::inputs_of(basis))) return false;
+  if (needed_reference(plan_) == nullptr) {
+    return basis == worker::Basis::kSecond && std::ranges::any_of(plan_.checks, [](const Check& check) {
+             const auto* values = std::get_if<ValuesCheck>(&check);
+             return values != nullptr && !values->second_file.empty();
+           });
+  }
+  if (!reference_ && establish_reference(candidate)) return false;
+  if (!prepared_.contains(basis)) {
+    const Candidate& reference = reference_.value();
+    const Verdict result = crew_.run({.kind = worker::Job::Kind::kReference, .candidate = reference, .basis = basis},
+                                     ptx_files(reference, folder_));
+    if (reference.unsafe_candidate) crew_.replace_worker();
+    log::debug("ran the reference on other inputs in {:.1f} ms: {} {}", result.gpu_seconds * 1e3,
+               name_of(result.status), result.detail);
+    prepared_[basis] = result.status == Status::kOk;
+  }
+  return prepared_[basis];
+}
+
 std::optional<Verdict> Lane::establish_reference(const Candidate& wanted) {
-  if (!first_cannot_start_) {
-    try_reference(*needed_reference(plan_));
-    first_cannot_start_ = !has_reference_;
+  if (!first_failure_) {
+    const Candidate& first = *needed_reference(plan_);
+    std::optional<Verdict> known =
+        plan_.reference.value().kind == Reference::Kind::kFirst ? ledger_.verdict_of(first.id) : std::nullopt;
+    if (!known || !cannot_be_reference(*known)) known = try_reference(first);
+    if (!reference_) first_failure_ = std::move(known);
   }
   // In the plan's order, so that every GPU and every resumed run settles on the same one.
-  while (!has_reference_) {
+  while (!reference_) {
     const std::optional<Candidate> next = ledger_.next_unfailed(next_stand_in_);
     Verdict result = try_reference(next ? *next : wanted);
-    if (!next && !has_reference_) return result;
+    if (!next && !reference_) return result;
   }
   return std::nullopt;
 }
 
 Verdict Lane::try_reference(const Candidate& reference) {
+  if (const auto failed = failed_references_.find(reference.id); failed != failed_references_.end())
+    return failed->second;
   Verdict result =
       crew_.run({.kind = worker::Job::Kind::kReference, .candidate = reference}, ptx_files(reference, folder_));
-  has_reference_ = result.status == Status::kOk;
-  if (!has_reference_ && !(plan_.reference.value().kind == Reference::Kind::kFirst && never_started(result))) {
-    result.id = reference.id;
-    result.dims = reference.dims;
-    throw ReferenceFailed{std::move(result)};
+  log::debug("ran the reference in {:.1f} ms: {}", result.gpu_seconds * 1e3, name_of(result.status));
+  result.id = reference.id;
+  result.dims = reference.dims;
+  if (result.status != Status::kOk) {
+    if (plan_.reference.value().kind != Reference::Kind::kFirst) throw ReferenceFailed{std::move(result)};
+    result.cautions.insert(Caution::kFailedAsReference);
+    failed_references_[reference.id] = result;
+  } else {
+    reference_ = reference;
   }
   if (reference.unsafe_candidate) crew_.replace_worker();
-  log::debug("ran the reference in {:.1f} ms: {}", result.gpu_seconds * 1e3, name_of(result.status));
+  // The tolerance of a few floats also follows their values on the second inputs.
+  const auto is_few = [](const Accuracy& one) { return one.elements <= kFewElements && one.rtol > 0; };
+  if (reference_ && std::ranges::any_of(result.accuracy, is_few)) prepare(worker::Basis::kSecond, reference);
   return result;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,8 +23,8 @@ std::vector<std::string> ptx_files(const Candidate& candidate, const PlanFolder&
 /// The candidate that supplies expected values, if a check needs any.
 const Candidate* needed_reference(const Plan& plan);
 
-/// True when it failed before any of its kernels ran, for its PTX or a limit of this GPU.
-bool never_started(const Verdict& verdict);
+/// True when this verdict of the first configuration shows that it cannot be the reference.
+bool cannot_be_reference(const Verdict& verdict);
 
 /// Measures a plan's candidates on one GPU.
 class Lane {
@@ -36,13 +37,23 @@ class Lane {
   void measure(Ledger::Entry& entry);
   /// Runs a job, and the reference first if this GPU has not run it yet.
   Verdict run(worker::Job job);
-  /// True when the reference is the first configuration, this GPU cannot launch it, and a later one took its place.
-  [[nodiscard]] bool replaced_reference() const { return has_reference_ && first_cannot_start_; }
+  /// Sees to the expected values of the second or the signed inputs. False when there are no such inputs, or the
+  /// reference fails on them, which is no fault of any candidate.
+  bool prepare(worker::Basis basis, const Candidate& candidate);
+
+  /// The candidate whose outputs are the expected ones; null while there is none.
+  [[nodiscard]] const Candidate* reference() const { return reference_ ? &*reference_ : nullptr; }
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  /// Why the first configuration is not the reference, if it has been tried and is not.
+  [[nodiscard]] const std::optional<Verdict>& first_failure() const { return first_failure_; }
+
+  /// True when the reference is the first configuration, that failed, and a later one took its place.
+  [[nodiscard]] bool replaced_reference() const { return reference_ && first_failure_; }
 
  private:
-  /// Gives the candidate's verdict if neither it nor any before it can start, so that there is no reference yet.
+  /// Gives the candidate's verdict if it and all before it fail, so that there is no reference yet.
   std::optional<Verdict> establish_reference(const Candidate& wanted);
-  /// Sets has_reference_ if it succeeds. Throws ReferenceFailed unless another may take its place.
+  /// Sets reference_ if it succeeds. Throws ReferenceFailed unless another may take its place.
   Verdict try_reference(const Candidate& reference);
 
   Crew& crew_;
@@ -50,8 +61,10 @@ class Lane {
   const PlanFolder& folder_;
   Ledger& ledger_;
   std::string other_device_;
-  bool has_reference_ = false;
-  bool first_cannot_start_ = false;
+  std::optional<Candidate> reference_;
+  std::optional<Verdict> first_failure_;
+  std::map<std::string, Verdict> failed_references_;  ///< By ID. A hang is not waited for twice.
+  std::map<worker::Basis, bool> prepared_;
   std::size_t next_stand_in_ = 0;
 };
 

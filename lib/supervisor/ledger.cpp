@@ -22,14 +22,25 @@ void label(Verdict& verdict, const Candidate& candidate, std::string key) {
 
 }  // namespace
 
-const Ledger::Entry* Ledger::add(Candidate candidate, std::string key, Use use) {
+const Ledger::Entry* Ledger::add(Candidate candidate, std::string key, const std::string& released_key, Use use) {
   const std::lock_guard lock(mutex_);
   std::optional<Verdict> earlier = store_.take(key);
+  if (std::optional<Verdict> released = store_.take(released_key); released && !earlier) {
+    // Only a judgement of its values depends on the tolerance.
+    if (released->status != Status::kWrongResult || use == Use::kOnlyIfFinished) earlier = std::move(released);
+    if (earlier) {
+      earlier->audit.reset();
+      earlier->cautions.erase(Caution::kZerosPass);
+    }
+  }
   if (use == Use::kMeasureAgain) earlier.reset();
   if (use == Use::kOnlyIfFinished && !earlier) return nullptr;
   const bool resumed = earlier.has_value();
   if (!resumed) earlier = store_.take_abandoned(key);
   const bool abandoned = !resumed && earlier.has_value();
+  // A failure that is only being kept must be judged anew by a later run.
+  const bool keeps_key = resumed && earlier->status == Status::kWrongResult;
+  if (keeps_key) key = earlier->key;
   Entry& entry = entries_.emplace_back(Entry{std::move(candidate), std::move(earlier).value_or(Verdict{})});
   label(entry.verdict, entry.candidate, std::move(key));
   ++totals_.candidates;
@@ -105,11 +116,20 @@ std::optional<Candidate> Ledger::next_unfailed(std::size_t& position) const {
   return std::nullopt;
 }
 
+std::optional<Verdict> Ledger::verdict_of(const std::string& id) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.candidate.id == id; });
+  return found != entries_.end() ? std::optional(found->verdict) : std::nullopt;
+}
+
 void Ledger::revoke(Entry& entry, const Verdict& failure) {
   const std::lock_guard lock(mutex_);
   Verdict& verdict = entry.verdict;
   verdict.status = failure.status;
   verdict.detail = failure.detail;
+  if (!failure.accuracy.empty()) verdict.accuracy = failure.accuracy;
+  verdict.audit.reset();
+  verdict.cautions = failure.cautions;
   verdict.times_ms.clear();
   verdict.selection_times_ms.clear();
   verdict.summary.reset();

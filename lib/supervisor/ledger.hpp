@@ -31,8 +31,11 @@ class Ledger {
   /// `announce` is called once for each candidate, with its first verdict.
   Ledger(Store& store, std::function<void(const Verdict&)> announce) : store_(store), announce_(std::move(announce)) {}
 
+  /// `released_key` is the key as releases with fixed default tolerances made it. Their timings still serve, and the
+  /// audit sees to the rest.
+  ///
   /// The entry if it is to be measured; null when an earlier run's verdict stands, or it is left out.
-  const Entry* add(Candidate candidate, std::string key, Use use = Use::kResume);
+  const Entry* add(Candidate candidate, std::string key, const std::string& released_key, Use use);
   /// No more will be added. Those that an earlier run abandoned join the queue now, so that they hold up no other.
   void close();
 
@@ -47,6 +50,8 @@ class Ledger {
   void abandon(Entry& entry, double seconds);
   /// The first candidate from `position` on that is safe and has not failed. Moves `position` past it.
   std::optional<Candidate> next_unfailed(std::size_t& position) const;
+  /// Empty when the candidate is not among these.
+  [[nodiscard]] std::optional<Verdict> verdict_of(const std::string& id) const;
   /// Journals that a candidate which had passed has failed after all.
   void revoke(Entry& entry, const Verdict& failure);
   void sync_if_due();

@@ -11,7 +11,6 @@ namespace ptxtune::supervisor {
 namespace {
 
 constexpr std::size_t kMostContenders = 128;
-constexpr std::size_t kMostFinalists = 32;
 constexpr std::size_t kFewestRounds = 3;
 /// After its fewest rounds, a stage ends once it has taken this long.
 constexpr double kStageSeconds = 1;
@@ -66,7 +65,12 @@ class Contest {
     while (!run_stages()) {
       for (Entrant& entrant : entrants_) entrant = {entrant.verdict};
     }
-    std::erase_if(running_, [&](Entrant* entrant) { return !track_.recheck(*entrant->verdict); });
+    bool has_leader = false;
+    std::erase_if(running_, [&](Entrant* entrant) {
+      const bool passed = track_.recheck(*entrant->verdict, !has_leader);
+      has_leader = has_leader || passed;
+      return !passed;
+    });
     for (Entrant& entrant : entrants_) write_back(entrant);
     return running_.empty() ? nullptr : running_.front()->verdict;
   }

@@ -19,7 +19,8 @@ class Track {
 
   virtual ~Track() = default;
   virtual std::optional<Turn> sample(Verdict& candidate, std::uint32_t samples, std::uint32_t batch) = 0;
-  virtual bool recheck(Verdict& candidate) = 0;
+  /// Audits a finalist; the `leader` wins if it passes.
+  virtual bool recheck(Verdict& candidate, bool leader) = 0;
   /// Seconds from any fixed moment.
   virtual double now() = 0;
   virtual bool out_of_budget() = 0;

@@ -11,6 +11,8 @@ namespace ptxtune::supervisor {
 /// were taken at different moments, between which a GPU's speed can drift by nearly as much.
 inline constexpr double kContenderFactor = 1.35;
 
+inline constexpr std::size_t kMostFinalists = 32;
+
 /// The standard deviation over the median; 0 for fewer than two samples.
 double relative_spread(std::span<const double> times);
 

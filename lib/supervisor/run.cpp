@@ -13,6 +13,7 @@
 #include "supervisor/heading.hpp"
 #include "supervisor/intake.hpp"
 #include "supervisor/progress.hpp"
+#include "supervisor/second_opinions.hpp"
 #include "supervisor/side_lanes.hpp"
 
 namespace ptxtune::supervisor {
@@ -23,7 +24,7 @@ constexpr double kProgressIntervalS = 0.1;
 void note_flagged_timings(Verdicts& verdicts) {
   std::map<std::string, std::size_t> flagged;
   for (const Verdict& verdict : verdicts.candidates) {
-    for (const std::string& flag : verdict.flags) ++flagged[flag];
+    for (const std::string& flag : disturbances(verdict)) ++flagged[flag];
   }
   for (const auto& [flag, count] : flagged) {
     const char* cause = flag == "throttled" ? "the GPU's clock was throttled" : "another process was using the GPU";
@@ -105,7 +106,7 @@ class Run {
   void tick() {
     if (caught_signal() != 0) throw Stopped{};
     if (!ledger_) return;
-    if (!saving_ && !budget_.allows_waiting()) throw Stopped{};
+    if (!past_budget_ && !budget_.allows_waiting()) throw Stopped{};
     intake_.admit(*ledger_, backlog_, verdicts_.device);
     ledger_->sync_if_due();
     if (const double now = budget_.elapsed(); !intake_.is_fed() && now > next_progress_) {
@@ -116,23 +117,49 @@ class Run {
 
   void measure() {
     Lane lane(crew_, intake_.plan(), intake_.folder(), *ledger_);
-    try {
-      screen(lane);
-      log::debug("screened");
-      choose_winner(lane);
-      log::debug("raced");
-    } catch (const Stopped&) {
-      if (caught_signal() != 0) throw;
-      cut_short_ = true;
+    within_budget([&] { screen(lane); });
+    log::debug("screened");
+    Finals finals(lane, *ledger_, budget_);
+    do {
+      within_budget([&] { choose_winner(finals); });
+    } while (!confirm_winner(finals));
+    log::debug("raced");
+    if (winner_ && !options_.only) {
+      within_budget([&] {
+        finals.audit_runners_up(*winner_);
+        if (ledger_->totals().resumed < ledger_->totals().candidates) look_for_majority(*ledger_, lane, budget_);
+      });
     }
-    reference_replaced_ = lane.replaced_reference();
-    if (options_.save_outputs) save_winner(lane);
+    if (options_.save_outputs) save_winner(finals);
+    if (!options_.only) within_budget([&] { try_negative_inputs(finals.audited(), lane, budget_); });
+    note_reference(lane);
     for (Ledger::Entry& entry : ledger_->entries()) {
       if (!entry.candidate.unsafe_candidate || entry.verdict.status != Status::kNotRun) continue;
       if (!budget_.allows_racing()) break;
       if (std::exchange(unsafe_has_run_, true)) crew_.replace_worker();
       lane.measure(entry);
     }
+  }
+
+  /// Does nothing once a step has been cut short by the budget.
+  template <typename Step>
+  void within_budget(const Step& step) {
+    try {
+      if (!cut_short_) step();
+    } catch (const Stopped&) {
+      if (caught_signal() != 0) throw;
+      cut_short_ = true;
+    }
+  }
+
+  void note_reference(const Lane& lane) {
+    if (lane.replaced_reference()) stand_in_ = lane.reference()->id;
+    const std::optional<Verdict>& failure = lane.first_failure();
+    if (!failure || lane.reference() != nullptr) return;
+    const std::string why = fmt::format("no configuration can be the reference; the first, {}, failed with {}: {}",
+                                        config_text(failure->dims), name_of(failure->status), failure->detail);
+    log::write(log::Level::kError, why);
+    verdicts_.notes.push_back(why);
   }
 
   void screen(Lane& lane) {
@@ -144,7 +171,7 @@ class Run {
     for (std::string& note : others.collect()) add_note(verdicts_, std::move(note));
   }
 
-  void choose_winner(Lane& lane) {
+  void choose_winner(Finals& finals) {
     winner_ = store_->standing_winner();
     if (winner_) return;
     const auto& entries = ledger_->entries();
@@ -153,17 +180,26 @@ class Run {
     });
     if (verdicts_.settings.stopping == Stopping::kFixed && one_device) return;
     crew_.settle();
-    winner_ = Finals(lane, *ledger_, budget_).run_race(verdicts_.settings, options_.only);
+    winner_ = finals.run_race(verdicts_.settings, options_.only);
   }
 
-  void save_winner(Lane& lane) {
-    saving_ = true;
-    Finals finals(lane, *ledger_, budget_);
-    for (auto id = options_.only ? options_.only : winner_;; id.reset()) {
-      if (!id) winner_ = id = finals.fastest();
-      if (!id || finals.save_outputs(*id, *options_.save_outputs) || options_.only) break;
+  /// Where no race has named a winner, the fastest is it. False when it fell in its audit, and another must be chosen.
+  bool confirm_winner(Finals& finals) {
+    if (!winner_) winner_ = finals.fastest();
+    const std::optional<std::string> id = options_.only ? options_.only : winner_;
+    past_budget_ = true;
+    const bool stands = !id || finals.confirm(*id);
+    past_budget_ = false;
+    if (!stands) winner_.reset();
+    return stands;
+  }
+
+  void save_winner(Finals& finals) {
+    past_budget_ = true;
+    for (auto id = options_.only ? options_.only : winner_; id; id = winner_ = finals.fastest()) {
+      if ((finals.confirm(*id) && finals.save_outputs(*id, *options_.save_outputs)) || options_.only) break;
     }
-    saving_ = false;
+    past_budget_ = false;
   }
 
   void give_up_without_reference(const Verdict& reference) {
@@ -187,14 +223,19 @@ class Run {
     std::vector<Verdict>& all = verdicts_.candidates;
     std::stable_partition(all.begin(), all.end(), [](const Verdict& one) { return !one.unsafe_candidate; });
     const Verdict* reference = verdicts_.reference ? find_verdict(verdicts_, *verdicts_.reference) : nullptr;
-    reference_replaced_ |= !reference_failed_ && reference != nullptr && never_started(*reference);
-    if (reference_replaced_) name_stand_in_reference(verdicts_);
+    if (stand_in_ || (!reference_failed_ && reference != nullptr && cannot_be_reference(*reference))) {
+      name_stand_in_reference(verdicts_, stand_in_);
+    }
     const bool all_run =
         std::none_of(all.begin(), all.end(), [](const auto& one) { return one.status == Status::kNotRun; });
     verdicts_.complete = all_run && intake_.whole() && !cut_short_ && !reference_failed_;
     verdicts_.budget_exhausted = !verdicts_.complete && options_.budget_s && caught_signal() == 0 && !reference_failed_;
     const Verdict* winner = winner_ ? find_verdict(verdicts_, *winner_) : nullptr;
     if (!reference_failed_) rank(verdicts_, winner != nullptr && can_win(*winner) ? winner_ : std::nullopt);
+    for (Verdict& one : all) {
+      one.cautions.erase(Caution::kUnaudited);
+      if (one.id == verdicts_.best && one.checked && !one.audit) one.cautions.insert(Caution::kUnaudited);
+    }
     note_flagged_timings(verdicts_);
     store_->finish(verdicts_);
     log::debug("wrote the verdicts");
@@ -213,13 +254,13 @@ class Run {
   std::optional<Store> store_;
   std::optional<Ledger> ledger_;
   std::optional<std::string> winner_;
+  std::optional<std::string> stand_in_;  ///< The reference, where it is not the plan's.
   double measuring_since_ = 0;
   double next_progress_ = 0;
-  bool saving_ = false;
+  bool past_budget_ = false;  ///< The winner's audit and the saving of outputs are never cut short.
   bool unsafe_has_run_ = false;
   bool cut_short_ = false;
   bool reference_failed_ = false;
-  bool reference_replaced_ = false;
 };
 
 }  // namespace

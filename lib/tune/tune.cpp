@@ -81,9 +81,9 @@ class Session {
     if (!proposals_.may_resume()) propose();
 
     Plan head = planner_->head();
-    const std::string setup =
-        fmt::format("{} {} {} {}", head.kernel, setup_digest(head, PlanFolder(folder_.root())), planner_->code_digest(),
-                    name_of(options_.run.cache.value_or(head.measure.cache)));
+    const std::string setup = fmt::format(
+        "{} {} {} {}", head.kernel, setup_digest(head, PlanFolder(folder_.root()), DefaultTolerances::kFixed),
+        planner_->code_digest(), name_of(options_.run.cache.value_or(head.measure.cache)));
     proposals_.identify(setup, options_.run.fresh);
     const search::Options& search = options_.search;
     runner_.send(feed::Start{head, {std::string(search::to_string(search.strategy)), search.evals, search.seed}});

@@ -2,19 +2,16 @@
 
 #include <algorithm>
 
+#include "worker/audit.hpp"
 #include "worker/outputs.hpp"
 #include "worker/rejection.hpp"
 #include "worker/sampling_rules.hpp"
-#include "worker/trace.hpp"
 
 namespace ptxtune::worker {
 namespace {
 
 constexpr std::size_t kMostModules = 1024;
 constexpr std::size_t kMostOperationsInAutoBatch = 1024;
-/// All ones is NaN in every float type. The second differs so that a digest cannot match the poison both times.
-constexpr std::uint8_t kFirstPoison = 0xff;
-constexpr std::uint8_t kSecondPoison = 0x5a;
 
 Status status_of_refusal(CUresult code) {
   const bool limit = code == CUDA_ERROR_OUT_OF_MEMORY || code == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
@@ -33,8 +30,9 @@ Bench::Bench(Setup setup, const Equipment& equipment)
       sizes_(plan_.sizes, setup.free_bytes, with_.device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)),
       modules_(folder_, with_.cache),
       memory_(with_.stream, with_.inspector, folder_, sizes_),
-      checker_(plan_.checks, folder_, with_.stream, with_.inspector, memory_, kReferenceFd),
-      timer_(with_.stream, with_.device, memory_, with_.heartbeat, plan_.measure) {}
+      timer_(with_.stream, with_.device, memory_, with_.heartbeat, plan_.measure),
+      tools_{with_.stream, with_.inspector, with_.heartbeat, memory_, timer_},
+      examiner_(plan_, folder_, sizes_, tools_) {}
 
 Verdict Bench::run(const Job& job) {
   Verdict verdict{.id = job.candidate.id, .dims = job.candidate.dims, .status = Status::kOk};
@@ -61,93 +59,63 @@ Verdict Bench::run(const Job& job) {
   return verdict;
 }
 
+Pipeline Bench::load(const Candidate& candidate, Modules& modules) {
+  with_.heartbeat.begin(Activity::kLoading);
+  Pipeline pipeline(candidate, with_.device, modules, memory_, sizes_);
+  with_.heartbeat.begin(Activity::kCopying);
+  pipeline.set_symbols(with_.stream);
+  return pipeline;
+}
+
 void Bench::attempt(const Job& job, Verdict& verdict) {
   if (job.kind == Job::Kind::kMeasure) {
     timer_.forget_batches();
+    examiner_.release_other_bases();
     if (modules_.size() > kMostModules) modules_.clear();
   }
-  with_.heartbeat.begin(Activity::kCopying);
-  memory_.bind(buffers_of(plan_, job.candidate));
-  memory_.restore();
-  with_.heartbeat.begin(Activity::kLoading);
-  Pipeline pipeline(job.candidate, with_.device, modules_, memory_, sizes_);
+  examiner_.bind(job.candidate, job.kind == Job::Kind::kAudit ? Basis::kPlanned : job.basis);
+  // A reference that remembered its planned inputs would give wrong expected values for any others.
+  Modules fresh(folder_, with_.cache);
+  Pipeline pipeline =
+      load(job.candidate, job.kind == Job::Kind::kReference && job.basis != Basis::kPlanned ? fresh : modules_);
   verdict.resources = pipeline.resources();
-  with_.heartbeat.begin(Activity::kCopying);
-  pipeline.set_symbols(with_.stream);
-
+  const Subject subject{job.candidate, pipeline, verdict};
   switch (job.kind) {
     case Job::Kind::kReference:
-      return adopt_reference(job, pipeline, verdict);
+      return examiner_.adopt(subject);
     case Job::Kind::kMeasure:
       return measure(job, pipeline, verdict);
     case Job::Kind::kSample:
       return take_turn(job, pipeline, verdict);
+    case Job::Kind::kAudit:
+      return audit(job, pipeline, verdict);
     case Job::Kind::kRecheck:
-      check(job, pipeline, verdict, Checking::kAfterTiming);
+      on_wrong_result_say(kOnALaterRun, [&] { examiner_.check(subject, {Poison::kSecond, Poison::kFirst}); });
       with_.heartbeat.begin(Activity::kCopying, 10 * setup_timeout_s());
       if (!job.save_folder.empty()) save_outputs(plan_, job.candidate, with_.stream, memory_, job.save_folder);
   }
 }
 
-double Bench::observe(const Job& job, Pipeline& pipeline, Verdict& verdict) {
-  memory_.restore();
-  memory_.seal();
-  const std::vector<StepObservation> steps = timer_.observe(pipeline);
-  double ms = 0;
-  verdict.kernel_launches = verdict.host_write_ops = 0;
-  for (const StepObservation& step : steps) {
-    ms += step.ms;
-    verdict.kernel_launches += step.tally.kernel_launches;
-    verdict.host_write_ops += step.tally.host_writes;
-  }
-  const Readback readback(with_.stream, memory_);
-  const Trace trace(trace_of(plan_, job.candidate), job.candidate.launches, steps,
-                    [&](const DeviceValue& first, std::uint32_t count) { return readback.values(first, count); });
-  verdict.trace = trace.json();
-  verdict.checked = !plan_.checks.empty();
-  memory_.audit();
-  trace.require(plan_.conditions, sizes_.all());
-  return ms;
-}
-
-double Bench::check(const Job& job, Pipeline& pipeline, Verdict& verdict, Checking checking) {
-  // After timing, scratch stays as the samples left it: a kernel that leans on what it finds there must be seen to.
-  const bool first = checking == Checking::kFirst;
-  with_.heartbeat.begin(Activity::kCopying);
-  if (first) checker_.poison(Role::kScratch, kFirstPoison);
-  checker_.poison(Role::kOut, first ? kFirstPoison : kSecondPoison);
-  checker_.poison_against_expected();
-  try {
-    const double ms = observe(job, pipeline, verdict);
-    checker_.judge();
-    return ms;
-  } catch (const Rejection& rejection) {
-    if (first || job.kind == Job::Kind::kReference || rejection.status() != Status::kWrongResult) throw;
-    throw Rejection(Status::kWrongResult, "right on its first run, wrong on a later one: {}", rejection.what());
-  }
-}
-
-void Bench::adopt_reference(const Job& job, Pipeline& pipeline, Verdict& verdict) {
-  checker_.poison(Role::kScratch, kFirstPoison);
-  checker_.poison(Role::kOut, kFirstPoison);
-  observe(job, pipeline, verdict);
-  checker_.adopt_as_reference();
-  // Against itself, over other poison: this shows a reference that leaves outputs unwritten or cannot repeat them.
-  check(job, pipeline, verdict, Checking::kAfterTiming);
+void Bench::audit(const Job& job, Pipeline& pipeline, Verdict& verdict) {
+  Auditor auditor(plan_, examiner_, tools_, job);
+  auditor.check_outputs({job.candidate, pipeline, verdict});
+  if (!auditor.may_remember(verdict)) return;
+  Modules fresh(folder_, with_.cache);
+  Pipeline untouched = load(job.candidate, fresh);
+  auditor.compare_times({job.candidate, untouched, verdict}, fresh);
 }
 
 void Bench::measure(const Job& job, Pipeline& pipeline, Verdict& verdict) {
-  const double run_ms = check(job, pipeline, verdict, Checking::kFirst);
+  const Subject subject{job.candidate, pipeline, verdict};
+  const double run_ms = examiner_.check(subject, {Poison::kFirst, Poison::kFirst});
   if (plan_.measure.stopping == Stopping::kFixed) {
     sample_fixed(job, pipeline, verdict, run_ms);
   } else {
     sample_briefly(job, pipeline, verdict, run_ms);
   }
-  if (verdict.stop_reason == StopReason::kDropped) {
-    memory_.audit();
-  } else {
-    check(job, pipeline, verdict, Checking::kAfterTiming);
-  }
+  if (verdict.stop_reason == StopReason::kDropped) return memory_.require_intact();
+  // Scratch stays as the samples left it: a kernel that leans on what it finds there must be seen to.
+  on_wrong_result_say(kOnALaterRun, [&] { examiner_.check(subject, {.outputs = Poison::kSecond}); });
 }
 
 void Bench::sample_fixed(const Job& job, Pipeline& pipeline, Verdict& verdict, double run_ms) {
@@ -178,7 +146,7 @@ void Bench::take_turn(const Job& job, Pipeline& pipeline, Verdict& verdict) {
   // The untimed sample displaces what the previous candidate left in the caches.
   const std::uint32_t untimed = job.run_ms > kLongRunMs ? 0 : 1;
   take(job, pipeline, verdict, {untimed, job.samples, batch_for(pipeline, job.batch), job.run_ms});
-  memory_.audit();
+  memory_.require_intact();
 }
 
 double Bench::warm_up(Pipeline& pipeline, std::uint32_t runs, double run_ms) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "worker/checker.hpp"
 #include "worker/conditions.hpp"
+#include "worker/examiner.hpp"
 #include "worker/protocol.hpp"
 #include "worker/timer.hpp"
 
@@ -26,19 +26,15 @@ class Bench {
   Verdict run(const Job& job);
 
  private:
-  enum class Checking { kFirst, kAfterTiming };
-
   void attempt(const Job& job, Verdict& verdict);
-  void adopt_reference(const Job& job, Pipeline& pipeline, Verdict& verdict);
+  /// Loads the candidate and sets its symbols. Its buffers must be bound.
+  Pipeline load(const Candidate& candidate, Modules& modules);
+  void audit(const Job& job, Pipeline& pipeline, Verdict& verdict);
   void measure(const Job& job, Pipeline& pipeline, Verdict& verdict);
   void sample_fixed(const Job& job, Pipeline& pipeline, Verdict& verdict, double run_ms);
   void sample_briefly(const Job& job, Pipeline& pipeline, Verdict& verdict, double run_ms);
   void take_turn(const Job& job, Pipeline& pipeline, Verdict& verdict);
 
-  /// A checking run; returns its time.
-  double check(const Job& job, Pipeline& pipeline, Verdict& verdict, Checking checking);
-  /// Runs once from restored buffers, records the trace, and judges all but the plan's checks. Returns the time.
-  double observe(const Job& job, Pipeline& pipeline, Verdict& verdict);
   /// Returns a better estimate of a run's time than the first run gives.
   double warm_up(Pipeline& pipeline, std::uint32_t runs, double run_ms);
   [[nodiscard]] std::uint32_t batch_for(const Pipeline& pipeline, std::uint32_t wanted) const;
@@ -52,8 +48,9 @@ class Bench {
   Sizes sizes_;
   Modules modules_;
   Memory memory_;
-  Checker checker_;
   Timer timer_;
+  Examiner::Tools tools_;
+  Examiner examiner_;
 };
 
 }  // namespace ptxtune::worker

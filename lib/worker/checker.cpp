@@ -4,116 +4,129 @@
 #include <cmath>
 
 #include "base/hash.hpp"
-#include "formats/data.hpp"
-#include "worker/rejection.hpp"
+#include "worker/mismatch.hpp"
+#include "worker/row_order.hpp"
 
 namespace ptxtune::worker {
 namespace {
 
-/// What the values of the first mismatch suggest about its cause.
-std::string_view mismatch_hint(ElementType type, Bits got, Bits expected) {
-  if (got == Inspector::poison_for(type, expected)) {
-    return " (never written; a buffer that is only partly written needs an init)";
-  }
-  if (is_float(type) && std::isnan(to_double(type, got)) && std::isnan(to_double(type, expected))) {
-    return " (NaN equals NaN only with equal_nan)";
-  }
-  return "";
+void record_accuracy(Verdict& verdict, const Accuracy& found, bool failed) {
+  const auto held = std::ranges::find(verdict.accuracy, found.buffer, &Accuracy::buffer);
+  if (held == verdict.accuracy.end()) return verdict.accuracy.push_back(found);
+  const Accuracy earlier = std::exchange(*held, found);
+  if (failed) return;
+  held->max_abs_error = std::max(found.max_abs_error, earlier.max_abs_error);
+  held->max_rel_error = std::max(found.max_rel_error, earlier.max_rel_error);
+  held->mismatches = std::max(found.mismatches, earlier.mismatches);
 }
 
 }  // namespace
 
-Checker::Checker(const std::vector<Check>& checks, const PlanFolder& folder, driver::Stream& stream,
-                 Inspector& inspector, Memory& memory, int reference_fd)
-    : checks_(checks),
-      folder_(folder),
-      stream_(stream),
-      inspector_(inspector),
-      memory_(memory),
-      readback_(stream, memory),
-      reference_(reference_fd, checks.size()) {}
-
-void Checker::poison(Role role, std::uint8_t byte) {
-  for (const std::string& name : memory_.uninitialised(role)) stream_.fill(memory_.column(name).span, byte);
+void Checker::judge(Basis basis, Verdict& verdict) {
+  arranged_.clear();
+  sorted_copies_.clear();
+  for (std::size_t index = 0; index < checks_.size(); ++index) {
+    if (!expectations_.covers(index, basis)) continue;
+    std::visit([&](const auto& check) { this->judge(check, index, basis, verdict); }, checks_[index]);
+  }
 }
 
-void Checker::poison_against_expected() {
-  const std::vector<std::string> outputs = memory_.uninitialised(Role::kOut);
+bool Checker::note_variation() {
+  arranged_.clear();
+  sorted_copies_.clear();
+  bool varies = false;
   for (std::size_t index = 0; index < checks_.size(); ++index) {
     const auto* check = std::get_if<ValuesCheck>(&checks_[index]);
-    if (check == nullptr) continue;
-    const driver::Span expected = expected_values(*check, index);
-    const Column target = memory_.column(check->buffer);
-    if (std::find(outputs.begin(), outputs.end(), check->buffer) != outputs.end()) {
-      inspector_.poison(target.first(std::min(target.len(), expected.bytes / size_of(target.type))), expected.address);
+    if (check == nullptr || !needs_reference(checks_[index])) continue;
+    const Expected expected = expectations_.values(index, Basis::kPlanned);
+    const Column got = output(*check, Basis::kPlanned);
+    if (got.len() != expected.values.len()) continue;
+    const double moved = inspector_.compare(got, expected.values.span.address, expected.tolerance).abs_error;
+    if (moved == 0 || !std::isfinite(moved)) continue;
+    expectations_.note_noise(index, moved);
+    varies = true;
+  }
+  return varies;
+}
+
+Column Checker::output(const ValuesCheck& check, Basis basis) {
+  if (check.any_order.empty()) return readback_.table({check.buffer}, check.count).columns[0];
+  if (!arranged_.contains(check.buffer)) arrange_rows(check, basis);
+  return arranged_.at(check.buffer);
+}
+
+void Checker::arrange_rows(const ValuesCheck& check, Basis basis) {
+  const Readback::Table got = readback_.table(check.any_order, check.count);
+  std::vector<Column> sorted;
+  sorted.reserve(got.columns.size());
+  for (const std::string& buffer : check.any_order) {
+    sorted.push_back(expectations_.values(expectations_.check_of(buffer, check.any_order), basis).values);
+  }
+  // Exactly the expected rows show by their checksum, which spares the way through the host.
+  const auto checksum = [&](const std::vector<Column>& table) {
+    return inspector_.hash_rows(table, got.rows, false).sum;
+  };
+  if (sorted.front().len() != got.rows || checksum(sorted) != checksum(got.columns)) {
+    std::vector<HostColumn> rows;
+    rows.reserve(got.columns.size());
+    for (const Column& column : got.columns) rows.push_back({column.type, readback_.bytes(column.span)});
+    sort_rows(rows);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const CUdeviceptr copy = sorted_copies_.emplace_back(rows[i].bytes.size() + 1).address();
+      stream_.upload(copy, rows[i].bytes);
+      sorted[i].span = {copy, rows[i].bytes.size()};
     }
   }
+  for (std::size_t i = 0; i < sorted.size(); ++i) arranged_[check.any_order[i]] = sorted[i];
 }
 
-driver::Span Checker::expected_values(const ValuesCheck& check, std::size_t index) {
-  return memory_.constant(fmt::format("the expected values of '{}' (check {})", check.buffer, index), [&] {
-    return check.file.empty() ? reference_.values(index)
-                              : read_elements(folder_.resolve(check.file), memory_.column(check.buffer).type);
-  });
-}
-
-void Checker::adopt_as_reference() {
-  for (std::size_t index = 0; index < checks_.size(); ++index) {
-    if (!needs_reference(checks_[index])) continue;
-    if (const auto* values = std::get_if<ValuesCheck>(&checks_[index])) {
-      const Readback::Table got = readback_.table({values->buffer}, values->count);
-      reference_.put(index, got.rows, 0, readback_.bytes(got.columns[0].span));
-    } else if (const auto* digest = std::get_if<DigestCheck>(&checks_[index])) {
-      const Readback::Table got = readback_.table({digest->buffer}, digest->count);
-      reference_.put(index, got.rows, inspector_.digest(got.columns[0].span));
-    } else {
-      const auto& rows = std::get<RowsCheck>(checks_[index]);
-      const Readback::Table got = readback_.table(rows.columns, rows.count);
-      reference_.put(index, got.rows, inspector_.hash_rows(got.columns, got.rows, false).sum);
-    }
-  }
-}
-
-void Checker::judge() {
-  for (std::size_t index = 0; index < checks_.size(); ++index) {
-    std::visit([&](const auto& check) { this->judge(check, index); }, checks_[index]);
-  }
-}
-
-void Checker::judge(const ValuesCheck& check, std::size_t index) {
-  const Column got = readback_.table({check.buffer}, check.count).columns[0];
-  const Column expected{expected_values(check, index), got.type};
-  if (got.len() != expected.len()) {
+void Checker::judge(const ValuesCheck& check, std::size_t index, Basis basis, Verdict& verdict) {
+  const Expected expected = expectations_.values(index, basis);
+  const Column got = output(check, basis);
+  if (got.len() != expected.values.len()) {
     throw Rejection(Status::kWrongResult, "buffer '{}' has {} elements, expected {}", check.buffer, got.len(),
-                    expected.len());
+                    expected.values.len());
   }
-  const Finding finding = inspector_.compare(got, expected.span.address, check.tolerance);
-  if (!finding.first) return;
-  const Bits got_bits = inspector_.element(got, *finding.first);
-  const Bits expected_bits = inspector_.element(expected, *finding.first);
-  throw Rejection(Status::kWrongResult,
-                  "buffer '{}': {} of {} elements mismatch, first at index {}: got {}, expected {}{}", check.buffer,
-                  finding.sum, got.len(), *finding.first, element_text(got.type, got_bits),
-                  element_text(got.type, expected_bits), mismatch_hint(got.type, got_bits, expected_bits));
+  const Tolerance& tolerance = expected.tolerance;
+  const Deviation deviation = inspector_.compare(got, expected.values.span.address, tolerance);
+  const bool is_constant = expected.must_vary && deviation.constant;
+  const bool tolerable = is_tolerable(deviation, tolerance, got.len());
+  if (const bool failed = is_constant || !tolerable; failed || basis == Basis::kPlanned) {
+    record_accuracy(verdict,
+                    {check.buffer, tolerance.rtol, tolerance.atol, deviation.abs_error, deviation.rel_error, got.len(),
+                     deviation.mismatches},
+                    failed);
+  }
+  if (expected.zeros_pass) verdict.cautions.insert(Caution::kZerosPass);
+  if (!tolerable) throw Mismatch(check, got, expected, deviation, inspector_);
+  if (is_constant) {
+    throw Rejection(Status::kWrongResult,
+                    "buffer '{}': all {} elements are {}, but the expected values vary, by up to {:.2g} from that "
+                    "(rtol = {:g} would pass)",
+                    check.buffer, got.len(), element_text(got.type, inspector_.element(got, 0)), deviation.abs_error,
+                    tolerance.rtol);
+  }
 }
 
-void Checker::judge(const DigestCheck& check, std::size_t index) {
+void Checker::judge(const DigestCheck& check, std::size_t index, Basis basis, Verdict& /*verdict*/) {
   const Column got = readback_.table({check.buffer}, check.count).columns[0];
   const std::uint64_t digest = inspector_.digest(got.span);
-  const std::uint64_t expected = check.digest ? *check.digest : reference_.entry(index).sum;
+  const std::uint64_t expected = check.digest ? *check.digest : expectations_.entry(index, basis).sum;
   if (digest != expected) {
     throw Rejection(Status::kWrongResult, "buffer '{}': the digest of its {} elements is {}, expected {}", check.buffer,
                     got.len(), hex64(digest), hex64(expected));
   }
 }
 
-void Checker::judge(const RowsCheck& check, std::size_t index) {
+void Checker::judge(const RowsCheck& check, std::size_t index, Basis basis, Verdict& /*verdict*/) {
+  // What the plan gives holds for its own inputs only.
+  const bool planned = basis == Basis::kPlanned;
   const Readback::Table got = readback_.table(check.columns, check.count);
-  const std::uint64_t rows = check.rows ? *check.rows : reference_.entry(index).count;
+  const std::uint64_t rows = planned && check.rows ? *check.rows : expectations_.entry(index, basis).count;
   if (got.rows != rows)
     throw Rejection(Status::kWrongResult, "'{}' has {} rows, expected {}", check.name, got.rows, rows);
   const Finding finding = inspector_.hash_rows(got.columns, got.rows, check.sorted);
-  const std::uint64_t checksum = check.checksum ? *check.checksum : reference_.entry(index).sum;
+  const std::uint64_t checksum = planned && check.checksum ? *check.checksum : expectations_.entry(index, basis).sum;
   if (finding.sum != checksum) {
     throw Rejection(Status::kWrongResult, "'{}' has checksum {} over its {} rows, expected {}", check.name,
                     hex64(finding.sum), rows, hex64(checksum));

@@ -1,44 +1,49 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <map>
+#include <string>
 #include <vector>
 
-#include "worker/readback.hpp"
-#include "worker/reference_store.hpp"
+#include "formats/verdicts.hpp"
+#include "worker/expectations.hpp"
 
 namespace ptxtune::worker {
 
 /// Judges what a run left in the buffers by the plan's checks.
 class Checker {
  public:
-  Checker(const std::vector<Check>& checks, const PlanFolder& folder, driver::Stream& stream, Inspector& inspector,
-          Memory& memory, int reference_fd);
+  Checker(const std::vector<Check>& checks, Expectations& expectations, driver::Stream& stream, Inspector& inspector,
+          Memory& memory)
+      : checks_(checks),
+        expectations_(expectations),
+        stream_(stream),
+        inspector_(inspector),
+        memory_(memory),
+        readback_(stream, memory) {}
 
-  /// Fills the uninitialised buffers of this role with `byte`.
-  void poison(Role role, std::uint8_t byte);
-  /// Puts the expected values on the device, and poisons each uninitialised output that has some against them:
-  /// whatever is expected, an element that the run does not write is then wrong.
-  void poison_against_expected();
+  /// Throws a `wrong_result` Rejection for the first check that fails. Raises the verdict's `accuracy` to the errors
+  /// that it finds on the planned basis, or sets it to those of a failure on any.
+  void judge(Basis basis, Verdict& verdict);
 
-  /// Takes what the buffers hold as the expected result of every check that needs the reference.
-  void adopt_as_reference();
-  /// Throws a `wrong_result` Rejection for the first check that fails.
-  void judge();
+  /// After another run of the reference: notes how far its values have moved. False when none has.
+  bool note_variation();
 
  private:
-  driver::Span expected_values(const ValuesCheck& check, std::size_t index);
-  void judge(const ValuesCheck& check, std::size_t index);
-  void judge(const DigestCheck& check, std::size_t index);
-  void judge(const RowsCheck& check, std::size_t index);
+  /// The output as it is to be compared: cut to its count, and sorted where the order does not count.
+  Column output(const ValuesCheck& check, Basis basis);
+  void arrange_rows(const ValuesCheck& check, Basis basis);
+  void judge(const ValuesCheck& check, std::size_t index, Basis basis, Verdict& verdict);
+  void judge(const DigestCheck& check, std::size_t index, Basis basis, Verdict& verdict);
+  void judge(const RowsCheck& check, std::size_t index, Basis basis, Verdict& verdict);
 
   const std::vector<Check>& checks_;
-  const PlanFolder& folder_;
+  Expectations& expectations_;
   driver::Stream& stream_;
   Inspector& inspector_;
   Memory& memory_;
   Readback readback_;
-  ReferenceStore reference_;
+  std::map<std::string, Column> arranged_;  ///< By buffer, for the run that is being judged.
+  std::vector<driver::DeviceMemory> sorted_copies_;
 };
 
 }  // namespace ptxtune::worker

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <thread>
 
@@ -14,6 +15,7 @@ namespace ptxtune::worker {
 namespace {
 
 namespace abi = runner_abi;
+static_assert(sizeof(abi::Deviation) % sizeof(abi::Finding) == 0);
 static_assert(abi::kGuardBytes == Inspector::kGuardBytes && abi::kMaxColumns == RowsCheck::kMaxColumns);
 
 constexpr const char* kRunnerPtx =
@@ -37,6 +39,11 @@ abi::Comparison comparison_of(Column got, CUdeviceptr expected, const Tolerance&
           .equal_nan = tolerance.equal_nan ? 1U : 0U};
 }
 
+std::optional<std::uint64_t> first_index_of(const abi::Finding& finding) {
+  if (finding.first_complement == 0) return std::nullopt;
+  return ~finding.first_complement;
+}
+
 void reserve_device_bytes(driver::DeviceMemory& memory, std::size_t bytes) {
   if (memory.bytes() < bytes) memory = driver::DeviceMemory(std::max<std::size_t>(2 * bytes, 4096));
 }
@@ -53,7 +60,7 @@ Inspector::Inspector(driver::Stream& stream, const std::string& image, std::uint
       compare_(module_, "compare"),
       digest_(module_, "digest"),
       hash_rows_(module_, "hash_rows"),
-      audit_(module_, "audit"),
+      inspect_(module_, "inspect"),
       stay_busy_(module_, "stay_busy") {}
 
 template <typename... Args>
@@ -74,10 +81,7 @@ std::vector<Finding> Inspector::read_findings(std::size_t count) {
   std::vector<abi::Finding> raw(count);
   stream_.download(raw.data(), {findings_.address(), count * sizeof(abi::Finding)});
   std::vector<Finding> findings(count);
-  for (std::size_t i = 0; i < count; ++i) {
-    findings[i].sum = raw[i].sum;
-    if (raw[i].first_complement != 0) findings[i].first = ~raw[i].first_complement;
-  }
+  for (std::size_t i = 0; i < count; ++i) findings[i] = {raw[i].sum, first_index_of(raw[i])};
   return findings;
 }
 
@@ -90,9 +94,21 @@ Bits Inspector::poison_for(ElementType type, Bits expected) {
   return abi::poison_for(expected, width, !is_float(type), std::isnan(to_double(type, expected)));
 }
 
-Finding Inspector::compare(Column got, CUdeviceptr expected, const Tolerance& tolerance) {
-  launch(compare_, got.len(), 1, comparison_of(got, expected, tolerance), cleared_findings(1));
-  return read_findings(1).front();
+Deviation Inspector::compare(Column got, CUdeviceptr expected, const Tolerance& tolerance) {
+  abi::Deviation raw{};
+  const CUdeviceptr result = cleared_findings(sizeof raw / sizeof(abi::Finding));
+  launch(compare_, got.len(), 1, comparison_of(got, expected, tolerance), result);
+  stream_.download(&raw, {result, sizeof raw});
+  return {.mismatches = raw.mismatches.sum,
+          .first = first_index_of(raw.mismatches),
+          .abs_error = std::bit_cast<double>(raw.abs_error),
+          .rel_error = std::bit_cast<double>(raw.rel_error),
+          .excess = std::bit_cast<double>(raw.excess),
+          .constant = raw.varies == 0};
+}
+
+Deviation Inspector::compare_zeros(Column expected, const Tolerance& tolerance) {
+  return compare({{0, expected.span.bytes}, expected.type}, expected.span.address, tolerance);
 }
 
 std::uint64_t Inspector::digest(driver::Span span) {
@@ -116,10 +132,10 @@ Bits Inspector::element(Column column, std::uint64_t index) {
   return bits;
 }
 
-void Inspector::watch(const std::vector<AuditEntry>& entries) {
-  std::vector<abi::Audited> table;
+void Inspector::watch(const std::vector<Watched>& entries) {
+  std::vector<abi::Guarded> table;
   longest_digest_ = 0;
-  for (const AuditEntry& entry : entries) {
+  for (const Watched& entry : entries) {
     table.push_back({entry.span.address, entry.span.bytes, entry.guard_byte, entry.digest ? 1U : 0U});
     if (entry.digest) longest_digest_ = std::max<std::uint64_t>(longest_digest_, entry.span.bytes);
   }
@@ -128,9 +144,9 @@ void Inspector::watch(const std::vector<AuditEntry>& entries) {
   watched_count_ = table.size();
 }
 
-std::vector<Finding> Inspector::audit() {
+std::vector<Finding> Inspector::inspect() {
   if (watched_count_ == 0) return {};
-  launch(audit_, std::max<std::uint64_t>(longest_digest_ / 16, 2 * kGuardBytes),
+  launch(inspect_, std::max<std::uint64_t>(longest_digest_ / 16, 2 * kGuardBytes),
          static_cast<std::uint32_t>(watched_count_), watched_.address(), cleared_findings(watched_count_));
   return read_findings(watched_count_);
 }

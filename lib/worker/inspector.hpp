@@ -8,6 +8,7 @@
 
 #include "driver/stream.hpp"
 #include "formats/check.hpp"
+#include "formats/tolerance.hpp"
 
 namespace ptxtune::worker {
 
@@ -26,7 +27,17 @@ struct Finding {
   std::optional<std::uint64_t> first;
 };
 
-struct AuditEntry {
+/// How one array differs from another. An error is infinite where a NaN or an infinity mismatches.
+struct Deviation {
+  std::uint64_t mismatches = 0;
+  std::optional<std::uint64_t> first;
+  double abs_error = 0;
+  double rel_error = 0;
+  double excess = 0;      ///< The least `atol` that passes every element, beside the `rtol` that was used.
+  bool constant = false;  ///< The compared array holds one value throughout.
+};
+
+struct Watched {
   driver::Span span;
   std::uint8_t guard_byte = 0;
   bool digest = false;
@@ -45,18 +56,18 @@ class Inspector {
   /// Sets each element to a value that cannot pass for the expected one.
   void poison(Column target, CUdeviceptr expected);
   static Bits poison_for(ElementType type, Bits expected);
-  /// The sum counts the mismatches.
-  Finding compare(Column got, CUdeviceptr expected, const Tolerance& tolerance);
+  Deviation compare(Column got, CUdeviceptr expected, const Tolerance& tolerance);
+  Deviation compare_zeros(Column expected, const Tolerance& tolerance);
   /// As byte_digest().
   std::uint64_t digest(driver::Span span);
   /// The sum of row_hash(), and with `sorted` the first row that does not follow its predecessor.
   Finding hash_rows(std::span<const Column> columns, std::uint64_t rows, bool sorted);
   Bits element(Column column, std::uint64_t index);
 
-  /// Sets the buffers that audit() looks at.
-  void watch(const std::vector<AuditEntry>& entries);
+  /// Sets the buffers that inspect() looks at.
+  void watch(const std::vector<Watched>& entries);
   /// For each watched buffer, a digest and the first changed byte of its two guard bands taken as one.
-  std::vector<Finding> audit();
+  std::vector<Finding> inspect();
 
   void stay_busy(double seconds);
 
@@ -69,7 +80,7 @@ class Inspector {
   driver::Stream& stream_;
   std::uint32_t sm_count_;
   driver::Module module_;
-  driver::Function poison_, compare_, digest_, hash_rows_, audit_, stay_busy_;
+  driver::Function poison_, compare_, digest_, hash_rows_, inspect_, stay_busy_;
   driver::DeviceMemory findings_;
   driver::DeviceMemory watched_;
   std::size_t watched_count_ = 0;

@@ -6,6 +6,8 @@
 #include "base/error.hpp"
 #include "driver/device.hpp"
 #include "formats/data.hpp"
+#include "formats/input_sets.hpp"
+#include "worker/poison.hpp"
 #include "worker/rejection.hpp"
 
 namespace ptxtune::worker {
@@ -25,8 +27,7 @@ std::optional<std::uint8_t> uniform_byte(const Buffer& buffer) {
   const auto* fill = std::get_if<FillInit>(&buffer.init);
   if (fill == nullptr) return std::nullopt;
   const auto byte = static_cast<std::uint8_t>(fill->value);
-  const Bits repeated = (0x0101010101010101ULL * byte) >> (64 - 8 * size_of(buffer.type));
-  return repeated == fill->value ? std::optional(byte) : std::nullopt;
+  return repeated_byte(byte, buffer.type) == fill->value ? std::optional(byte) : std::nullopt;
 }
 
 bool is_restored(const Buffer& buffer) {
@@ -55,6 +56,9 @@ Memory::Block Memory::allocate(const std::string& what, std::uint64_t bytes) {
     block.memory = driver::DeviceMemory(bytes + 2 * kGuard);
   } catch (const driver::CudaError& error) {
     if (error.code() != CUDA_ERROR_OUT_OF_MEMORY) throw;
+    std::size_t freed = 0;
+    for (auto& [name, slot] : slots_) freed += std::exchange(slot.earlier, {}).size();
+    if (freed > 0) return allocate(what, bytes);
     throw Rejection(Status::kOverLimit, "{} needs {} bytes of device memory, and {} are free", what, bytes,
                     driver::Device::free_bytes());
   }
@@ -86,6 +90,19 @@ void Memory::bind(const std::vector<Buffer>& buffers) {
   bound_ = buffers;
 }
 
+void Memory::keep_contents(Slot& slot, const Buffer& next) {
+  constexpr std::size_t kMostKept = 3;  // One for each InputSet.
+  const Buffer& now = slot.definition;
+  if (!slot.initialised || now.type != next.type) return slot.earlier.clear();
+  const bool pristine = slot.original || slot.block.read_only;
+  const bool is_kept = std::ranges::any_of(slot.earlier, [&](const auto& kept) { return kept.first == now.init; });
+  if (!pristine || is_kept || !is_drawn(now.init) || slot.earlier.size() == kMostKept) return;
+  const driver::Span source = (slot.original ? *slot.original : slot.block).span;
+  // Drawing them again is only slower, so a copy never takes memory that may be needed.
+  if (source.bytes == 0 || source.bytes > driver::Device::free_bytes() / 4) return;
+  stream_.copy(slot.earlier.emplace_back(now.init, driver::DeviceMemory(source.bytes)).second.address(), source);
+}
+
 void Memory::initialise(Slot& slot, const Buffer& definition) {
   const auto* record = std::get_if<Record>(&definition.init);
   std::string record_bytes = record != nullptr ? patched(*record) : "";
@@ -95,6 +112,8 @@ void Memory::initialise(Slot& slot, const Buffer& definition) {
     throw InputError("buffer '{}' has {} bytes, too few for its record of {}", definition.name, span.bytes,
                      record_bytes.size());
   }
+  keep_contents(slot, definition);
+  const auto kept = std::ranges::find_if(slot.earlier, [&](const auto& one) { return one.first == definition.init; });
   slot.initialised = false;
   slot.original.reset();
   slot.block.read_only = definition.role == Role::kIn;
@@ -106,6 +125,8 @@ void Memory::initialise(Slot& slot, const Buffer& definition) {
     if (record != nullptr) {
       stream_.fill(span, 0);
       stream_.upload(span.address, record_bytes);
+    } else if (kept != slot.earlier.end()) {
+      stream_.copy(span.address, {kept->second.address(), span.bytes});
     } else {
       stream_.upload(span.address, initial_bytes(definition, span.bytes / size_of(definition.type), folder_));
     }
@@ -133,6 +154,10 @@ driver::Span Memory::constant(const std::string& what, const std::function<std::
   block.read_only = true;
   stream_.upload(block.span.address, bytes);
   return (constants_[what] = std::move(block)).span;
+}
+
+void Memory::release_constants(std::string_view start) {
+  if (std::erase_if(constants_, [&](const auto& entry) { return entry.first.starts_with(start); }) > 0) sealed_ = false;
 }
 
 std::string Memory::patched(const Record& record) const {
@@ -181,12 +206,12 @@ void Memory::each_block(const std::function<void(const std::string&, Block&)>& v
 
 void Memory::seal() {
   if (sealed_) return;
-  std::vector<AuditEntry> entries;
+  std::vector<Watched> entries;
   each_block([&](const std::string&, Block& block) {
     entries.push_back({block.span, block.guard_byte, block.read_only});
   });
   inspector_.watch(entries);
-  const std::vector<Finding> findings = inspector_.audit();
+  const std::vector<Finding> findings = inspector_.inspect();
   auto finding = findings.begin();
   each_block([&](const std::string&, Block& block) {
     const std::uint64_t digest = (finding++)->sum;
@@ -197,7 +222,7 @@ void Memory::seal() {
 
 std::vector<std::string> Memory::repair() {
   if (!sealed_) return {};
-  const std::vector<Finding> findings = inspector_.audit();
+  const std::vector<Finding> findings = inspector_.inspect();
   auto next = findings.begin();
   std::vector<std::string> damage;
   each_block([&](const std::string& what, Block& block) {
@@ -219,7 +244,7 @@ std::vector<std::string> Memory::repair() {
   return damage;
 }
 
-void Memory::audit() {
+void Memory::require_intact() {
   const std::vector<std::string> damage = repair();
   if (!damage.empty()) throw Rejection(Status::kWrongResult, "{}", fmt::join(damage, "; "));
 }

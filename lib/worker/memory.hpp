@@ -29,6 +29,9 @@ class Memory {
   /// Read-only bytes of the runner's own, such as expected values. `make` is called when they are not on the device.
   driver::Span constant(const std::string& what, const std::function<std::string()>& make);
 
+  /// Frees the constants whose `what` starts so.
+  void release_constants(std::string_view start);
+
   [[nodiscard]] std::string patched(const Record& record) const;
 
   /// True when restore() has work to do, so that runs cannot follow each other directly.
@@ -43,7 +46,7 @@ class Memory {
   /// Finds the read-only buffers and guard bands that have changed, and says how. The next bind() makes them anew.
   std::vector<std::string> repair();
   /// Throws a `wrong_result` Rejection when repair() finds anything.
-  void audit();
+  void require_intact();
 
  private:
   struct Block {
@@ -59,9 +62,12 @@ class Memory {
     bool initialised = false;
     Block block;
     std::optional<Block> original;  ///< What restore() copies from, unless a fill does it.
+    /// Drawn contents that it has held, so that going back to a set of inputs is a copy on the device.
+    std::vector<std::pair<Init, driver::DeviceMemory>> earlier;
   };
 
   Block allocate(const std::string& what, std::uint64_t bytes);
+  void keep_contents(Slot& slot, const Buffer& next);
   void initialise(Slot& slot, const Buffer& definition);
   [[nodiscard]] std::uint64_t bytes_of_buffer(const Buffer& buffer) const;
   /// Visits every block with the words that name it, in a fixed order.

@@ -30,6 +30,16 @@ driver::Module load_or_reject(const CubinCache& cache, const std::string& path, 
 
 }  // namespace
 
+std::vector<driver::Span> Modules::variables() const {
+  std::vector<driver::Span> spans;
+  for (const auto& [path, loaded] : loaded_) {
+    for (const std::string& name : loaded.signatures.global_variables) {
+      if (const auto span = driver::find_variable(loaded.module, name)) spans.push_back(*span);
+    }
+  }
+  return spans;
+}
+
 const LoadedModule& Modules::get(const std::string& path) {
   if (const auto found = loaded_.find(path); found != loaded_.end()) return found->second;
   try {

@@ -2,7 +2,9 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
+#include "driver/function.hpp"
 #include "driver/handles.hpp"
 #include "formats/plan_files.hpp"
 #include "ptx/signature.hpp"
@@ -22,6 +24,9 @@ class Modules {
 
   /// Throws a Rejection for bad PTX, and MachineError when the driver is too old for it.
   const LoadedModule& get(const std::string& path);
+  /// The `__device__` variables of all that are loaded.
+  [[nodiscard]] std::vector<driver::Span> variables() const;
+
   [[nodiscard]] std::size_t size() const { return loaded_.size(); }
   void clear() { loaded_.clear(); }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/arguments.hpp"
 #include "worker/rejection.hpp"
 #include "worker/shape.hpp"
 
@@ -39,16 +40,19 @@ Pipeline::Pipeline(const Candidate& candidate, const driver::Device& device, Mod
   for (const Launch& launch : candidate.launches) {
     const LoadedModule& loaded = modules.get(launch.ptx);
     const ptx::EntrySignature& entry = entry_of(launch, loaded.signatures);
-    if (const auto mismatch = argument_mismatch(launch, entry.parameter_bytes)) {
+    if (const auto mismatch = argument_mismatch(launch, entry)) {
       throw Rejection(Status::kLaunchError, "{}", *mismatch);
     }
     Step& step = steps_.emplace_back(Step{.function = driver::Function(loaded.module, entry.name)});
     const FittedShape fitted = fit_shape(launch, step.function, device);
     step.shape = fitted.shape;
-    resources_ = {std::max(resources_.registers, fitted.resources.registers),
-                  std::max(resources_.shared_bytes, fitted.resources.shared_bytes),
-                  std::max(resources_.local_bytes, fitted.resources.local_bytes),
-                  std::min(resources_.occupancy, fitted.resources.occupancy)};
+    if (launch.timed) {
+      ++timed_steps_;
+      resources_ = {std::max(resources_.registers, fitted.resources.registers),
+                    std::max(resources_.shared_bytes, fitted.resources.shared_bytes),
+                    std::max(resources_.local_bytes, fitted.resources.local_bytes),
+                    std::min(resources_.occupancy, fitted.resources.occupancy)};
+    }
     for (const Arg& arg : launch.args) step.arguments.push_back(argument_bytes(arg, memory, sizes));
     for (const Fill& fill : launch.fills) step.fills.emplace_back(memory.column(fill.buffer).span, fill.byte);
     add_symbols(launch, loaded, memory, sizes);
@@ -83,10 +87,12 @@ void Pipeline::add_symbols(const Launch& launch, const LoadedModule& loaded, con
 }
 
 void Pipeline::set_symbols(driver::Stream& stream) const {
-  for (const Assignment& symbol : symbols_) {
-    stream.upload(symbol.target, symbol.bytes);
-    stream.copy(symbol.target, symbol.source);
-  }
+  for (const Assignment& symbol : symbols_) stream.upload(symbol.target, symbol.bytes);
+  refresh_symbols(stream);
+}
+
+void Pipeline::refresh_symbols(driver::Stream& stream) const {
+  for (const Assignment& symbol : symbols_) stream.copy(symbol.target, symbol.source);
 }
 
 void Pipeline::queue_step(driver::Stream& stream, std::size_t index) {
@@ -98,12 +104,12 @@ void Pipeline::queue_step(driver::Stream& stream, std::size_t index) {
 }
 
 void Pipeline::queue_run(driver::Stream& stream) {
-  for (std::size_t index = 0; index < steps_.size(); ++index) queue_step(stream, index);
+  for (std::size_t index = 0; index < timed_steps_; ++index) queue_step(stream, index);
 }
 
 std::size_t Pipeline::operations() const {
-  std::size_t count = steps_.size();
-  for (const Step& step : steps_) count += step.fills.size();
+  std::size_t count = timed_steps_;
+  for (std::size_t index = 0; index < timed_steps_; ++index) count += steps_[index].fills.size();
   return count;
 }
 

@@ -21,11 +21,16 @@ class Pipeline {
 
   /// Sets the modules' variables. Buffers must hold their initial contents.
   void set_symbols(driver::Stream& stream) const;
+  /// Only those that take a buffer's contents, for when the inputs have changed.
+  void refresh_symbols(driver::Stream& stream) const;
   void queue_step(driver::Stream& stream, std::size_t index);
+  /// The timed steps.
   void queue_run(driver::Stream& stream);
 
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] std::size_t steps() const { return steps_.size(); }
+  /// The first so many steps are a run. The rest only prepare its outputs for comparing.
+  [[nodiscard]] std::size_t timed_steps() const { return timed_steps_; }
   /// Launches and fills in one run.
   [[nodiscard]] std::size_t operations() const;
   [[nodiscard]] const Resources& resources() const { return resources_; }
@@ -47,6 +52,7 @@ class Pipeline {
 
   std::string id_;
   std::vector<Step> steps_;
+  std::size_t timed_steps_ = 0;
   std::vector<Assignment> symbols_;
   std::vector<void*> parameters_;
   Resources resources_{.occupancy = 1};

@@ -13,7 +13,8 @@ Json members(const Setup& m) { return Json::array({as_json(m.plan), m.folder, m.
 Json members(const Translate& m) { return Json::array({m.path}); }
 Json members(const WarmUp& m) { return Json::array({m.seconds}); }
 Json members(const Job& m) {
-  Json list = Json::array({nullptr, m.kind, m.cutoff_ms, m.samples, m.batch, m.run_ms, m.own_workers, m.save_folder});
+  Json list = Json::array(
+      {nullptr, m.kind, m.cutoff_ms, m.samples, m.batch, m.run_ms, m.own_workers, m.save_folder, m.basis, m.effort});
   list[0] = as_json(m.candidate);
   return list;
 }
@@ -74,14 +75,16 @@ Request decode_request(std::string_view message) {
       return WarmUp{in.real()};
     default:
       Candidate candidate = candidate_from_json(in.next(), kMessageOrigin);
-      return Job{in.up_to(Job::Kind::kRecheck),
+      return Job{in.up_to(Job::Kind::kAudit),
                  std::move(candidate),
                  in.real(),
                  in.u32(),
                  in.u32(),
                  in.real(),
                  in.u32(),
-                 in.text()};
+                 in.text(),
+                 in.up_to(Basis::kPeer),
+                 in.up_to(Effort::kLeader)};
   }
 }
 

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "base/error.hpp"
+#include "formats/input_sets.hpp"
 #include "formats/verdicts.hpp"
 
 /// What the supervisor and a worker say to each other.
@@ -33,13 +34,29 @@ struct WarmUp {
   double seconds = 0;
 };
 
+/// The inputs of a checking run, and whose outputs it is compared with.
+enum class Basis {
+  kPlanned,
+  kSecond,  ///< InputSet::kSecond, against the reference or a check's `second_file`.
+  kSigned,  ///< InputSet::kSigned, against the reference.
+  kPeer,    ///< The planned inputs, against a candidate that failed on them.
+};
+
+inline InputSet inputs_of(Basis basis) {
+  return basis == Basis::kSecond ? InputSet::kSecond : basis == Basis::kSigned ? InputSet::kSigned : InputSet::kPlanned;
+}
+
+/// How long an audit may go on; worker/audit.cpp has the numbers.
+enum class Effort { kHurried, kFinalist, kLeader };
+
 /// Answered by an Outcome.
 struct Job {
   enum class Kind {
-    kReference,  ///< Run the reference and keep its outputs.
+    kReference,  ///< Run the candidate from fresh state, and keep its outputs as the expected ones of `basis`.
     kMeasure,    ///< Check, sample as the stopping rule says, and check again.
     kSample,     ///< One turn in the race.
-    kRecheck,    ///< Check again, and save the outputs if there is a folder for them.
+    kRecheck,    ///< One checking run on `basis`. Then save the outputs if there is a folder for them.
+    kAudit,      ///< Audit a finalist. `basis` is kSecond if there are expected values for that.
   };
   Kind kind = Kind::kMeasure;
   Candidate candidate;
@@ -49,6 +66,8 @@ struct Job {
   double run_ms = 0;              ///< kSample, kRecheck: about how long a run takes.
   std::uint32_t own_workers = 1;  ///< Processes on this GPU that are not other users.
   std::string save_folder;
+  Basis basis = Basis::kPlanned;
+  Effort effort = Effort::kFinalist;  ///< kAudit.
 };
 
 using Request = std::variant<Setup, Translate, WarmUp, Job>;

@@ -11,20 +11,32 @@
 
 namespace ptxtune::worker {
 
-void ReferenceStore::put(std::size_t check, std::uint64_t count, std::uint64_t sum, std::string_view values) {
-  write_at(end_, values);
-  write_at(check * sizeof(Entry), bytes_of(std::array{Entry{count, sum, end_, values.size()}}));
-  end_ += values.size();
+std::uint64_t ReferenceStore::place_of(Basis basis, std::size_t check) const {
+  return (static_cast<std::size_t>(basis) * checks_ + check) * sizeof(Entry);
 }
 
-ReferenceStore::Entry ReferenceStore::entry(std::size_t check) const {
+void ReferenceStore::clear() const {
+  if (::ftruncate(fd_, 0) != 0) throw MachineError("cannot drop the reference's outputs: {}", std::strerror(errno));
+  write_at(0, std::string(place_of(Basis::kPeer, checks_), '\0'));
+}
+
+void ReferenceStore::put(Basis basis, std::size_t check, Entry entry, std::string_view values) const {
+  if (!values.empty()) {
+    entry.offset = static_cast<std::uint64_t>(::lseek(fd_, 0, SEEK_END));
+    entry.bytes = values.size();
+    write_at(entry.offset, values);
+  }
+  write_at(place_of(basis, check), bytes_of(std::array{entry}));
+}
+
+ReferenceStore::Entry ReferenceStore::entry(Basis basis, std::size_t check) const {
   Entry found;
-  std::memcpy(&found, read_at(check * sizeof found, sizeof found).data(), sizeof found);
+  std::memcpy(&found, read_at(place_of(basis, check), sizeof found).data(), sizeof found);
   return found;
 }
 
-std::string ReferenceStore::values(std::size_t check) const {
-  const Entry found = entry(check);
+std::string ReferenceStore::values(Basis basis, std::size_t check) const {
+  const Entry found = entry(basis, check);
   return read_at(found.offset, found.bytes);
 }
 

@@ -5,31 +5,39 @@
 #include <string>
 #include <string_view>
 
+#include "worker/protocol.hpp"
+
 namespace ptxtune::worker {
 
-/// What the reference gave for each check, in a file that the supervisor holds, so that it outlives the worker.
+/// What the reference gave for each check on each basis, in a file that the supervisor holds, so that it outlives the
+/// worker. The file is a table of entries, and then the values.
 class ReferenceStore {
  public:
   struct Entry {
     std::uint64_t count = 0;  ///< Elements or rows.
     std::uint64_t sum = 0;    ///< A digest or a checksum.
+    double typical = 0;       ///< Magnitudes::typical of the values, if they are few.
+    double noise = 0;         ///< The most that an element was seen to differ between runs.
     std::uint64_t offset = 0;
     std::uint64_t bytes = 0;
   };
 
-  ReferenceStore(int fd, std::size_t checks) : fd_(fd), end_(checks * sizeof(Entry)) {}
+  ReferenceStore(int fd, std::size_t checks) : fd_(fd), checks_(checks) {}
 
-  /// One worker puts every entry.
-  void put(std::size_t check, std::uint64_t count, std::uint64_t sum, std::string_view values = {});
-  [[nodiscard]] Entry entry(std::size_t check) const;
-  [[nodiscard]] std::string values(std::size_t check) const;
+  /// Makes every entry zeros. Comes before the first put().
+  void clear() const;
+  /// Where there are `values`, they set the entry's `offset` and `bytes`.
+  void put(Basis basis, std::size_t check, Entry entry, std::string_view values = {}) const;
+  [[nodiscard]] Entry entry(Basis basis, std::size_t check) const;
+  [[nodiscard]] std::string values(Basis basis, std::size_t check) const;
 
  private:
+  [[nodiscard]] std::uint64_t place_of(Basis basis, std::size_t check) const;
   void write_at(std::uint64_t offset, std::string_view bytes) const;
   [[nodiscard]] std::string read_at(std::uint64_t offset, std::uint64_t count) const;
 
   int fd_;
-  std::uint64_t end_;
+  std::size_t checks_;
 };
 
 }  // namespace ptxtune::worker

@@ -21,4 +21,17 @@ class Rejection : public std::runtime_error {
   Status status_;
 };
 
+/// Calls `action`, and puts `when` before the message of a wrong result.
+template <typename Action>
+void on_wrong_result_say(std::string_view when, const Action& action) {
+  try {
+    action();
+  } catch (const Rejection& rejection) {
+    if (rejection.status() != Status::kWrongResult) throw;
+    throw Rejection(Status::kWrongResult, "{}: {}", when, rejection.what());
+  }
+}
+
+inline constexpr std::string_view kOnALaterRun = "right on its first run, wrong on a later one";
+
 }  // namespace ptxtune::worker

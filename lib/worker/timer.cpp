@@ -96,7 +96,7 @@ std::vector<double> Timer::sample(Pipeline& pipeline, const Sampling& sampling) 
     stream_.record(events_[2 * slot + 1]);
   };
   // Only one launch of a sample may be late: the others get about the time that they are known to take.
-  const bool one_launch = sampling.batch == 1 && pipeline.steps() == 1;
+  const bool one_launch = sampling.batch == 1 && pipeline.timed_steps() == 1;
   const double allowed_ms = one_launch ? 0 : 1.25 * sampling.run_ms * sampling.batch;
   const std::size_t operations = 6 + pipeline.operations() * (graph ? 1 : sampling.batch);
   const std::size_t per_hold = std::max<std::size_t>(1, kOperationsPerHold / operations);

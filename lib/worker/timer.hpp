@@ -33,7 +33,7 @@ class Timer {
   Timer(driver::Stream& stream, const driver::Device& device, Memory& memory, Heartbeat& heartbeat,
         const MeasureSettings& settings);
 
-  /// One run with an event between its launches. Buffers are taken as they are.
+  /// One run and its untimed steps, with an event between the launches. Buffers are taken as they are.
   std::vector<StepObservation> observe(Pipeline& pipeline);
   /// Milliseconds a run, for each sample. Restores buffers, and flushes a cold cache, outside the timed region.
   std::vector<double> sample(Pipeline& pipeline, const Sampling& sampling);

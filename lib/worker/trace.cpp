@@ -32,7 +32,7 @@ std::uint64_t observed(const Observation& what, const std::vector<Launch>& launc
   std::uint64_t sum = 0;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const bool named = std::find(what.steps.begin(), what.steps.end(), launches[i].label) != what.steps.end();
-    if (named || what.steps.empty()) sum += observed(steps[i], what.kind);
+    if (named || (what.steps.empty() && launches[i].timed)) sum += observed(steps[i], what.kind);
   }
   return sum;
 }

@@ -17,7 +17,7 @@ struct Finding {
 };
 
 /// A buffer between two guard bands.
-struct Audited {
+struct Guarded {
   u64 address;
   u64 bytes;
   u32 guard_byte;
@@ -27,7 +27,7 @@ struct Audited {
 enum class Number : u32 { kUnsigned, kSigned, kFloat, kBrainFloat };
 
 struct Comparison {
-  u64 got;
+  u64 got;  ///< 0 stands for an array of zeros.
   u64 expected;
   u64 elements;
   double rtol;
@@ -35,6 +35,15 @@ struct Comparison {
   u32 width;
   Number number;
   u32 equal_nan;
+};
+
+/// What a comparison finds. It starts as zeros. The largest errors are doubles, whose bits order them as integers.
+struct Deviation {
+  Finding mismatches;
+  u64 abs_error;
+  u64 rel_error;
+  u64 excess;  ///< The error less rtol * |expected|, and so the least `atol` that passes every element.
+  u64 varies;  ///< Not 0: the elements of `got` are not all the same.
 };
 
 /// What an output element holds before the checking run: for an integer the value half the type's range away; for a

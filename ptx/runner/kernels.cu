@@ -73,14 +73,23 @@ __device__ double number_of(u64 bits, const Comparison& what) {
   return widened;
 }
 
-__device__ bool matches(u64 got_bits, u64 expected_bits, const Comparison& what) {
-  const bool integer = what.number == Number::kUnsigned || what.number == Number::kSigned;
-  if (integer && (got_bits == expected_bits || (what.rtol == 0 && what.atol == 0))) return got_bits == expected_bits;
+/// Every lane of the warp calls this, with a value that is not negative.
+__device__ void raise_to(u64* largest, double value) {
+  if (!__any_sync(~0U, value > 0)) return;
+  for (int distance = 16; distance > 0; distance /= 2) value = fmax(value, __shfl_xor_sync(~0U, value, distance));
+  if (threadIdx.x % 32 == 0) atomicMax(largest, static_cast<u64>(__double_as_longlong(value)));
+}
+
+/// |got - expected|. It is infinite where a NaN or an infinity mismatches.
+__device__ double error_of(u64 got_bits, u64 expected_bits, double expected, const Comparison& what) {
+  if (what.number == Number::kUnsigned || what.number == Number::kSigned) {
+    // As integers, because doubles do not tell large neighbours apart.
+    const u64 bias = what.number == Number::kSigned ? u64{1} << (8 * what.width - 1) : 0;
+    return static_cast<double>(max(got_bits ^ bias, expected_bits ^ bias) - min(got_bits ^ bias, expected_bits ^ bias));
+  }
   const double got = number_of(got_bits, what);
-  const double expected = number_of(expected_bits, what);
-  if (isnan(got) || isnan(expected)) return what.equal_nan != 0 && isnan(got) && isnan(expected);
-  if (isinf(got) || isinf(expected)) return got == expected;
-  return fabs(got - expected) <= what.atol + what.rtol * fabs(expected);
+  if (isnan(got) || isnan(expected)) return what.equal_nan != 0 && isnan(got) && isnan(expected) ? 0 : HUGE_VAL;
+  return got == expected ? 0 : fabs(got - expected);
 }
 
 /// row_hash() of lib/formats/digest.hpp.
@@ -118,15 +127,32 @@ extern "C" __global__ void poison(const Comparison what) {
   }
 }
 
-/// Counts the elements that do not match, and finds the first.
-extern "C" __global__ void compare(const Comparison what, Finding* finding) {
+/// Counts the elements that do not match, finds the first, and measures the largest errors.
+extern "C" __global__ void compare(const Comparison what, Deviation* deviation) {
+  const auto got_at = [&](u64 index) { return what.got == 0 ? 0 : load(what.got, what.width, index); };
+  const u64 first_bits = first_index() < what.elements ? got_at(0) : 0;
   u64 mismatches = 0;
+  double abs_error = 0, rel_error = 0, excess = 0;
+  bool varies = false;
   for (u64 i = first_index(); i < what.elements; i += stride()) {
-    if (!matches(load(what.got, what.width, i), load(what.expected, what.width, i), what) && mismatches++ == 0) {
-      note_index(finding, i);
-    }
+    const u64 got_bits = got_at(i);
+    const u64 expected_bits = load(what.expected, what.width, i);
+    const double expected = number_of(expected_bits, what);
+    varies |= got_bits != first_bits;
+    if (got_bits == expected_bits && !isnan(expected)) continue;
+    const double error = error_of(got_bits, expected_bits, expected, what);
+    const double size = isfinite(expected) && isfinite(error) ? fabs(expected) : 1;
+    const double beyond = error - what.rtol * size;
+    if (beyond > what.atol && mismatches++ == 0) note_index(&deviation->mismatches, i);
+    abs_error = fmax(abs_error, error);
+    excess = fmax(excess, beyond);
+    if (size > 0 && error > rel_error * size) rel_error = error / size;
   }
-  add_to_sum(finding, mismatches);
+  add_to_sum(&deviation->mismatches, mismatches);
+  raise_to(&deviation->abs_error, abs_error);
+  raise_to(&deviation->rel_error, rel_error);
+  raise_to(&deviation->excess, excess);
+  if (__any_sync(~0U, varies) && threadIdx.x % 32 == 0) deviation->varies = 1;
 }
 
 extern "C" __global__ void digest(u64 address, u64 bytes, Finding* finding) {
@@ -148,8 +174,8 @@ extern "C" __global__ void hash_rows(const __grid_constant__ Columns table, Find
 }
 
 /// For buffer blockIdx.y: its digest if asked for, and the first changed byte of its two guard bands taken as one.
-extern "C" __global__ void audit(const Audited* buffers, Finding* findings) {
-  const Audited buffer = buffers[blockIdx.y];
+extern "C" __global__ void inspect(const Guarded* buffers, Finding* findings) {
+  const Guarded buffer = buffers[blockIdx.y];
   Finding* finding = findings + blockIdx.y;
   for (u64 i = first_index(); i < 2 * kGuardBytes; i += stride()) {
     const u64 address = buffer.address + i - kGuardBytes + (i < kGuardBytes ? 0 : buffer.bytes);

@@ -120,8 +120,8 @@ match_nvrtc_to_driver() {
 }
 
 need_build_tools() {
-  need_packages cmake ninja-build libcli11-dev libfmt-dev libjs-chart.js libspdlog-dev libssl-dev libxxhash-dev \
-    nlohmann-json3-dev zlib1g-dev
+  need_packages cmake ninja-build libcli11-dev libfmt-dev libjs-chart.js libminizip-dev libspdlog-dev libssl-dev \
+    libxxhash-dev nlohmann-json3-dev zlib1g-dev
   need_compiler
   need_toml
   need_toolkit

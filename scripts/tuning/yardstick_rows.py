@@ -1,5 +1,6 @@
 """The rows that tune sgemm and Jacobi on a GPU, from source to checked winner."""
 
+import argparse
 from collections.abc import Iterator
 from statistics import median
 
@@ -8,6 +9,7 @@ from tuning.yardstick import spec_path
 
 MODEL_SEEDS = 5
 JACOBI_RUNS = 10
+PAIRS = 5
 
 
 def tune_checked(bench: Bench, kernel: str, name: str, *flags: object) -> tuple[Run, Json]:
@@ -83,3 +85,20 @@ def jacobi(bench: Bench) -> Iterator[Finding]:
             f"{peer['seconds']:.2f} s; winner {true_ms[peer['winner']] / true_ms[best] - 1:.1%} slower than the true "
             f"best, reported as {peer['winner_ms'] * 1000:.1f} us",
         )
+
+
+def beside(bench: Bench) -> Iterator[Finding]:
+    """Whole exhaustive tunes, by turns with another release's programs, which go first in every other pair."""
+    if not bench.options.other_build:
+        raise BenchmarkError("--other-build names the programs to compare with")
+    other = Bench(argparse.Namespace(**vars(bench.options) | {"build": bench.options.other_build}), bench.scratch)
+    for kernel in ("sgemm", "jacobi"):
+        seconds: dict[Bench, list[float]] = {bench: [], other: []}
+        for pair in range(PAIRS):
+            for side in (bench, other) if pair % 2 else (other, bench):
+                seconds[side].append(tune_checked(side, kernel, "", "--strategy", "exhaustive")[0].wall_s)
+        for name, times in (("this build", seconds[bench]), ("the other build", seconds[other])):
+            yield Finding(f"{kernel}, {name}", f"{median(times):.2f} s ({min(times):.2f} to {max(times):.2f})")
+        change = median(seconds[bench]) / median(seconds[other]) - 1
+        if kernel == "sgemm":
+            yield Finding("sgemm, slower by", f"{change:+.1%}", "5%", change <= 0.05)

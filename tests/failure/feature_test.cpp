@@ -76,7 +76,8 @@ TEST_F(Features, BuffersOfEveryTypeAreComparedByValue) {
     folder.write(name + ".npy", npy_header(type, {kLength}) + initial_bytes(in, kLength, PlanFolder(folder.path())));
     plan.buffers.push_back({in.name, type, kLength, Role::kIn, FileInit{name + ".npy"}});
     plan.buffers.push_back({name, type, kLength, Role::kOut});
-    plan.checks.emplace_back(ValuesCheck{name, name + ".npy", {.rtol = is_float(type) ? 0.01 : 0}});
+    plan.checks.emplace_back(
+        ValuesCheck{.buffer = name, .file = name + ".npy", .tolerance = {.rtol = is_float(type) ? 0.01 : 0}});
   }
   // Adding 1 to an element's first byte is the least error there is; adding it to the last is a large one.
   const auto add_copy = [&](const std::string& spoiled, bool last_byte) {
@@ -149,12 +150,13 @@ TEST_F(FeaturesOnFake, TheWinnersOutputsAreSavedAlsoAfterTheRunIsOver) {
 TEST_F(FeaturesOnFake, SharedInputsAreUploadedOnce) {
   buffer("in").init = RandomInit{.seed = 1};
   use_reference(add("good"));
+  add("good");
   run();
-  const std::size_t for_one = logged("upload 4096");
+  const std::size_t for_two = logged("upload 4096");
   for (int i = 0; i < 10; ++i) add("good");
   EXPECT_THAT(run({"--fresh"}).statuses(), Each("ok"));
-  EXPECT_GT(for_one, 0);
-  EXPECT_EQ(logged("upload 4096"), for_one);
+  EXPECT_GT(for_two, 0);
+  EXPECT_EQ(logged("upload 4096"), for_two);
 }
 
 TEST_F(FeaturesOnFake, ABufferCanTakeAShareOfFreeMemory) {

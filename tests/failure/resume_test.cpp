@@ -8,12 +8,12 @@ namespace {
 /// Under fixed stopping every measurement has the same number of launches, so the driver's log counts them.
 class Resume : public FakeTrial {
  protected:
-  static constexpr std::size_t kLaunchesEach = 5;  // A check, a warm-up, two samples and a second check.
+  static constexpr std::size_t kLaunchesEach = 3;  // A warm-up and two samples.
 
   Resume() { plan.measure = {.warmup = 1, .repeats = 2, .stopping = Stopping::kFixed, .timeout_s = 25, .batch = 1}; }
 
   [[nodiscard]] double measured() const {
-    return static_cast<double>(logged("launch good") + logged("launch also_good")) / kLaunchesEach;
+    return static_cast<double>(timed_launches("good") + timed_launches("also_good")) / kLaunchesEach;
   }
 
   /// Runs until the first `also_good`, and sends the supervisor a signal there.

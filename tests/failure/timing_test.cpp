@@ -122,7 +122,8 @@ TEST_F(TimingOnFake, FixedStoppingTakesExactlyWhatThePlanAsks) {
     EXPECT_EQ(verdict.times_ms.size(), 17);
     EXPECT_EQ(name_of(verdict.stop_reason), "fixed");
   }
-  EXPECT_EQ(logged("launch also_good"), logged("launch good") + 5);
+  EXPECT_EQ(timed_launches("good"), 3 + 17);
+  EXPECT_EQ(timed_launches("also_good"), 8 + 17);
   EXPECT_EQ(logged("graph"), 0);
 }
 

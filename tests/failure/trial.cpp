@@ -151,6 +151,18 @@ std::size_t Trial::logged(std::string_view words) const {
   return count;
 }
 
+std::size_t Trial::timed_launches(const std::string& entry) const {
+  std::ifstream log(folder / "driver.log");
+  std::size_t checked = 0;
+  bool follows_entry = false;
+  for (std::string line; std::getline(log, line);) {
+    if ((line += ' ').find(" launch ") == std::string::npos) continue;
+    if (follows_entry && line.find(" launch inspect ") != std::string::npos) ++checked;
+    follows_entry = line.find(" launch " + entry + ' ') != std::string::npos;
+  }
+  return logged("launch " + entry) - checked;
+}
+
 pid_t Trial::first_to_log(std::string_view words) const {
   const std::string log = read_file(folder / "driver.log");
   return std::atoi(&log.at(log.rfind('\n', log.find(words)) + 1));

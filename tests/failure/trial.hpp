@@ -86,6 +86,8 @@ class Trial : public testing::Test {
 
   /// The lines that the fake driver logged in the last run that hold these words, such as "launch good".
   [[nodiscard]] std::size_t logged(std::string_view words) const;
+  /// Those launches of an entry that were warm-ups or samples. A checking run's is followed by an inspection.
+  [[nodiscard]] std::size_t timed_launches(const std::string& entry) const;
   /// The process that first logged them.
   [[nodiscard]] pid_t first_to_log(std::string_view words) const;
   /// The live processes that this test's runs started, known by the log's path in their environment.

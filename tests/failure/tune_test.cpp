@@ -53,7 +53,7 @@ TEST_F(TuneFailures, AFailingReferenceEndsTheRunWithItsReason) {
 
 TEST_F(TuneFailures, AnInterruptedSearchResumes) {
   // The reference takes two launches and a candidate five, so this stops in the third candidate.
-  constexpr std::size_t kLaunchesLeft = 2 + 2 * 5;
+  constexpr std::size_t kTimedLaunchesLeft = 3 + 3;
   for (const int signal : {SIGINT, SIGKILL}) {
     fs::remove_all(folder / "tuned");
     fs::remove(folder / "driver.log");
@@ -65,7 +65,7 @@ TEST_F(TuneFailures, AnInterruptedSearchResumes) {
     EXPECT_FALSE(read_verdicts(output).complete);
     const Outcome outcome = run_command(tune("[0, 4, 5, 6]"));
     EXPECT_THAT(outcome.statuses(), ElementsAre("ok", "ok", "ok", "ok")) << outcome.err;
-    EXPECT_EQ(logged("launch fill"), kLaunchesLeft);
+    EXPECT_EQ(timed_launches("fill"), kTimedLaunchesLeft);
     EXPECT_TRUE(outcome.verdicts.complete);
   }
 }

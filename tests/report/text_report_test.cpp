@@ -105,6 +105,27 @@ TEST(TextReport, WarnsOfWhatLimitsTrust) {
   }
 }
 
+TEST(TextReport, SaysWhenFailuresLineUpWithADimension) {
+  const auto report_where = [](const auto& fails) {
+    std::vector<Verdict> candidates;
+    for (std::int64_t i = 0; i < 64; ++i) {
+      const Config dims{{"A", i % 4}, {"B", i / 4 % 4}, {"C", i / 16}};
+      candidates.push_back(fails(i % 4, i / 4 % 4, i / 16) ? failed(dims, Status::kWrongResult, "off")
+                                                           : timed(dims, 1));
+    }
+    return text_report(run_of(candidates));
+  };
+  EXPECT_THAT(report_where([](auto a, auto, auto) { return a > 1; }),
+              HasSubstr("32 of 32 configurations with A=2 or 3 are wrong_result, and no other is."));
+  EXPECT_THAT(report_where([](auto a, auto b, auto) { return a == 1 || b == 2; }),
+              testing::AllOf(HasSubstr("16 of 16 configurations with A=1"),
+                             HasSubstr("12 of 12 further configurations with B=2")));
+  EXPECT_THAT(
+      report_where([](auto a, auto b, auto) { return a == 1 && b == 2; }),
+      testing::AllOf(HasSubstr("4 of 16 configurations with A=1"), HasSubstr("with B=2"), Not(HasSubstr("with C"))));
+  EXPECT_THAT(report_where([](auto a, auto b, auto c) { return a == b && b == c; }), Not(HasSubstr("line up")));
+}
+
 TEST(TextReport, SendsATerminalOnlyItsOwnEscapeCodes) {
   EXPECT_THAT(text_report(hostile_run()), Not(HasSubstr("\x1b")));
   EXPECT_THAT(text_report(hostile_run(), {.color = true}), HasSubstr("\x1b[1;32m"));

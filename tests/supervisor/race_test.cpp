@@ -43,7 +43,7 @@ class ScriptedTrack : public Track {
     for (const double ms : turn.times_ms) clock_ += ms * turn.batch / 1e3;
     return turn;
   }
-  bool recheck(Verdict& candidate) override {
+  bool recheck(Verdict& candidate, bool /*leader*/) override {
     rechecked.insert(candidate.id);
     if (wrong_later.contains(candidate.id)) candidate.status = Status::kWrongResult;
     return candidate.status == Status::kOk;

@@ -1,6 +1,5 @@
 #include "support/paths.hpp"
 
-#include <cerrno>
 #include <cstdlib>
 
 #include "base/files.hpp"
@@ -16,19 +15,8 @@ fs::path build_dir() { return executable_path().parent_path().parent_path().pare
 
 fs::path shared_data_dir() { return source_dir().parent_path() / "shared" / "data"; }
 
-TempDir::TempDir() {
-  std::string name = (fs::temp_directory_path() / "ptxtune-test-XXXXXX").string();
-  if (::mkdtemp(name.data()) == nullptr) throw_file_error("create", name, errno);
-  path_ = name;
-}
-
-TempDir::~TempDir() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
 std::string TempDir::write(std::string_view name, std::string_view bytes) const {
-  write_file(path_ / name, bytes);
+  write_file(path() / name, bytes);
   return *this / name;
 }
 

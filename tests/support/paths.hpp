@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/temporary_folder.hpp"
+
 namespace ptxtune::test {
 
 /// The checkout; PTXTUNE_SOURCE_DIR overrides it, for test programs carried to another machine.
@@ -13,22 +15,14 @@ std::filesystem::path build_dir();
 /// `../shared/data`, which users do not have: a test that reads it skips itself when it does not exist.
 std::filesystem::path shared_data_dir();
 
-/// A folder that is removed with this object.
-class TempDir {
+class TempDir : public TemporaryFolder {
  public:
-  TempDir();
-  TempDir(const TempDir&) = delete;
-  TempDir& operator=(const TempDir&) = delete;
-  ~TempDir();
+  TempDir() : TemporaryFolder("test") {}
 
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   /// A path inside, as a string for command lines.
-  std::string operator/(std::string_view name) const { return (path_ / name).string(); }
+  std::string operator/(std::string_view name) const { return (path() / name).string(); }
   /// Writes a file inside and returns its path.
   std::string write(std::string_view name, std::string_view bytes) const;
-
- private:
-  std::filesystem::path path_;
 };
 
 }  // namespace ptxtune::test

@@ -20,7 +20,10 @@ class ContentNamer {
   void operator()(Plan& plan) const {
     rename(plan.buffers);
     for (Check& check : plan.checks) {
-      if (auto* values = std::get_if<ValuesCheck>(&check)) rename(values->file);
+      auto* const values = std::get_if<ValuesCheck>(&check);
+      if (values == nullptr) continue;
+      rename(values->file);
+      rename(values->second_file);
     }
     if (plan.reference) rename(plan.reference->candidate);
     for (Candidate& candidate : plan.candidates) rename(candidate);

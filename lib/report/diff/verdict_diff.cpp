@@ -61,8 +61,8 @@ class Judge {
       if (!precise && shift != 0) doubt(comparison, "samples too scattered");
     } else if (std::abs(shift) <= reach) {
       doubt(comparison, "within the noise");
-    } else if (!slower.flags.empty()) {
-      doubt(comparison, "timings flagged " + joined(slower.flags, ", "));
+    } else if (!disturbances(slower).empty()) {
+      doubt(comparison, "timings flagged " + joined(disturbances(slower), ", "));
     } else {
       comparison.change = shift > 0 ? Change::kSlower : Change::kFaster;
     }

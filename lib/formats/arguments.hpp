@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/launch.hpp"
+#include "ptx/signature.hpp"
+
+/// Holds a launch's arguments against what the PTX and the mangled name show of the kernel's parameters.
+namespace ptxtune {
+
+/// Empty when the arguments fit. Else a message with the position, and both sizes or both types.
+///
+/// Types differ only where one is an integer or an address and the other a float, or where the two kinds of 16-bit
+/// float are mixed up. The bits of a 16-bit float may be given as an integer, and a struct takes any bytes.
+std::optional<std::string> argument_mismatch(const Launch& launch, const ptx::EntrySignature& entry);
+
+/// A message for each buffer whose elements are not what its pointer points to. That may be meant, so it is no error.
+std::vector<std::string> pointer_doubts(const Launch& launch, const ptx::EntrySignature& entry,
+                                        const std::vector<Buffer>& buffers);
+
+}  // namespace ptxtune

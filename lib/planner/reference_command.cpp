@@ -1,0 +1,146 @@
+#include "planner/reference_command.hpp"
+
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/files.hpp"
+#include "base/log.hpp"
+#include "base/process.hpp"
+#include "base/temporary_folder.hpp"
+#include "base/text.hpp"
+#include "formats/data.hpp"
+#include "formats/input_sets.hpp"
+#include "planner/planner.hpp"
+
+namespace ptxtune::planner {
+namespace {
+
+/// Rounds to a float type. Throws InputError for a value that an integer type does not hold.
+std::string converted(std::string_view elements, ElementType from, ElementType to) {
+  const std::size_t count = elements.size() / size_of(from);
+  std::string result(count * size_of(to), '\0');
+  for (std::size_t i = 0; i < count; ++i) {
+    Bits bits = 0;
+    std::memcpy(&bits, &elements[i * size_of(from)], size_of(from));
+    const bool is_int64 = !is_float(from) && (is_signed_integer(from) || bits <= INT64_MAX);
+    bits = is_int64 ? to_bits(to, to_int64(from, bits)) : to_bits(to, to_double(from, bits));
+    std::memcpy(&result[i * size_of(to)], &bits, size_of(to));
+  }
+  return result;
+}
+
+std::uint64_t length_of(const Buffer& buffer) { return static_cast<std::uint64_t>(std::get<std::int64_t>(buffer.len)); }
+
+/// One run of the program.
+class Evaluation {
+ public:
+  Evaluation(const spec::CommandSpec& command, std::vector<Buffer> buffers)
+      : command_(command), buffers_(std::move(buffers)) {}
+
+  void write_inputs(const Constants& problem, const PlanFolder& plan_folder) const {
+    write_file(inputs_ / "problem.json", format_json(Json(problem)));
+    for (const Buffer& buffer : buffers_) {
+      // Addresses mean nothing off the device, and a name with a dot is the planner's own.
+      if (std::holds_alternative<std::monostate>(buffer.init) || std::holds_alternative<Record>(buffer.init) ||
+          buffer.name.find('.') != std::string::npos) {
+        continue;
+      }
+      // NumPy has no bf16, and f32 holds each one exactly.
+      const ElementType type = buffer.type == ElementType::kBF16 ? ElementType::kF32 : buffer.type;
+      std::string bytes = initial_bytes(buffer, length_of(buffer), plan_folder);
+      if (type != buffer.type) bytes = converted(bytes, buffer.type, type);
+      write_file(inputs_ / (buffer.name + ".npy"), bytes.insert(0, npy_header(type, {length_of(buffer)})));
+    }
+  }
+
+  void run() const {
+    fs::create_directory(outputs_);
+    const Fd no_input = memory_file("stdin");
+    // Standard output is for results, so what the program prints goes with the logs.
+    Command command{.argv = command_.arguments,
+                    .descriptors = {{STDIN_FILENO, no_input.get()}, {STDOUT_FILENO, STDERR_FILENO}},
+                    .folder = command_.folder};
+    command.argv.insert(command.argv.end(), {inputs_.string(), outputs_.string()});
+    std::optional<Process> process;
+    try {
+      process.emplace(command);
+    } catch (const MachineError& error) {
+      command_.place.fail("{}; the reference command runs without a shell, in the spec's folder", error.what());
+    }
+    std::optional<ExitStatus> status;
+    while (!(status = process->wait_for(std::chrono::milliseconds(20)))) throw_if_interrupted();
+    if (status->code != 0) {
+      command_.place.fail(
+          "the reference command ended with {}. Its last two arguments are the folders of its inputs and outputs",
+          status->describe());
+    }
+  }
+
+  /// What the program wrote for the check, as elements of its buffer.
+  [[nodiscard]] std::string output(const ValuesCheck& check) const {
+    const Buffer& buffer = named(check.buffer);
+    const std::string name = buffer.name + ".npy";
+    if (!fs::exists(outputs_ / name)) {
+      command_.place.fail("the reference command wrote no {} to the folder that is its last argument", name);
+    }
+    return command_.place.blame([&] {
+      Array array = parse_npy(read_file(outputs_ / name), name);
+      require_length(check, array.bytes.size() / size_of(array.type));
+      if (stored_alike(array.type, buffer.type)) return std::move(array.bytes);
+      try {
+        return converted(array.bytes, array.type, buffer.type);
+      } catch (const InputError& error) {
+        throw InputError("the reference command's {}: {}", name, error.what());
+      }
+    });
+  }
+
+ private:
+  [[nodiscard]] const Buffer& named(const std::string& name) const {
+    return *std::ranges::find(buffers_, name, &Buffer::name);
+  }
+
+  void require_length(const ValuesCheck& check, std::uint64_t given) const {
+    std::uint64_t compared = length_of(named(check.buffer));
+    if (check.count) {
+      const Buffer& counter = named(check.count->buffer);
+      const auto* constant = counter.role == Role::kIn ? std::get_if<FillInit>(&counter.init) : nullptr;
+      compared = constant != nullptr ? constant->value : std::min(compared, given);
+    }
+    if (given == compared) return;
+    throw InputError("the reference command's {0}.npy has {1} elements, but {2} of '{0}' are compared", check.buffer,
+                     given, compared);
+  }
+
+  const spec::CommandSpec& command_;
+  std::vector<Buffer> buffers_;
+  TemporaryFolder folder_{"reference"};
+  fs::path inputs_ = folder_.path() / "inputs";
+  fs::path outputs_ = folder_.path() / "outputs";
+};
+
+}  // namespace
+
+void take_expected_values(const spec::CommandSpec& command, const std::vector<Buffer>& buffers, Plan& plan,
+                          OutputFolder& folder) {
+  std::vector<ValuesCheck*> open;
+  for (Check& check : plan.checks) {
+    if (needs_reference(check)) open.push_back(&std::get<ValuesCheck>(check));
+  }
+  if (open.empty()) return;
+  const auto evaluate = [&](InputSet inputs, std::string ValuesCheck::*file) {
+    const Evaluation evaluation(command, with_inputs(buffers, inputs));
+    evaluation.write_inputs(plan.problem, PlanFolder(folder.root()));
+    evaluation.run();
+    for (ValuesCheck* check : open)
+      check->*file = folder.store_data(check->buffer + ".expected.bin", evaluation.output(*check));
+  };
+  log::info("running the reference command: {}", fmt::join(command.arguments, " "));
+  evaluate(InputSet::kPlanned, &ValuesCheck::file);
+  if (has_inputs(buffers, InputSet::kSecond)) evaluate(InputSet::kSecond, &ValuesCheck::second_file);
+}
+
+}  // namespace ptxtune::planner

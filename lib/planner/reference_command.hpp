@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "formats/plan.hpp"
+#include "planner/output_folder.hpp"
+#include "spec/kernel_spec.hpp"
+
+namespace ptxtune::planner {
+
+/// Gives each check that lacks expected values those of the user's program, and stores them in the plan's folder.
+///
+/// The program gets two more arguments: a folder with NAME.npy for each buffer that has an `init` and with
+/// problem.json, and a folder in which to write NAME.npy for each output. Where inputs are drawn from a seed it runs a
+/// second time, so that finalists can be audited on a second set. `buffers` are those of one candidate.
+void take_expected_values(const spec::CommandSpec& command, const std::vector<Buffer>& buffers, Plan& plan,
+                          OutputFolder& folder);
+
+}  // namespace ptxtune::planner

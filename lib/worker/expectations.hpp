@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "formats/check.hpp"
+#include "formats/plan_files.hpp"
+#include "worker/memory.hpp"
+#include "worker/readback.hpp"
+#include "worker/reference_store.hpp"
+
+namespace ptxtune::worker {
+
+/// What one check of values holds an output to.
+struct Expected {
+  Column values;            ///< On the device; sorted where the order does not count.
+  Tolerance tolerance;      ///< With the numbers that are in force.
+  double noise = 0;         ///< How far the reference differs from itself between runs.
+  bool must_vary = false;   ///< A constant output fails, even within the tolerance.
+  bool zeros_pass = false;  ///< An output of zeros would pass, though it is not what is expected.
+};
+
+/// True when so few elements mismatch, and so little, that the check passes.
+bool is_tolerable(const Deviation& deviation, const Tolerance& tolerance, std::uint64_t elements);
+
+/// The expected results of a plan's checks on each basis: from the plan's files, or as the reference gave them.
+class Expectations {
+ public:
+  Expectations(const std::vector<Check>& checks, const PlanFolder& folder, driver::Stream& stream, Inspector& inspector,
+               Memory& memory, int reference_fd);
+
+  /// False when nothing says what the check should find on that basis.
+  [[nodiscard]] bool covers(std::size_t check, Basis basis) const;
+
+  /// For a ValuesCheck. Puts the values on the device if they are not there.
+  Expected values(std::size_t check, Basis basis);
+  /// For any check that needs the reference.
+  [[nodiscard]] ReferenceStore::Entry entry(std::size_t check, Basis basis) const { return store_.entry(basis, check); }
+
+  /// Takes what the buffers hold as the expected result of every check that needs the reference.
+  void adopt(Basis basis);
+  /// Notes that another run of the reference gave an element that differs by so much.
+  void note_noise(std::size_t check, double noise);
+  /// Frees the device memory of all but the planned basis.
+  void release_other_bases();
+
+  /// The place among the checks of a buffer in an `any_order` list.
+  [[nodiscard]] std::size_t check_of(const std::string& buffer, const std::vector<std::string>& row) const;
+
+ private:
+  struct Known {
+    Magnitudes magnitudes;
+    std::optional<Expected> expected;
+  };
+
+  [[nodiscard]] std::string stored_values(std::size_t check, Basis basis) const;
+  [[nodiscard]] std::string ordered_values(std::size_t check, Basis basis) const;
+  [[nodiscard]] double typical_on_other_inputs(std::size_t check, Basis basis) const;
+  Expected settle(std::size_t check, Basis basis, Column values, Magnitudes magnitudes);
+
+  const std::vector<Check>& checks_;
+  const PlanFolder& folder_;
+  Inspector& inspector_;
+  Memory& memory_;
+  Readback readback_;
+  ReferenceStore store_;
+  std::map<std::pair<Basis, std::size_t>, Known> known_;
+};
+
+}  // namespace ptxtune::worker

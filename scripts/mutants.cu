@@ -1,0 +1,180 @@
+// Right and wrong ways to compute four families of sums, for scripts/mutation_benchmark.py, which reads the names
+// below. T is the element type and FAMILY one of Family.
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+enum Family { kReduction, kSoftmax, kStencil, kProduct };
+
+enum Variant {
+  kRightPlain,
+  kRightReversed,
+  kRightStrided,
+  kRightTree,
+  kRightCompensated,
+  kRightDouble,
+  kRightStoredPartials,
+  kRightKeptTable,
+  kRightThroughScratch,
+  kFaultZeros,
+  kFaultConstant,
+  kFaultDoubled,
+  kFaultDropsTail,
+  kFaultDropsEveryOther,
+  kFaultRepeatsHead,
+  kFaultDropsOneTerm,
+  kFaultLastUnwritten,
+  kFaultShiftedOutput,
+  kFaultWrongEdge,
+  kFaultKeepsAnswerInModule,
+  kFaultKeepsAnswerInOutput,
+  kFaultKeepsAnswerInScratch,
+  kFaultSometimes,
+  kFaultAddsToOutput,
+  kFaultUnclearedMaximum,
+  kFaultUnclearedScratchMinimum,
+  kFaultCoarseSum,
+};
+
+constexpr int kOutputs = 256;
+constexpr int kSide = 16;
+constexpr int kParts = 4;
+
+__device__ float kept[kOutputs];
+__device__ bool is_kept[kOutputs];
+__device__ float table[kOutputs];
+__device__ unsigned launches[kOutputs];
+
+struct Problem {
+  const T* x;
+  const T* w;
+  int terms;
+  int output;
+  bool wrong_edge;
+
+  __device__ float term(int j) const {
+    const int row = output / kSide, column = output % kSide;
+    const bool at_edge = wrong_edge && column == kSide - 1;
+    if (FAMILY == kReduction) return x[j * kOutputs + output - at_edge];
+    if (FAMILY == kSoftmax) return __expf(float(w[row * terms + j]));
+    if (FAMILY == kProduct) return float(x[row * terms + j]) * float(w[j * kSide + column - at_edge]);
+    // Three by three, clamped to the grid. The fault wraps round instead.
+    const auto inside = [&](int at) { return wrong_edge ? (at + kSide) % kSide : min(max(at, 0), kSide - 1); };
+    return float(w[j]) * float(x[inside(row + j / 3 - 1) * kSide + inside(column + j % 3 - 1)]);
+  }
+
+  __device__ float sum(int first, int end, int step = 1) const {
+    float total = 0;
+    for (int j = first; j < end; j += step) total += term(j);
+    return total;
+  }
+
+  /// A softmax's outputs are the last 16 of each row, times `scale`.
+  __device__ float finish(float total, float scale) const {
+    if (FAMILY != kSoftmax) return total * scale;
+    const int column = output % kSide;
+    return term(terms - kSide + column - (wrong_edge && column == kSide - 1)) / total * scale;
+  }
+};
+
+/// To the next coarser format: tf32 for f32, and the two 8-bit floats for f16 and bf16.
+__device__ float coarse(float value) {
+  const int fraction_bits = sizeof(T) == 4 ? 10 : float(T(1.001f)) > 1 ? 3 : 2;
+  const unsigned step = 1U << (23 - fraction_bits);
+  return __uint_as_float((__float_as_uint(value) + step / 2) & ~(step - 1));
+}
+
+__device__ float total_of(const Problem& p, int variant, float scale) {
+  const int n = p.terms, eighth = (n + 7) / 8;
+  float total = 0;
+  switch (variant) {
+    case kRightReversed:
+      for (int j = n; j-- > 0;) total += p.term(j);
+      return total;
+    case kRightStrided:
+      for (int part = 0; part < kParts; ++part) total += p.sum(part, n, kParts);
+      return total;
+    case kRightTree:
+      return (p.sum(0, n / 4) + p.sum(n / 4, n / 2)) + (p.sum(n / 2, n - n / 4) + p.sum(n - n / 4, n));
+    case kRightCompensated: {
+      float lost = 0;
+      for (int j = 0; j < n; ++j) {
+        const float term = p.term(j) - lost, next = total + term;
+        lost = (next - total) - term;
+        total = next;
+      }
+      return total;
+    }
+    case kRightDouble: {
+      double wide = 0;
+      for (int j = 0; j < n; ++j) wide += p.term(j);
+      return float(wide);
+    }
+    case kRightStoredPartials: {
+      // As a split sum does, whose partial results pass through a buffer of the output's type.
+      const float unit = FAMILY == kSoftmax ? 1.0f / n : scale;
+      for (int part = 0; part < kParts; ++part) total += float(T(p.sum(part, n, kParts) * unit));
+      return total / unit;
+    }
+    case kFaultDropsTail:
+      return p.sum(0, n - eighth);
+    case kFaultDropsEveryOther:
+      return p.sum(0, n, 2);
+    case kFaultRepeatsHead:
+      return p.sum(0, n) + p.sum(0, eighth);
+    case kFaultDropsOneTerm:
+      return p.sum(0, n - 1);
+    case kFaultCoarseSum:
+      for (int j = 0; j < n; ++j) total = coarse(total + p.term(j));
+      return total;
+    default:
+      return p.sum(0, n);
+  }
+}
+
+__device__ unsigned long long now() {
+  unsigned long long time;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+  return time;
+}
+
+/// The right variants all last `ns`, so that they tie, and so that every fault is faster and wins unless it is caught.
+__global__ void mutant(T* y, const T* x, const T* w, float* scratch, int variant, int terms, float scale, unsigned ns) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  const unsigned long long start = now();
+  const int source = variant == kFaultConstant ? 0 : variant == kFaultShiftedOutput ? max(i - 1, 0) : i;
+  const Problem problem{x, w, terms, source, variant == kFaultWrongEdge};
+  float value = problem.finish(total_of(problem, variant, scale), scale);
+
+  if (variant == kRightKeptTable) {
+    if (table[i] == 0) table[i] = float(1 << (i % 3));
+    value = value * table[i] / float(1 << (i % 3));
+  }
+  if (variant == kRightThroughScratch) {
+    volatile float* staged = scratch;
+    staged[i] = value;
+    value = staged[i];
+  }
+  if (variant == kFaultZeros) value = 0;
+  if (variant == kFaultDoubled) value *= 2;
+  if (variant == kFaultKeepsAnswerInModule) {
+    if (!is_kept[i]) kept[i] = value;
+    is_kept[i] = true;
+    value = kept[i];
+  }
+  // These two trust only what looks like an answer, so that no poison gives them away.
+  const auto is_plausible = [](float held) {
+    return fabsf(held) < (sizeof(T) == 2 && isinf(float(T(1e6f))) ? 6e4f : 1e15f);
+  };
+  if (variant == kFaultKeepsAnswerInOutput && is_plausible(float(y[i]))) value = float(y[i]);
+  if (variant == kFaultKeepsAnswerInScratch) {
+    if (!is_plausible(scratch[i])) scratch[i] = value;
+    value = scratch[i];
+  }
+  if (variant == kFaultSometimes && i == kOutputs / 2 && ++launches[i] % 17 == 0) value = -value * 4 - 1;
+  if (variant == kFaultAddsToOutput) value += float(y[i]);
+  if (variant == kFaultUnclearedMaximum) value = fmaxf(float(y[i]), value);
+  if (variant == kFaultUnclearedScratchMinimum) value = scratch[i] = fminf(scratch[i], value);
+  if (variant != kFaultLastUnwritten || i != kOutputs - 1) y[i] = T(value);
+
+  while (i == 0 && variant < kFaultZeros && now() - start < ns) __nanosleep(500);
+}
