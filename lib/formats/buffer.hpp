@@ -45,6 +45,7 @@ struct RandomInit {
   std::uint64_t seed = 0;
   double min = 0;
   double max = 1;
+  bool uneven = false;  ///< Only in InputSet::kSecond, which explains it; no plan holds it.
   bool operator==(const RandomInit&) const = default;
 };
 /// Normally distributed, the same bytes on every host. Values are rounded to the type, and kept inside its range.

@@ -70,9 +70,18 @@ std::uint64_t random_word(std::uint64_t seed, std::uint64_t i) { return mix64(se
 /// In [0, 1).
 double unit_of(std::uint64_t word) { return static_cast<double>(static_cast<std::int64_t>(word >> 11U)) * 0x1p-53; }
 
+/// From a half to one. Neighbours differ by a tenth or more, and so do the columns of a matrix whose width is even; the
+/// second term tells long rows apart.
+double uneven_weight(std::uint64_t seed, std::uint64_t i) {
+  const double by_column = static_cast<double>(static_cast<int>(i * 39 % 64)) / 64;
+  return 1 - (by_column + unit_of(random_word(~seed, i >> 12U))) / 4;
+}
+
 std::string random_floats(const RandomInit& random, ElementType type, std::uint64_t len) {
   const auto value = [random, range = float_range(random, type)](std::uint64_t i) {
-    const double drawn = random.min + unit_of(random_word(random.seed, i)) * (random.max - random.min);
+    double unit = unit_of(random_word(random.seed, i));
+    if (random.uneven) unit *= uneven_weight(random.seed, i);
+    const double drawn = random.min + unit * (random.max - random.min);
     return drawn < range.lowest ? range.lowest : drawn > range.highest ? range.highest : drawn;
   };
   if (type != ElementType::kF32) return generate(type, len, [&](std::uint64_t i) { return to_bits(type, value(i)); });

@@ -19,6 +19,7 @@ std::vector<Buffer> with_inputs(std::vector<Buffer> buffers, InputSet inputs) {
       // Buffers that share a seed go on sharing one.
       std::uint64_t& seed = random != nullptr ? random->seed : normal->seed;
       seed = mix64(seed + kGolden64);
+      if (random != nullptr) random->uneven = is_float(buffer.type) && random->min >= 0;
     }
     // Integers are often indices or counts, and a range that starts above 0 was chosen to.
     if (inputs == InputSet::kSigned && random != nullptr && is_float(buffer.type) && random->min == 0 &&

@@ -9,7 +9,10 @@ namespace ptxtune {
 
 enum class InputSet {
   kPlanned,
-  kSecond,  ///< Drawn anew from the same distributions.
+  /// Drawn anew from the same ranges. Long sums of positive floats all come out alike, within a 16-bit type's tolerance
+  /// of each other and of the first set's, so a stale or misplaced one would pass. Those floats are therefore drawn
+  /// unevenly: smaller on the whole, and smaller in some places than in others.
+  kSecond,
   kSigned,  ///< Floats that are planned in [0, max) are drawn from [-max, max).
 };
 

@@ -10,7 +10,7 @@ namespace ptxtune::worker {
 namespace {
 
 /// A kernel that is wrong on one run in five passes 32 runs once in a thousand audits. The leader, which is what ships,
-/// gets as many more as a tenth of a second holds. Runs that are slow stop short of 32, at the patience.
+/// gets as many more as 50 ms hold. Runs that are slow stop short of 32, at the patience.
 struct Allowance {
   std::uint32_t fewest_runs;
   double patience_s;
@@ -21,7 +21,7 @@ constexpr std::uint32_t kMostRuns = 256;
 
 Allowance allowance_of(Effort effort) {
   if (effort == Effort::kHurried) return {3, 0.1, 0};
-  return effort == Effort::kLeader ? Allowance{12, 3, 0.1} : Allowance{3, 0.5, 0};
+  return effort == Effort::kLeader ? Allowance{12, 3, 0.05} : Allowance{3, 0.5, 0};
 }
 
 constexpr std::array kPoisonsInTurn{Poison::kSecond, Poison::kHigh, Poison::kLow};

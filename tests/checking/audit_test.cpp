@@ -131,7 +131,11 @@ class ReleasedRun : public TunedCase {
     EXPECT_EQ(of_mode(2).status, Status::kWrongResult);
     EXPECT_EQ(verdicts.best, of_mode(1).id);
     EXPECT_TRUE(of_mode(1).audit);
-    EXPECT_EQ(of_mode(0).times_ms, find_verdict(released, of_mode(0).id)->times_ms);
+    // With the winner gone, the others race again, from the samples that they had.
+    const Verdict& stored = *find_verdict(released, of_mode(0).id);
+    std::vector<double> samples = stored.selection_times_ms;
+    samples.insert(samples.end(), stored.times_ms.begin(), stored.times_ms.end());
+    EXPECT_EQ(of_mode(0).selection_times_ms, samples);
   }
 
   Verdicts released;

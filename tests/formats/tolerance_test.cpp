@@ -1,7 +1,9 @@
 #include "formats/tolerance.hpp"
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
 #include <cstring>
@@ -9,6 +11,7 @@
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "formats/data.hpp"
+#include "formats/input_sets.hpp"
 
 namespace ptxtune {
 namespace {
@@ -19,6 +22,27 @@ std::string normal_bytes(ElementType type, std::uint64_t len, double mean, doubl
 
 double atol_of(ElementType type, std::string_view bytes, double noise = 0) {
   return scaled_atol(type, magnitudes_of(type, bytes), noise);
+}
+
+TEST(SecondInputs, StayInTheirRangeAndMakeLongSumsDiffer) {
+  constexpr std::size_t kWidth = 64;
+  constexpr std::size_t kTerms = 4096;
+  const auto column_means = [](InputSet inputs, double min) {
+    const Buffer buffer = with_inputs({{"x", ElementType::kF64, 0L, Role::kIn, RandomInit{7, min, 1}}}, inputs).at(0);
+    std::vector<double> values(kWidth * kTerms);
+    initial_bytes(buffer, values.size(), PlanFolder({}))
+        .copy(reinterpret_cast<char*>(values.data()), 8 * values.size());
+    EXPECT_GE(std::ranges::min(values), min);
+    EXPECT_LT(std::ranges::max(values), 1);
+    std::vector<double> means(kWidth);
+    for (std::size_t i = 0; i < values.size(); ++i) means[i % kWidth] += values[i] / kTerms;
+    return means;
+  };
+  EXPECT_THAT(column_means(InputSet::kPlanned, 0), testing::Each(testing::DoubleNear(0.5, 0.02)));
+  const std::vector<double> second = column_means(InputSet::kSecond, 0);
+  EXPECT_THAT(second, testing::Each(testing::Lt(0.47)));
+  for (std::size_t i = 1; i < kWidth; ++i) EXPECT_GT(std::abs(second[i] / second[i - 1] - 1), 0.06) << i;
+  EXPECT_THAT(column_means(InputSet::kSecond, -1), testing::Each(testing::DoubleNear(0, 0.04))) << "sums still cancel";
 }
 
 TEST(Normal, HasItsMeanDeviationAndTailsAndAlwaysTheSameBytes) {
