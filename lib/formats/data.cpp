@@ -70,11 +70,12 @@ std::uint64_t random_word(std::uint64_t seed, std::uint64_t i) { return mix64(se
 /// In [0, 1).
 double unit_of(std::uint64_t word) { return static_cast<double>(static_cast<std::int64_t>(word >> 11U)) * 0x1p-53; }
 
-/// From a half to one. Neighbours differ by a tenth or more, and so do the columns of a matrix whose width is even; the
-/// second term tells long rows apart.
+/// From a quarter to one. The first term tells neighbours apart, also as the columns of a matrix whose width is even.
+/// The second does that for columns further apart, and the third for long rows.
 double uneven_weight(std::uint64_t seed, std::uint64_t i) {
+  const auto by_parity = static_cast<double>(static_cast<int>(i % 2));
   const double by_column = static_cast<double>(static_cast<int>(i * 39 % 64)) / 64;
-  return 1 - (by_column + unit_of(random_word(~seed, i >> 12U))) / 4;
+  return 1 - (by_parity + by_column + unit_of(random_word(~seed, i >> 12U))) / 4;
 }
 
 std::string random_floats(const RandomInit& random, ElementType type, std::uint64_t len) {

@@ -18,7 +18,6 @@ class Checker {
         expectations_(expectations),
         stream_(stream),
         inspector_(inspector),
-        memory_(memory),
         readback_(stream, memory) {}
 
   /// Throws a `wrong_result` Rejection for the first check that fails. Raises the verdict's `accuracy` to the errors
@@ -40,7 +39,6 @@ class Checker {
   Expectations& expectations_;
   driver::Stream& stream_;
   Inspector& inspector_;
-  Memory& memory_;
   Readback readback_;
   std::map<std::string, Column> arranged_;  ///< By buffer, for the run that is being judged.
   std::vector<driver::DeviceMemory> sorted_copies_;

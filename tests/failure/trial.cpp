@@ -156,7 +156,8 @@ std::size_t Trial::timed_launches(const std::string& entry) const {
   std::size_t checked = 0;
   bool follows_entry = false;
   for (std::string line; std::getline(log, line);) {
-    if ((line += ' ').find(" launch ") == std::string::npos) continue;
+    line += ' ';
+    if (line.find(" launch ") == std::string::npos) continue;
     if (follows_entry && line.find(" launch inspect ") != std::string::npos) ++checked;
     follows_entry = line.find(" launch " + entry + ' ') != std::string::npos;
   }

@@ -41,7 +41,7 @@ TEST(SecondInputs, StayInTheirRangeAndMakeLongSumsDiffer) {
   EXPECT_THAT(column_means(InputSet::kPlanned, 0), testing::Each(testing::DoubleNear(0.5, 0.02)));
   const std::vector<double> second = column_means(InputSet::kSecond, 0);
   EXPECT_THAT(second, testing::Each(testing::Lt(0.47)));
-  for (std::size_t i = 1; i < kWidth; ++i) EXPECT_GT(std::abs(second[i] / second[i - 1] - 1), 0.06) << i;
+  for (std::size_t i = 1; i < kWidth; ++i) EXPECT_GT(std::abs(second[i] / second[i - 1] - 1), 0.1) << i;
   EXPECT_THAT(column_means(InputSet::kSecond, -1), testing::Each(testing::DoubleNear(0, 0.04))) << "sums still cancel";
 }
 
