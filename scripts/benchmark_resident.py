@@ -2,7 +2,7 @@
 """Tune the shipped Datalog queries on a folder of graphs, and compare the winners with other engines' times.
 
 The folder holds edge lists and an expected.json with each one's file and, for `tc` and `sg`, the size, iterations and
-checksum. Every candidate is checked against those. The other engines' times are for an H100; see docs/resident.md.
+checksum. Every candidate is checked against those. The other engines' times are for an H100; see docs/performance.md.
 """
 
 import argparse

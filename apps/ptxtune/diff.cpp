@@ -3,8 +3,8 @@
 
 #include "base/files.hpp"
 #include "base/log.hpp"
-#include "base/text.hpp"
 #include "formats/serialize.hpp"
+#include "input/json.hpp"
 #include "interchange/file_kind.hpp"
 #include "interchange/folder_pairs.hpp"
 #include "interchange/results.hpp"

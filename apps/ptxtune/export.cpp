@@ -3,7 +3,7 @@
 
 #include "base/files.hpp"
 #include "base/log.hpp"
-#include "base/text.hpp"
+#include "input/json.hpp"
 #include "interchange/launchbound_results.hpp"
 #include "interchange/results.hpp"
 #include "interchange/t4.hpp"

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "planner/whole_plan.hpp"
 #include "spec/toml_spec.hpp"
+#include "workloads/registry/registry.hpp"
 
 namespace ptxtune::app {
 
@@ -36,6 +37,7 @@ spec::Settled load_spec(const SpecFlags& flags, interchange::T1Parts parts) {
   const spec::Overrides overrides{spec::parse_settings(flags.settings), flags.input, flags.arch};
   spec::Spec spec = interchange::is_t1(flags.spec) ? interchange::read_t1(flags.spec, parts)
                                                    : spec::read_toml_spec(flags.spec, overrides.settings);
+  workloads::check_kind(spec);
   spec::Settled settled = spec::settle(std::move(spec), overrides);
   log::debug("the spec is read");
   return settled;

@@ -5,6 +5,8 @@
 #include "base/text.hpp"
 #include "formats/plan_files.hpp"
 #include "formats/serialize.hpp"
+#include "input/json.hpp"
+#include "input/text_file.hpp"
 #include "ptxtune/commands.hpp"
 #include "ptxtune/spec_flags.hpp"
 #include "report/words.hpp"

@@ -1,5 +1,5 @@
 // Sums each row of a matrix. It takes any grid, and any block whose size is a power of two.
-// clang compiles it without a CUDA toolkit; docs/other-compilers.md has the command.
+// clang compiles it without a CUDA toolkit; docs/guides/other-compilers.md has the command.
 #include <__clang_cuda_builtin_vars.h>
 
 extern __attribute__((shared)) unsigned partial[];

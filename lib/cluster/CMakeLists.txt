@@ -1,1 +1,1 @@
-ptxtune_module(cluster USES base formats supervisor)
+ptxtune_module(cluster USES base formats)

@@ -8,8 +8,8 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/journal_file.hpp"
 #include "formats/serialize.hpp"
-#include "supervisor/journal.hpp"
 
 namespace ptxtune::cluster {
 namespace {
@@ -142,7 +142,7 @@ Verdicts merge_files(const std::vector<fs::path>& inputs, const fs::path& output
   Verdicts merged = merge_shards(std::move(shards));
   check_output(output, merged.kernel);
   if (output.has_parent_path()) fs::create_directories(output.parent_path());
-  std::optional<supervisor::Journal> lock;  // A runner holds this while it writes the same file.
+  std::optional<JournalFile> lock;  // A runner holds this while it writes the same file.
   if (!is_stream(output)) lock.emplace(output.string() + ".journal");
   write_verdicts(output, merged);
   return merged;

@@ -8,11 +8,11 @@
 #include <utility>
 
 #include "base/files.hpp"
+#include "base/journal_file.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
-#include "supervisor/journal.hpp"
 
 namespace ptxtune::cluster {
 namespace {
@@ -57,10 +57,10 @@ Captured ask_about(const JobId& job, std::vector<std::string> command) {
 }
 
 void discard_results(const Submission& submission) {
-  supervisor::Journal(submission.output.string() + ".journal").clear();
+  JournalFile(submission.output.string() + ".journal").clear();
   for (std::uint32_t index = 0; index < submission.shards; ++index) {
     const fs::path file = submission.shard_file(std::to_string(index));
-    supervisor::Journal journal(file.string() + ".journal");  // Refuses while a task is at work on this shard.
+    JournalFile journal(file.string() + ".journal");  // Refuses while a task is at work on this shard.
     journal.clear();
     fs::remove(file);
   }

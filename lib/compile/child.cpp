@@ -4,14 +4,16 @@
 #include <poll.h>
 #include <sys/resource.h>
 
-#include <cstdlib>
+#include <optional>
 
 #include "base/channel.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
+#include "base/temporary_folder.hpp"
 #include "compile/precompiler.hpp"
+#include "input/message.hpp"
 
 namespace ptxtune::compile {
 namespace {
@@ -54,29 +56,6 @@ void erase_all(std::string& text, const std::string& part) {
 
 }  // namespace
 
-/// Made when it is first asked for. The parent removes it, since a child may be killed at any moment.
-class ScratchFolder {
- public:
-  ScratchFolder() = default;
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    if (std::error_code ignored; !path_.empty()) std::filesystem::remove_all(path_, ignored);
-  }
-
-  /// Empty when there is no place for one.
-  const std::string& path() {
-    if (!path_.empty()) return path_;
-    std::error_code missing;
-    std::string pattern = (std::filesystem::temp_directory_path(missing) / "ptxtune-XXXXXX").string();
-    if (pattern.starts_with('/') && ::mkdtemp(pattern.data()) != nullptr) path_ = pattern;
-    return path_;
-  }
-
- private:
-  std::string path_;
-};
-
 struct Child::Running {
   Running(const ChildSettings& settings, std::pair<Fd, Fd> ends)
       : channel(std::move(ends.first)),
@@ -85,7 +64,17 @@ struct Child::Running {
                  .descriptors = {{kChannelFd, ends.second.get()}, {STDOUT_FILENO, STDERR_FILENO}},
                  .niceness = kNiceness}) {}
 
-  ScratchFolder scratch;
+  /// Empty when there is no place for one. The parent removes it, since a child may be killed at any moment.
+  std::string scratch_folder() {
+    try {
+      if (!scratch) scratch.emplace("headers");
+      return scratch->path();
+    } catch (const std::runtime_error&) {
+      return {};
+    }
+  }
+
+  std::optional<TemporaryFolder> scratch;
   Channel channel;
   Process process;
   int compilations = 0;
@@ -102,12 +91,12 @@ Reply Child::compile(Request request, const ChildSettings& settings) {
   start(settings);
   std::unique_ptr<Running> running = std::move(running_);
   const auto deadline = std::chrono::steady_clock::now() + settings.timeout;
-  if (!request.system_headers.empty()) request.scratch = running->scratch.path();
-  running->channel.send(pack(request));
+  if (!request.system_headers.empty()) request.scratch = running->scratch_folder();
+  running->channel.send(message::encode(request));
   while (true) {
-    if (const auto message = running->channel.try_receive()) {
+    if (const auto bytes = running->channel.try_receive()) {
       if (++running->compilations < kCompilationsPerChild) running_ = std::move(running);
-      return unpack<Reply>(*message);
+      return message::decode<Reply>(*bytes);
     }
     if (running->channel.closed()) {
       return {.log = fmt::format("the compiler ended with {}", running->process.wait().describe())};
@@ -129,8 +118,8 @@ void serve(const std::filesystem::path& library) {
   const Nvrtc nvrtc(library);
   Precompiler precompiler(nvrtc);
   Channel channel{Fd(kChannelFd)};
-  while (const auto message = channel.receive()) {
-    auto request = unpack<Request>(*message);
+  while (const auto bytes = channel.receive()) {
+    auto request = message::decode<Request>(*bytes);
     place_system_headers(request);
     std::filesystem::current_path(request.folder);
     Reply reply = precompiler.compile(request);
@@ -138,7 +127,7 @@ void serve(const std::filesystem::path& library) {
       erase_all(reply.log, request.scratch + "/");
       erase_all(reply.ptx, request.scratch + "/");
     }
-    channel.send(pack(reply));
+    channel.send(message::encode(reply));
   }
 }
 

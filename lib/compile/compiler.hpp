@@ -1,13 +1,11 @@
 #pragma once
 
-#include <atomic>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "compile/cache.hpp"
-#include "compile/child.hpp"
 #include "compile/request.hpp"
 
 namespace ptxtune::compile {
@@ -20,28 +18,26 @@ struct Output {
   bool from_cache = false;
 };
 
-/// CUDA C++ to PTX, through the cache. Thread-safe; each thread brings its own Child.
+/// Source to PTX; all that the planner knows of a compiler. Any number of threads may use one at once.
 class Compiler {
  public:
-  /// `program` is one that calls serve() under kChildCommand.
-  Compiler(Toolkit toolkit, const std::filesystem::path& program, const std::filesystem::path& cache_folder);
+  virtual ~Compiler() = default;
 
-  [[nodiscard]] const Toolkit& toolkit() const { return toolkit_; }
-  /// Lets the child load NVRTC before there is anything to compile. A failure shows when there is.
-  void warm_up(Child& child) const;
-  /// Throws InputError for an option that NVRTC refuses, and MachineError when NVRTC does not work.
-  [[nodiscard]] Output compile(const Source& source, const Variant& variant, Child& child) const;
+  /// "NVRTC 13.0", for the plan.
+  [[nodiscard]] virtual std::string name() const = 0;
+  /// Lets the calling thread get ready before there is anything to compile. A failure shows when there is.
+  virtual void warm_up() const = 0;
+  /// Reads a file and what it includes, once for all of its variants. The arguments are read_source()'s.
+  [[nodiscard]] virtual Source read(const std::filesystem::path& file, const std::vector<std::string>& options,
+                                    const std::filesystem::path& options_folder, std::string_view preamble) const = 0;
+  /// Code that does not compile is an Output with an error, and costs only its configurations. Throws InputError for
+  /// an option that the compiler refuses, and MachineError when the compiler does not work.
+  [[nodiscard]] virtual Output compile(const Source& source, const Variant& variant) const = 0;
   /// Makes running and later compilations fail at once.
-  void cancel() { cancelled_ = true; }
-
- private:
-  [[nodiscard]] Reply run(const Source& source, const Request& request, Child& child) const;
-
-  Toolkit toolkit_;
-  Cache cache_;
-  std::string identity_;
-  std::atomic<bool> cancelled_{false};
-  ChildSettings settings_;
+  virtual void cancel() = 0;
 };
+
+/// This machine's compiler, with the user's cache. Throws MachineError saying how to get one.
+std::unique_ptr<Compiler> find_compiler();
 
 }  // namespace ptxtune::compile

@@ -11,7 +11,7 @@ namespace ptxtune::compile {
 /// drops their time stamps.
 std::string with_relative_files(std::string_view ptx, const std::vector<std::filesystem::path>& roots);
 
-/// The PTX without what `-lineinfo` added. It translates faster, and stays the same when only comments are edited.
+/// The PTX without what `-lineinfo` added. It assembles faster, and stays the same when only comments are edited.
 std::string without_line_info(std::string_view ptx);
 
 }  // namespace ptxtune::compile

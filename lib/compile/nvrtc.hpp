@@ -4,9 +4,8 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <vector>
-
-#include "base/json.hpp"
 
 namespace ptxtune::compile {
 
@@ -22,9 +21,11 @@ struct Request {
   std::vector<std::string> options;
   std::vector<std::string> names;  ///< C++ expressions whose PTX names are wanted.
   std::string scratch;             ///< A folder for temporary files; Child fills it in.
+  static auto members(auto& m) {
+    return std::tie(m.folder, m.name, m.prefix, m.text, m.headers, m.system_headers, m.toolkit_folders, m.options,
+                    m.names, m.scratch);
+  }
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, folder, name, prefix, text, headers, system_headers, toolkit_folders,
-                                   options, names, scratch)
 
 struct Reply {
   enum class Outcome { kCompiled, kRejected, kBadOption, kBroken, kDied };
@@ -32,21 +33,8 @@ struct Reply {
   std::string ptx;
   std::string log;
   std::vector<std::string> lowered;  ///< One for each of the request's names.
+  static auto members(auto& m) { return std::tie(m.outcome, m.ptx, m.log, m.lowered); }
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, outcome, ptx, log, lowered)
-
-/// CBOR, because source text and logs need not be valid UTF-8.
-template <typename Message>
-std::string pack(const Message& message) {
-  std::string bytes;
-  nlohmann::json::to_cbor(nlohmann::json(message), bytes);
-  return bytes;
-}
-
-template <typename Message>
-Message unpack(std::string_view bytes) {
-  return nlohmann::json::from_cbor(bytes).get<Message>();
-}
 
 /// The NVRTC library, opened at run time and never closed.
 class Nvrtc {

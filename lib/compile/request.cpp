@@ -1,5 +1,7 @@
 #include "compile/request.hpp"
 
+#include "base/arch.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -54,7 +56,7 @@ bool has_option(const Source& source, std::initializer_list<std::string_view> sp
 
 std::vector<std::string> options_for(const Source& source, const Variant& variant, const Toolkit& toolkit) {
   std::vector<std::string> options = source.options;
-  options.push_back("-arch=compute_" + variant.arch.substr(3));
+  options.push_back("-arch=" + Arch(variant.arch).virtual_name());
   if (!source.keeps_line_info()) options.emplace_back("-lineinfo");
   // NVRTC's own cache starts the driver in every compiler process, which takes longer than compiling.
   if (toolkit.version >= 12090 && !has_option(source, {"-no-cache", "--no-cache"})) options.emplace_back("--no-cache");

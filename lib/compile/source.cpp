@@ -14,6 +14,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "compile/standard_headers.hpp"
+#include "input/text_file.hpp"
 
 namespace ptxtune::compile {
 namespace {
@@ -25,10 +26,6 @@ std::optional<fs::path> find_in(const std::vector<fs::path>& folders, const std:
     if (std::error_code missing; fs::is_regular_file(folder / name, missing)) return folder / name;
   }
   return std::nullopt;
-}
-
-bool has_byte_order_mark(std::string_view bytes) {
-  return bytes.starts_with("\xef\xbb\xbf") || bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
 }
 
 /// Follows includes through the user's files, the stand-ins and the toolkit.
@@ -73,7 +70,7 @@ class Scanner {
     if (source_.user_headers.emplace(real, fs::last_write_time(real)).second) {
       std::string text = read_file(real, kMaxSourceBytes);
       record_ += fmt::format("{} {}\n", include.name, fingerprint(text));
-      if (has_byte_order_mark(text)) {
+      if (needs_decoding(text)) {
         text = source_.decoded_headers[include.name] = decode_text(std::move(text), real.string(), kMaxSourceBytes);
         // Handed over as text, it no longer finds the headers beside it.
         source_.options.push_back("-I" + real.parent_path().lexically_proximate(source_.folder).string());
@@ -178,7 +175,7 @@ bool Source::changed() const {
 
 Source read_source(const fs::path& file, const std::vector<std::string>& options, const fs::path& options_folder,
                    std::string_view preamble, const Toolkit& toolkit) {
-  Source source{.name = file.filename().string(), .text = read_text(file, kMaxSourceBytes)};
+  Source source{.name = file.filename().string(), .text = read_code(file, kMaxSourceBytes)};
   source.folder = fs::canonical(fs::absolute(file).parent_path());
   Scanner scanner(source, take_options(source, options, options_folder.empty() ? "." : options_folder, toolkit),
                   toolkit);

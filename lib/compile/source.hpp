@@ -9,6 +9,7 @@
 
 #include "compile/directives.hpp"
 #include "compile/toolkit.hpp"
+#include "input/text_file.hpp"
 
 namespace ptxtune::compile {
 
@@ -29,7 +30,7 @@ struct Source {
 
   /// By name, the text of each stand-in that is needed, and of each header of the toolkit that the user's files name.
   std::map<std::string, std::string> system_headers;
-  /// By name, the text of each header of the user that NVRTC could not read from its file, for a byte-order mark.
+  /// By name, the text of each header of the user that NVRTC could not read from its file: see needs_decoding().
   std::map<std::string, std::string> decoded_headers;
   std::map<std::filesystem::path, std::filesystem::file_time_type> user_headers;
 

@@ -1,5 +1,6 @@
 #include "driver/local_arch.hpp"
 
+#include "base/arch.hpp"
 #include "base/error.hpp"
 #include "driver/api.hpp"
 
@@ -14,7 +15,7 @@ std::optional<std::string> local_arch() {
         api().cuInit(0) == CUDA_SUCCESS && api().cuDeviceGet(&device, 0) == CUDA_SUCCESS &&
         api().cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) == CUDA_SUCCESS &&
         api().cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device) == CUDA_SUCCESS;
-    return found ? std::optional(fmt::format("sm_{}{}", major, minor)) : std::nullopt;
+    return found ? std::optional(Arch(major, minor).name()) : std::nullopt;
   } catch (const MachineError&) {
     return std::nullopt;
   }

@@ -1,1 +1,1 @@
-ptxtune_module(formats USES base expr stats ptx LINKS ${MINIZIP_STATIC} ${ZLIB_STATIC})
+ptxtune_module(formats USES base input arrays expr stats ptx_reader)

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "formats/launch.hpp"
-#include "ptx/signature.hpp"
+#include "ptx_reader/signature.hpp"
 
 /// Holds a launch's arguments against what the PTX and the mangled name show of the kernel's parameters.
 namespace ptxtune {

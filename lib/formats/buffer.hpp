@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "formats/element_type.hpp"
+#include "arrays/generators.hpp"
 
 namespace ptxtune {
 
@@ -31,38 +31,7 @@ struct Record {
   bool operator==(const Record&) const = default;
 };
 
-/// Every element is the same.
-struct FillInit {
-  Bits value = 0;
-  bool operator==(const FillInit&) const = default;
-};
-/// Element i is i, wrapping in a narrow integer type.
-struct IotaInit {
-  bool operator==(const IotaInit&) const = default;
-};
-/// Uniform in [min, max), the same bytes on every host.
-struct RandomInit {
-  std::uint64_t seed = 0;
-  double min = 0;
-  double max = 1;
-  bool uneven = false;  ///< Only in InputSet::kSecond, which explains it; no plan holds it.
-  bool operator==(const RandomInit&) const = default;
-};
-/// Normally distributed, the same bytes on every host. Values are rounded to the type, and kept inside its range.
-struct NormalInit {
-  std::uint64_t seed = 0;
-  double mean = 0;
-  double deviation = 1;
-  bool operator==(const NormalInit&) const = default;
-};
-
-/// launchbound's generator: floats in [0, 1) for f32, the state modulo `modulo` for u32.
-struct XorshiftInit {
-  std::uint64_t seed = 0;
-  std::uint64_t modulo = 1;
-  bool operator==(const XorshiftInit&) const = default;
-};
-/// An array file (formats/array_file.hpp) inside the plan's folder, exactly as long as the buffer.
+/// An array file (arrays/array_file.hpp) inside the plan's folder, exactly as long as the buffer.
 struct FileInit {
   std::string path;
   std::string key;  ///< Which of its arrays, where it holds several.

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/text.hpp"
 #include "formats/wire.hpp"
+#include "input/json.hpp"
 
 namespace ptxtune::wire {
 

@@ -7,9 +7,9 @@
 #include <variant>
 #include <vector>
 
-#include "base/json.hpp"
+#include "arrays/tolerance.hpp"
 #include "formats/buffer.hpp"
-#include "formats/tolerance.hpp"
+#include "input/json.hpp"
 
 namespace ptxtune {
 
@@ -30,7 +30,7 @@ struct ValuesCheck {
   bool operator==(const ValuesCheck&) const = default;
 };
 
-/// By ByteDigest (formats/digest.hpp).
+/// By ByteDigest (arrays/digest.hpp).
 struct DigestCheck {
   std::string buffer;
   std::optional<std::uint64_t> digest;
@@ -38,7 +38,7 @@ struct DigestCheck {
   bool operator==(const DigestCheck&) const = default;
 };
 
-/// By row count and the sum of row_hash() (formats/digest.hpp), in any order. Up to kMaxColumns columns, or none.
+/// By row count and the sum of row_hash() (arrays/digest.hpp), in any order. Up to kMaxColumns columns, or none.
 struct RowsCheck {
   static constexpr std::size_t kMaxColumns = 32;
   std::string name;

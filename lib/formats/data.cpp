@@ -1,185 +1,22 @@
 #include "formats/data.hpp"
 
-#include <algorithm>
-#include <bit>
-#include <cmath>
-#include <cstring>
-#include <numbers>
-#include <thread>
-
 #include "base/error.hpp"
-#include "base/hash.hpp"
 
 namespace ptxtune {
 namespace {
-
-template <typename Word, typename Element>
-void store_elements(char* bytes, std::uint64_t first, std::uint64_t last, const Element& element) {
-  for (std::uint64_t i = first; i < last; ++i) {
-    const auto word = static_cast<Word>(element(i));
-    std::memcpy(bytes + i * sizeof word, &word, sizeof word);
-  }
-}
-
-/// Element i has the low bytes of `element(i)`.
-template <typename Element>
-std::string generate(ElementType type, std::uint64_t len, const Element& element) {
-  const std::size_t width = size_of(type);
-  std::string bytes(len * width, '\0');
-  const auto store = width == 1   ? store_elements<std::uint8_t, Element>
-                     : width == 2 ? store_elements<std::uint16_t, Element>
-                     : width == 4 ? store_elements<std::uint32_t, Element>
-                                  : store_elements<std::uint64_t, Element>;
-  constexpr std::uint64_t kElementsPerThread = std::uint64_t{1} << 19U;
-  const std::uint64_t parts =
-      std::clamp<std::uint64_t>(len / kElementsPerThread, 1, std::max(1U, std::thread::hardware_concurrency()));
-  const auto do_part = [&, data = bytes.data()](std::uint64_t part) {
-    store(data, len * part / parts, len * (part + 1) / parts, element);
-  };
-  std::vector<std::jthread> threads;
-  for (std::uint64_t part = 1; part < parts; ++part) threads.emplace_back(do_part, part);
-  do_part(0);
-  threads.clear();
-  return bytes;
-}
-
-/// The neighbour of a float element, upward or downward.
-Bits adjacent_float(ElementType type, Bits bits, bool upward) {
-  const Bits sign = Bits{1} << (8 * size_of(type) - 1);
-  if ((bits & ~sign) == 0) return upward ? 1 : sign | 1U;
-  return ((bits & sign) == 0) == upward ? bits + 1 : bits - 1;
-}
-
-struct ClosedRange {
-  double lowest;
-  double highest;
-};
-
-/// The extreme values of a float type in [min, max).
-ClosedRange float_range(const RandomInit& random, ElementType type) {
-  Bits low = to_bits(type, random.min);
-  Bits high = to_bits(type, random.max);
-  if (to_double(type, low) < random.min) low = adjacent_float(type, low, true);
-  if (to_double(type, high) >= random.max) high = adjacent_float(type, high, false);
-  return {to_double(type, low), to_double(type, high)};
-}
-
-/// Element i of splitmix64's stream, so that any thread can start anywhere.
-std::uint64_t random_word(std::uint64_t seed, std::uint64_t i) { return mix64(seed + (i + 1) * kGolden64); }
-
-/// In [0, 1).
-double unit_of(std::uint64_t word) { return static_cast<double>(static_cast<std::int64_t>(word >> 11U)) * 0x1p-53; }
-
-/// From a quarter to one. The first term tells neighbours apart, also as the columns of a matrix whose width is even.
-/// The second does that for columns further apart, and the third for long rows.
-double uneven_weight(std::uint64_t seed, std::uint64_t i) {
-  const auto by_parity = static_cast<double>(static_cast<int>(i % 2));
-  const double by_column = static_cast<double>(static_cast<int>(i * 39 % 64)) / 64;
-  return 1 - (by_parity + by_column + unit_of(random_word(~seed, i >> 12U))) / 4;
-}
-
-std::string random_floats(const RandomInit& random, ElementType type, std::uint64_t len) {
-  const auto value = [random, range = float_range(random, type)](std::uint64_t i) {
-    double unit = unit_of(random_word(random.seed, i));
-    if (random.uneven) unit *= uneven_weight(random.seed, i);
-    const double drawn = random.min + unit * (random.max - random.min);
-    return drawn < range.lowest ? range.lowest : drawn > range.highest ? range.highest : drawn;
-  };
-  if (type != ElementType::kF32) return generate(type, len, [&](std::uint64_t i) { return to_bits(type, value(i)); });
-  return generate(type, len,
-                  [&](std::uint64_t i) { return std::bit_cast<std::uint32_t>(static_cast<float>(value(i))); });
-}
-
-std::string random_integers(const RandomInit& random, ElementType type, std::uint64_t len) {
-  const auto lowest = static_cast<__int128_t>(std::ceil(random.min));
-  const auto count = static_cast<__uint128_t>(static_cast<__int128_t>(std::ceil(random.max)) - lowest);
-  return generate(type, len, [=, seed = random.seed](std::uint64_t i) {
-    return static_cast<Bits>(lowest) + static_cast<Bits>(random_word(seed, i) * count >> 64U);
-  });
-}
-
-/// The natural logarithm from + - * / alone, because the C library's last bit differs between hosts.
-double portable_log(double value) {
-  int exponent = 0;
-  double fraction = std::frexp(value, &exponent);
-  if (fraction < std::numbers::sqrt2 / 2) {
-    fraction *= 2;
-    --exponent;
-  }
-  const double z = (fraction - 1) / (fraction + 1);
-  double series = 0;
-  for (int odd = 19; odd > 0; odd -= 2) series = series * (z * z) + 1.0 / odd;
-  return 2 * z * series + exponent * std::numbers::ln2;
-}
-
-/// Marsaglia's polar method, on a stream of the element's own.
-double standard_normal(std::uint64_t seed) {
-  for (std::uint64_t draw = 0;; draw += 2) {
-    const double u = 2 * unit_of(random_word(seed, draw)) - 1;
-    const double v = 2 * unit_of(random_word(seed, draw + 1)) - 1;
-    if (const double s = u * u + v * v; s > 0 && s < 1) return u * std::sqrt(-2 * portable_log(s) / s);
-  }
-}
-
-/// The finite values of a type, as far as doubles hold them.
-ClosedRange finite_range(ElementType type) {
-  if (is_float(type)) {
-    const double largest = to_double(type, to_bits(type, HUGE_VAL) - 1);
-    return {-largest, largest};
-  }
-  const double end = std::ldexp(1, static_cast<int>(8 * size_of(type)) - (is_signed_integer(type) ? 1 : 0));
-  return {is_signed_integer(type) ? -end : 0, std::floor(std::nextafter(end, 0))};
-}
-
-std::string normal_elements(const NormalInit& normal, ElementType type, std::uint64_t len) {
-  return generate(type, len, [=, range = finite_range(type), floats = is_float(type)](std::uint64_t i) {
-    const double drawn = normal.mean + normal.deviation * standard_normal(random_word(normal.seed, i));
-    return to_bits(type, std::clamp(floats ? drawn : std::nearbyint(drawn), range.lowest, range.highest));
-  });
-}
 
 struct InitialBytes {
   const Buffer& buffer;
   std::uint64_t len;
   const PlanFolder& folder;
 
-  std::string operator()(std::monostate /*none*/) const { return std::string(len * size_of(buffer.type), '\0'); }
-
-  std::string operator()(const FillInit& fill) const {
-    if (fill.value == 0) return (*this)(std::monostate{});
-    return generate(buffer.type, len, [value = fill.value](std::uint64_t /*i*/) { return value; });
-  }
-
-  std::string operator()(const IotaInit& /*iota*/) const {
-    return generate(buffer.type, len, [type = buffer.type, floats = is_float(buffer.type)](std::uint64_t i) {
-      return floats ? to_bits(type, static_cast<std::int64_t>(i)) : i;
-    });
-  }
-
-  std::string operator()(const RandomInit& random) const {
-    check_random_range(random, buffer.type);
-    return is_float(buffer.type) ? random_floats(random, buffer.type, len) : random_integers(random, buffer.type, len);
-  }
-
-  std::string operator()(const NormalInit& normal) const {
-    check_normal(normal, buffer.type);
-    return normal_elements(normal, buffer.type, len);
-  }
+  std::string operator()(std::monostate /*none*/) const { return generated(FillInit{}, buffer.type, len); }
+  std::string operator()(const auto& generator) const { return generated(generator, buffer.type, len); }
 
   std::string operator()(const XorshiftInit& xorshift) const {
-    if (buffer.type != ElementType::kF32 && buffer.type != ElementType::kU32) {
-      throw InputError("buffer '{}': the xorshift generator fills only f32 and u32", buffer.name);
-    }
-    std::string bytes(len * 4, '\0');
-    std::uint64_t state = xorshift.seed;
-    store_elements<std::uint32_t>(bytes.data(), 0, len, [&](std::uint64_t /*i*/) -> Bits {
-      state ^= state << 13U;
-      state ^= state >> 7U;
-      state ^= state << 17U;
-      if (buffer.type == ElementType::kU32) return state % std::max<std::uint64_t>(xorshift.modulo, 1);
-      return std::bit_cast<std::uint32_t>(static_cast<float>(state >> 40U) * 0x1p-24F);
-    });
-    return bytes;
+    if (buffer.type == ElementType::kF32 || buffer.type == ElementType::kU32)
+      return generated(xorshift, buffer.type, len);
+    throw InputError("buffer '{}': the xorshift generator fills only f32 and u32", buffer.name);
   }
 
   std::string operator()(const FileInit& file) const {
@@ -205,42 +42,11 @@ struct InitialBytes {
 
 }  // namespace
 
-void check_random_range(const RandomInit& random, ElementType type) {
-  bool usable = std::isfinite(random.max - random.min);
-  if (usable && is_float(type)) {
-    const ClosedRange range = float_range(random, type);
-    usable = range.lowest <= range.highest && std::isfinite(range.highest - range.lowest);
-  } else if (usable) {
-    const double values = std::ldexp(1, static_cast<int>(8 * size_of(type)));
-    const double least = is_signed_integer(type) ? -values / 2 : 0;
-    usable = std::ceil(random.min) >= least && random.max <= least + values && std::ceil(random.min) < random.max;
-  }
-  if (!usable) {
-    throw InputError("the random range [{}, {}) is empty or does not fit {}", random.min, random.max, name_of(type));
-  }
-}
-
 std::string initial_bytes(const Buffer& buffer, std::uint64_t len, const PlanFolder& folder) {
   if (len > kMaxBufferBytes / size_of(buffer.type)) {
     throw InputError("buffer '{}' is larger than the limit of {} bytes", buffer.name, kMaxBufferBytes);
   }
   return std::visit(InitialBytes{buffer, len, folder}, buffer.init);
-}
-
-void check_normal(const NormalInit& normal, ElementType type) {
-  const ClosedRange range = finite_range(type);
-  if (normal.mean >= range.lowest && normal.mean <= range.highest && normal.deviation > 0 &&
-      normal.deviation <= range.highest)
-    return;
-  throw InputError(
-      "a normal distribution needs a deviation above 0, and values that fit {}; this one has mean {} and deviation {}",
-      name_of(type), normal.mean, normal.deviation);
-}
-
-NormalInit default_normal(std::string_view buffer_name) { return {.seed = hash64(buffer_name)}; }
-
-RandomInit default_random(std::string_view buffer_name, ElementType type) {
-  return {.seed = hash64(buffer_name), .min = 0, .max = is_float(type) ? 1.0 : 100.0};
 }
 
 }  // namespace ptxtune

@@ -2,6 +2,7 @@
 #include <iterator>
 #include <map>
 
+#include "base/arch.hpp"
 #include "base/error.hpp"
 #include "formats/wire.hpp"
 
@@ -91,8 +92,7 @@ Plan read_launchbound_plan(const JsonNode& file) {
   Plan plan{.kernel = file.at("kernel").as<std::string>()};
   plan.measure.stopping = Stopping::kFixed;
   file.read("allow_unsafe_reason", plan.allow_unsafe_reason);
-  file.read("cc", plan.arch, [](const JsonNode& capability) { return "sm_" + capability.as<std::string>(); });
-  std::erase(plan.arch, '.');
+  file.read("cc", plan.arch, [](const JsonNode& capability) { return Arch(capability.as<std::string>()).name(); });
   std::string entry;
   file.read("entry", entry);
 

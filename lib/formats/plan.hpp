@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "base/config.hpp"
-#include "base/json.hpp"
 #include "formats/check.hpp"
 #include "formats/launch.hpp"
+#include "input/json.hpp"
 
 namespace ptxtune {
 

@@ -7,6 +7,7 @@
 #include "formats/data.hpp"
 #include "formats/plan_scope.hpp"
 #include "formats/wire.hpp"
+#include "input/limits.hpp"
 
 namespace ptxtune {
 namespace {

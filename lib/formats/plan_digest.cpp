@@ -1,10 +1,12 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 
 #include "base/hash.hpp"
-#include "base/text.hpp"
 #include "formats/plan_files.hpp"
 #include "formats/wire.hpp"
+#include "input/json.hpp"
 
 namespace ptxtune {
 namespace {
@@ -42,6 +44,25 @@ Candidate by_content(Candidate candidate, const PlanFolder& folder) {
   return candidate;
 }
 
+/// The text that a candidate's digest is taken of. Stored verdicts are found by that digest, so this layout can never
+/// change, however files come to be written. `margin` is a line break and the indentation.
+std::string key_text(const Json& json, const std::string& margin) {
+  constexpr std::size_t kWidth = 100;
+  if (!json.is_structured()) return scalar_json(json);
+  const std::string inner = margin + "  ";
+  std::vector<std::string> parts;
+  std::size_t width = 0;
+  bool one_line = margin.size() > 1 || json.empty();
+  for (auto item = json.begin(); item != json.end(); ++item) {
+    parts.push_back((json.is_object() ? scalar_json(item.key()) + ": " : "") + key_text(*item, inner));
+    width += parts.back().size() + (width == 0 ? 1 : 2);
+    one_line = one_line && !item->is_structured() && (width <= kWidth || (json.is_array() && !item->is_string()));
+  }
+  const std::string_view ends = json.is_array() ? "[]" : "{}";
+  if (one_line) return fmt::format("{}{}{}", ends[0], fmt::join(parts, ", "), ends[1]);
+  return fmt::format("{}{}{}{}{}", ends[0], inner, fmt::join(parts, "," + inner), margin, ends[1]);
+}
+
 }  // namespace
 
 std::string inputs_digest(const Plan& plan, const PlanFolder& folder) {
@@ -74,7 +95,7 @@ std::string setup_digest(const Plan& plan, const PlanFolder& folder, DefaultTole
 }
 
 std::string candidate_digest(const Candidate& candidate, const PlanFolder& folder) {
-  return fingerprint(format_json(as_json(by_content(candidate, folder))));
+  return fingerprint(key_text(as_json(by_content(candidate, folder)), "\n") + '\n');
 }
 
 std::string plan_digest(const Plan& plan, const PlanFolder& folder, std::string_view later_candidates) {

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "formats/candidate_list.hpp"
 #include "formats/wire.hpp"
+#include "input/json.hpp"
 
 namespace ptxtune {
 namespace {

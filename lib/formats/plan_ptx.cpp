@@ -7,6 +7,7 @@
 #include "formats/arguments.hpp"
 #include "formats/signature_cache.hpp"
 #include "formats/wire.hpp"
+#include "input/text_file.hpp"
 
 namespace ptxtune {
 namespace {
@@ -25,7 +26,7 @@ const SignatureCache::Entry& SignatureCache::of(const std::string& ptx) {
   const auto [entry, is_new] = entries_.try_emplace(ptx);
   if (!is_new) return entry->second;
   try {
-    return entry->second = ptx::read_signatures(read_text(folder_.resolve(ptx), kMaxJsonBytes), ptx);
+    return entry->second = ptx::read_signatures(read_code(folder_.resolve(ptx), kMaxJsonBytes), ptx);
   } catch (const InputError& error) {
     return entry->second = std::string(error.what());
   }

@@ -2,10 +2,10 @@
 
 #include "base/files.hpp"
 #include "base/log.hpp"
-#include "base/text.hpp"
 #include "formats/plan_files.hpp"
 #include "formats/signature_cache.hpp"
 #include "formats/wire.hpp"
+#include "input/text_file.hpp"
 
 namespace ptxtune {
 namespace {

@@ -36,7 +36,6 @@ DeviceInfo device_from_json(const Json& json, std::string_view origin);
 Verdict verdict_from_json(const Json& json, std::string_view origin);
 Shard shard_from_json(const Json& json, std::string_view origin);
 SearchInfo search_from_json(const Json& json, std::string_view origin);
-Verdicts verdicts_from_json(const Json& json, std::string_view origin);
 
 /// The words used in files: "wrong_result", "race", "cold", "refused", "max_repeats".
 std::string_view name_of(Status status);

@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "formats/plan_files.hpp"
-#include "ptx/signature.hpp"
+#include "ptx_reader/signature.hpp"
 
 namespace ptxtune {
 

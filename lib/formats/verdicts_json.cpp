@@ -1,6 +1,7 @@
 #include "base/error.hpp"
 #include "formats/candidate_list.hpp"
 #include "formats/wire.hpp"
+#include "input/json.hpp"
 
 namespace ptxtune {
 namespace {
@@ -119,11 +120,6 @@ DeviceInfo device_from_json(const Json& json, std::string_view origin) { return 
 Shard shard_from_json(const Json& json, std::string_view origin) { return read_shard({json, origin}); }
 
 SearchInfo search_from_json(const Json& json, std::string_view origin) { return read_search({json, origin}); }
-
-Verdicts verdicts_from_json(const Json& json, std::string_view origin) {
-  wire::CandidateList<Verdict> candidates(kVerdictsSchema, wire::read_verdict);
-  return read_whole_verdicts({json, origin}, candidates);
-}
 
 Verdicts parse_verdicts(std::string_view text, std::string_view origin) {
   wire::CandidateList<Verdict> candidates(kVerdictsSchema, wire::read_verdict);

@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "base/json_object.hpp"
-#include "formats/json_node.hpp"
 #include "formats/serialize.hpp"
 #include "formats/words.hpp"
+#include "input/json_node.hpp"
+#include "input/json_object.hpp"
 
 /// The parts of plans and verdicts as JSON; for this module only. Others use serialize.hpp.
 namespace ptxtune::wire {

@@ -3,8 +3,8 @@
 #include <array>
 #include <string_view>
 
-#include "formats/json_node.hpp"
 #include "formats/verdicts.hpp"
+#include "input/json_node.hpp"
 
 /// Each enumeration's words in files, in the order of its values.
 namespace ptxtune::wire {
@@ -32,9 +32,7 @@ constexpr auto words_of(Reference::Kind /*tag*/) { return word_list("configurati
 constexpr auto words_of(Observation::Kind /*tag*/) {
   return word_list("elapsed_nanos", "kernel_launches", "host_write_ops", "event_pairs", "timing_syncs");
 }
-constexpr auto words_of(ElementType /*tag*/) {
-  return word_list("u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64");
-}
+constexpr auto words_of(ElementType /*tag*/) { return kTypeNames; }
 
 template <typename Enum>
 std::string_view word_for(Enum value) {

@@ -1,1 +1,1 @@
-ptxtune_module(gate HOT USES base ptx)
+ptxtune_module(gate HOT USES base ptx_reader)

@@ -10,7 +10,7 @@
 #include "base/log.hpp"
 #include "gate/examine.hpp"
 #include "gate/seeds.hpp"
-#include "ptx/lexer.hpp"
+#include "ptx_reader/lexer.hpp"
 
 namespace ptxtune::gate {
 namespace {

@@ -6,9 +6,28 @@
 #include <string>
 #include <vector>
 
-#include "ptx/module.hpp"
+#include "ptx_reader/module.hpp"
 
-/// The barrier gate: do all threads of a block meet at the same barriers in this launch? See docs/gate.md.
+/// The barrier gate: do all threads of a block meet at the same barriers in this launch?
+///
+/// Whether a barrier is safe often depends on the very block size that is being tuned, so each launch is judged. Cheap
+/// steps come first, and each runs only if the one before left the question open:
+///
+/// 1. A module without a barrier is not parsed.
+/// 2. lower.cpp inlines calls, up to 32 deep and 200,000 instructions. slice.cpp keeps only the barriers and what
+///    decides who reaches them.
+/// 3. uniformity.cpp tries to prove that those decisions are the same in all threads: once for any launch, and then
+///    with this launch's indices and arguments. A proof can only say "clean".
+/// 4. walk.cpp runs all threads through what is left, for a range of blocks at once. Values are linear in the block
+///    index, plus a multiple of one quotient or buffer address. A range splits where a comparison changes its answer.
+///
+/// Only a walk refuses, and only on a path that no data can avoid, because a wrong refusal hides a kernel that might
+/// have won. All else is a caveat. So is a walk past its limit in examine.cpp, which counts steps instead of seconds so
+/// that a plan is the same on every machine.
+///
+/// Loads are unknown, but equal in all threads where `const __restrict__` or `__constant__` data is read at one
+/// address. An address lies between 2^16 and 2^61, and no more is known of it. Floats are only compared and converted
+/// from integers; carries, saturation and the named modes of `prmt` are not modelled. tests/gate/corpus shows the rest.
 namespace ptxtune::gate {
 
 /// In rising order of gravity: a pipeline's verdict is the greatest of its launches'.

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ptx/module.hpp"
+#include "ptx_reader/module.hpp"
 
 /// A kernel as the gate reads it: one graph with its calls inlined, over a few primitive operations.
 namespace ptxtune::gate {

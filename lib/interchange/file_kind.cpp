@@ -3,7 +3,8 @@
 #include <string>
 
 #include "base/error.hpp"
-#include "base/text.hpp"
+#include "input/json.hpp"
+#include "input/text_file.hpp"
 
 namespace ptxtune::interchange {
 namespace {

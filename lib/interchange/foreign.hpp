@@ -7,8 +7,8 @@
 #include <unordered_set>
 #include <utility>
 
-#include "base/json.hpp"
 #include "formats/verdicts.hpp"
+#include "input/json.hpp"
 
 /// What the readers of other tools' results share.
 namespace ptxtune::interchange {

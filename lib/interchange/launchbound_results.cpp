@@ -8,9 +8,10 @@
 #include <string>
 #include <utility>
 
+#include "base/arch.hpp"
 #include "base/error.hpp"
-#include "base/text.hpp"
 #include "formats/serialize.hpp"
+#include "input/json.hpp"
 #include "interchange/foreign.hpp"
 
 namespace ptxtune::interchange {
@@ -63,12 +64,6 @@ void add_launchbound_candidate(ForeignRun& run, const Json& candidate, const Rec
   run.add(std::move(verdict), headline, place);
 }
 
-/// "sm_90a" gives "9.0".
-std::string capability_of_arch(std::string arch) {
-  std::erase_if(arch, [](unsigned char c) { return std::isdigit(c) == 0; });
-  return arch.size() < 2 ? arch : arch.insert(arch.size() - 1, ".");
-}
-
 Json launchbound_candidate(const Verdict& verdict) {
   const bool ok = can_win(verdict);
   const char* failure = verdict.status == Status::kTimeout ? "timeout" : "error";
@@ -119,7 +114,7 @@ Json as_launchbound_results(const Verdicts& verdicts) {
   Json results = {{"schema", kLaunchboundSchema},
                   {"kernel", verdicts.kernel},
                   {"entry", verdicts.entry},
-                  {"plan_cc", capability_of_arch(verdicts.arch)},
+                  {"plan_cc", Arch(verdicts.arch).capability()},
                   {"device_name", verdicts.device.name},
                   {"device_cc", verdicts.device.compute_capability},
                   {"driver_version", verdicts.device.driver},

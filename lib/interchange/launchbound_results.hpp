@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "base/json.hpp"
 #include "formats/verdicts.hpp"
+#include "input/json.hpp"
 
 /// launchbound's `results.v1`.
 namespace ptxtune::interchange {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/json.hpp"
+#include "input/json.hpp"
 
 namespace ptxtune::interchange {
 

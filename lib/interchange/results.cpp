@@ -1,8 +1,9 @@
 #include "interchange/results.hpp"
 
 #include "base/error.hpp"
-#include "base/text.hpp"
 #include "formats/serialize.hpp"
+#include "input/json.hpp"
+#include "input/text_file.hpp"
 #include "interchange/file_kind.hpp"
 #include "interchange/kernel_tuner_cache.hpp"
 #include "interchange/launchbound_results.hpp"

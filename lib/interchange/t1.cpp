@@ -5,8 +5,10 @@
 #include <cmath>
 
 #include "base/log.hpp"
-#include "base/table_lines.hpp"
 #include "base/text.hpp"
+#include "input/json.hpp"
+#include "input/table_lines.hpp"
+#include "input/text_file.hpp"
 #include "interchange/foreign.hpp"
 #include "interchange/t1_sections.hpp"
 

@@ -1,4 +1,4 @@
-#include "base/text.hpp"
+#include "input/json.hpp"
 #include "interchange/t1_sections.hpp"
 
 namespace ptxtune::interchange::t1 {

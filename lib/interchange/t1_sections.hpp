@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "expr/lists.hpp"
-#include "formats/json_node.hpp"
+#include "input/json_node.hpp"
 #include "spec/spec.hpp"
 
 /// The readers of a T1 file's sections, and what they share.

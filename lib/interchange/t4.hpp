@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "base/json.hpp"
 #include "formats/verdicts.hpp"
+#include "input/json.hpp"
 
 /// T4, the open format for autotuning results.
 namespace ptxtune::interchange {

@@ -6,8 +6,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "formats/json_node.hpp"
 #include "formats/serialize.hpp"
+#include "input/json_node.hpp"
 #include "interchange/foreign.hpp"
 #include "interchange/record_list.hpp"
 #include "interchange/t4.hpp"

@@ -88,32 +88,31 @@ void Built::rethrow_failure() const {
 }
 
 void Builder::build(Order order) {
-  pool_.post(
-      [this, job = std::make_shared<Job>(Job{std::move(order)})](compile::Child& child) { advance(job, child); });
+  pool_.post([this, job = std::make_shared<Job>(Job{std::move(order)})]() { advance(job); });
 }
 
-bool Builder::gather_modules(const std::shared_ptr<Job>& job, compile::Child& child) {
+bool Builder::gather_modules(const std::shared_ptr<Job>& job) {
   const auto resume = [this, job](SharedModule module) {
     job->modules.push_back(std::move(module));
-    pool_.post_first([this, job](compile::Child& other_child) { advance(job, other_child); });
+    pool_.post_first([this, job]() { advance(job); });
   };
   for (std::size_t unit = job->modules.size(); unit < job->recipe.units.size(); ++unit) {
     std::vector<const Launch*> launches;
     for (std::size_t i = 0; i < job->launches().size(); ++i) {
       if (job->unit_of(i) == unit) launches.push_back(&job->launches()[i]);
     }
-    SharedModule module = modules_.get(job->recipe.units[unit], launches, child, resume);
+    SharedModule module = modules_.get(job->recipe.units[unit], launches, resume);
     if (!module) return false;
     job->modules.push_back(std::move(module));
   }
   return true;
 }
 
-void Builder::advance(const std::shared_ptr<Job>& job, compile::Child& child) {
+void Builder::advance(const std::shared_ptr<Job>& job) {
   Built built;
   try {
     if (!job->begun) job->begin();
-    if (!job->recipe.over_limit && !gather_modules(job, child)) return;
+    if (!job->recipe.over_limit && !gather_modules(job)) return;
     built = assemble(*job);
   } catch (...) {
     built.result = std::current_exception();

@@ -51,8 +51,8 @@ class Builder {
 
  private:
   struct Job;
-  void advance(const std::shared_ptr<Job>& job, compile::Child& child);
-  [[nodiscard]] bool gather_modules(const std::shared_ptr<Job>& job, compile::Child& child);
+  void advance(const std::shared_ptr<Job>& job);
+  [[nodiscard]] bool gather_modules(const std::shared_ptr<Job>& job);
   [[nodiscard]] Built assemble(Job& job) const;
 
   Pool& pool_;

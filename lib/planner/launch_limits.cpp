@@ -1,5 +1,7 @@
 #include "planner/launch_limits.hpp"
 
+#include "base/arch.hpp"
+
 #include <fmt/format.h>
 
 namespace ptxtune::planner {
@@ -36,8 +38,7 @@ std::optional<std::string> shape_over_limit(const Launch& launch) {
 std::optional<std::string> entry_over_limit(const Launch& launch, const ptx::EntrySignature& entry,
                                             const std::string& target) {
   // Architecture-specific targets allow more, by device.
-  const bool specific = target.ends_with('a') || target.ends_with('f');
-  if (!specific && entry.static_shared_bytes > kMostStaticShared) {
+  if (!Arch(target).is_specific() && entry.static_shared_bytes > kMostStaticShared) {
     return fmt::format("static shared memory is {} bytes; the limit is {}, and more must be dynamic",
                        entry.static_shared_bytes, kMostStaticShared);
   }

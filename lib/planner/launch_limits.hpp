@@ -4,7 +4,7 @@
 #include <string>
 
 #include "formats/launch.hpp"
-#include "ptx/signature.hpp"
+#include "ptx_reader/signature.hpp"
 
 /// Why a launch can work on no device. Limits that differ between devices are the runner's to judge.
 namespace ptxtune::planner {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "input/text_file.hpp"
 
 namespace ptxtune::planner {
 namespace {
@@ -36,7 +37,7 @@ bool is_plain_name(std::string_view name) {
 
 void Module::load_ptx(const std::filesystem::path& file) {
   constexpr std::uint64_t kMaxPtxBytes = std::uint64_t{256} << 20U;
-  ptx = read_text(file, kMaxPtxBytes);
+  ptx = read_code(file, kMaxPtxBytes);
   signatures = ptx::read_signatures(ptx, file.string());
 }
 

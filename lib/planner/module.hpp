@@ -10,7 +10,7 @@
 
 #include "compile/source.hpp"
 #include "gate/gate.hpp"
-#include "ptx/signature.hpp"
+#include "ptx_reader/signature.hpp"
 
 namespace ptxtune::planner {
 

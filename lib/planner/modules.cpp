@@ -8,7 +8,6 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
-#include "base/text.hpp"
 
 namespace ptxtune::planner {
 namespace {
@@ -54,14 +53,13 @@ std::shared_ptr<const compile::Source> Modules::source_of(const Unit& unit, cons
   const std::lock_guard lock(sources_mutex_);
   auto& source = sources_[key];
   if (!source) {
-    source = std::make_shared<const compile::Source>(
-        compile::read_source(unit.file, unit.options, spec_folder_, unit.preamble, compiler_->toolkit()));
+    source =
+        std::make_shared<const compile::Source>(compiler_->read(unit.file, unit.options, spec_folder_, unit.preamble));
   }
   return source;
 }
 
-SharedModule Modules::get(const Unit& unit, const std::vector<const Launch*>& launches, compile::Child& child,
-                          Waiter waiter) {
+SharedModule Modules::get(const Unit& unit, const std::vector<const Launch*>& launches, Waiter waiter) {
   std::string key = fmt::format("{}\n{}\n{}\n", unit.file.string(), fmt::join(unit.options, "\n"), unit.preamble);
   if (unit.is_ptx)
     return get_or_make(
@@ -73,7 +71,7 @@ SharedModule Modules::get(const Unit& unit, const std::vector<const Launch*>& la
   for (const auto& [name, value] : variant.macros) key += fmt::format("{}={}\n", name, to_string(value));
   key += fmt::format("\n{}", fmt::join(variant.names, "\n"));
   const auto make = [&](Module& module) {
-    compile::Output output = compiler_->compile(*source, variant, child);
+    compile::Output output = compiler_->compile(*source, variant);
     log::debug("{} {} {}", output.from_cache ? "cached" : "compiled", source->name, config_text(variant.macros));
     module.source = source;
     take_output(module, std::move(output), variant, source->name);

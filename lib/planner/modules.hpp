@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "compile/compiler.hpp"
-#include "formats/blueprint.hpp"
 #include "planner/module.hpp"
+#include "spec/blueprint.hpp"
 
 namespace ptxtune::planner {
 
@@ -28,7 +28,7 @@ class Modules {
 
   /// The module of `unit`, for these launches of it. If another thread is making it, this returns null at once and that
   /// thread calls `waiter`, so that no core stands idle.
-  SharedModule get(const Unit& unit, const std::vector<const Launch*>& launches, compile::Child& child, Waiter waiter);
+  SharedModule get(const Unit& unit, const std::vector<const Launch*>& launches, Waiter waiter);
 
  private:
   struct Slot {

@@ -11,8 +11,9 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
-#include "base/text.hpp"
 #include "formats/serialize.hpp"
+#include "input/json.hpp"
+#include "input/text_file.hpp"
 
 namespace ptxtune::planner {
 namespace {

@@ -4,35 +4,17 @@
 #include <deque>
 #include <utility>
 
-#include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "base/signals.hpp"
 #include "formats/plan_files.hpp"
 #include "formats/serialize.hpp"
-#include "planner/blueprints.hpp"
 #include "planner/enumeration.hpp"
 #include "planner/reference_command.hpp"
-#include "spec/kernel_blueprint.hpp"
+#include "workloads/registry/registry.hpp"
 
 namespace ptxtune::planner {
 namespace {
-
-bool has_source(const spec::Spec& spec) {
-  const auto* kernel = std::get_if<spec::KernelSpec>(&spec.subject);
-  if (kernel == nullptr) return true;
-  const auto is_compiled = [&](const spec::LaunchSpec& launch) {
-    return !launch.source.value_or(kernel->source).is_ptx;
-  };
-  return std::ranges::any_of(kernel->launches, is_compiled) ||
-         (kernel->check.reference && std::ranges::any_of(kernel->check.reference->launches, is_compiled));
-}
-
-std::unique_ptr<compile::Compiler> make_compiler() {
-  const fs::path cache = cache_folder();
-  return std::make_unique<compile::Compiler>(compile::find_toolkit(), executable_path(),
-                                             cache.empty() ? cache : cache / "ptx");
-}
 
 Built await(std::future<Built>& future) {
   while (future.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) throw_if_interrupted();
@@ -70,17 +52,17 @@ Planner::Planner(const spec::Settled& settled, OutputFolder& folder, const Optio
     : settled_(settled),
       folder_(folder),
       jobs_(options.jobs != 0 ? options.jobs : core_count()),
-      compiler_(has_source(settled.spec) ? make_compiler() : nullptr) {
-  pool_ = std::make_unique<Pool>(jobs_, [compiler = compiler_.get()](compile::Child& child) {
-    if (compiler != nullptr) compiler->warm_up(child);
+      compiler_(settled.spec.has_source() ? compile::find_compiler() : nullptr) {
+  pool_ = std::make_unique<Pool>(jobs_, [compiler = compiler_.get()]() {
+    if (compiler != nullptr) compiler->warm_up();
   });
   const spec::Spec& spec = settled.spec;
-  blueprint_ = make_blueprint(spec);
+  blueprint_ = workloads::make_blueprint(spec);
   head_ =
       blueprint_->shared([&](std::string_view name, std::string_view bytes) { return folder.store_data(name, bytes); });
   head_.kernel = spec.kernel;
   head_.arch = spec.arch.value_or("");
-  if (compiler_) head_.compiler = compiler_->toolkit().name();
+  if (compiler_) head_.compiler = compiler_->name();
   head_.problem.insert(spec.space.constants.begin(), spec.space.constants.end());
   head_.problem.insert(spec.fixed_problem.begin(), spec.fixed_problem.end());
   head_.allow_unsafe_reason = options.allow_unsafe_reason;
@@ -107,26 +89,14 @@ void Planner::begin(const std::string& local_arch) {
 }
 
 Order Planner::order_for(Config config) const {
-  const auto recipe = [this](const Config& dims) {
-    Recipe made = blueprint_->recipe(dims);
-    if (const auto* workload = std::get_if<spec::WorkloadSpec>(&settled_.spec.subject)) {
-      for (Unit& unit : made.units)
-        unit.options.insert(unit.options.end(), workload->options.begin(), workload->options.end());
-    }
-    return made;
-  };
-  const auto place = [this](const Config& dims, std::size_t launch) {
-    const auto* kernel = dynamic_cast<const spec::KernelBlueprint*>(blueprint_.get());
-    return kernel != nullptr ? kernel->launch_place(dims, launch) : spec::Place(settled_.spec.file.string());
-  };
+  const auto recipe = [this](const Config& dims) { return blueprint_->recipe(dims); };
+  const auto place = [this](const Config& dims, std::size_t launch) { return blueprint_->launch_place(dims, launch); };
   std::string id = config_id(settled_.spec.kernel, config);
   return {std::move(id), std::move(config), recipe, place};
 }
 
 const spec::ReferenceSpec* Planner::named_reference() const {
-  const auto* kernel = std::get_if<spec::KernelSpec>(&settled_.spec.subject);
-  const bool needed = std::ranges::any_of(head_.checks, needs_reference);
-  return needed && kernel != nullptr && kernel->check.reference ? &*kernel->check.reference : nullptr;
+  return std::ranges::any_of(head_.checks, needs_reference) ? blueprint_->reference() : nullptr;
 }
 
 std::optional<Order> Planner::named_reference_order() const {
@@ -135,9 +105,7 @@ std::optional<Order> Planner::named_reference_order() const {
   Order order = order_for(reference->dims);
   if (reference->launches.empty()) return order;
   order.id = config_id(settled_.spec.kernel + " reference", order.dims);
-  order.recipe = [this, reference](const Config& /*dims*/) {
-    return dynamic_cast<const spec::KernelBlueprint&>(*blueprint_).reference_recipe(*reference);
-  };
+  order.recipe = [this, reference](const Config& /*dims*/) { return blueprint_->reference_recipe(*reference); };
   order.place = [reference](const Config& /*dims*/, std::size_t launch) {
     return reference->launches.at(launch).place;
   };
@@ -195,9 +163,8 @@ Plan Planner::head() {
   if (const std::string objection = objection_to_reference(*built); !objection.empty()) {
     throw InputError("{}: the reference {}", named->place.name(), objection);
   }
-  const auto* kernel = std::get_if<spec::KernelSpec>(&settled_.spec.subject);
-  if (kernel != nullptr && kernel->check.command) {
-    take_expected_values(*kernel->check.command, buffers_of(plan, std::get<Candidate>(built->result)), plan, folder_);
+  if (const spec::CommandSpec* command = blueprint_->reference_command()) {
+    take_expected_values(*command, buffers_of(plan, std::get<Candidate>(built->result)), plan, folder_);
   }
   if (plan.arch.empty()) plan.arch = built->target;
   plan.min_driver = built->min_driver;

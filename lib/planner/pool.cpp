@@ -31,8 +31,7 @@ void Pool::post_first(Task task) {
 }
 
 void Pool::work(const Task& first) {
-  compile::Child child;
-  first(child);
+  first();
   std::unique_lock lock(mutex_);
   while (true) {
     wake_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
@@ -40,7 +39,7 @@ void Pool::work(const Task& first) {
     Task task = std::move(tasks_.front());
     tasks_.pop_front();
     lock.unlock();
-    std::exchange(task, {})(child);
+    std::exchange(task, {})();
     lock.lock();
   }
 }

@@ -7,14 +7,12 @@
 #include <thread>
 #include <vector>
 
-#include "compile/child.hpp"
-
 namespace ptxtune::planner {
 
-/// Threads that each have a compiler process to themselves. Tasks that have not begun when it ends are dropped.
+/// Threads that build candidates. Tasks that have not begun when it ends are dropped.
 class Pool {
  public:
-  using Task = std::function<void(compile::Child&)>;
+  using Task = std::function<void()>;
 
   /// Each thread runs `first` before any other task. Tasks do not throw.
   Pool(unsigned threads, const Task& first);

@@ -10,9 +10,9 @@
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "base/temporary_folder.hpp"
-#include "base/text.hpp"
 #include "formats/data.hpp"
 #include "formats/input_sets.hpp"
+#include "input/json.hpp"
 #include "planner/planner.hpp"
 
 namespace ptxtune::planner {

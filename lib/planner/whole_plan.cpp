@@ -8,16 +8,16 @@
 #include <vector>
 
 #include "base/log.hpp"
+#include "base/progress.hpp"
 #include "driver/local_arch.hpp"
 #include "formats/arguments.hpp"
 #include "formats/plan_files.hpp"
 #include "formats/serialize.hpp"
-#include "planner/blueprints.hpp"
 #include "planner/enumeration.hpp"
 #include "planner/idle_dimensions.hpp"
 #include "planner/inbox.hpp"
 #include "planner/module.hpp"
-#include "planner/progress.hpp"
+#include "workloads/registry/registry.hpp"
 
 namespace ptxtune::planner {
 namespace {
@@ -110,7 +110,7 @@ Plan plan_all(const spec::Settled& settled, const std::filesystem::path& folder,
 
 std::string check_spec(const spec::Settled& settled) {
   constexpr std::uint64_t kMostChecked = 20'000;
-  const std::unique_ptr<Blueprint> blueprint = make_blueprint(settled.spec);
+  const std::unique_ptr<Blueprint> blueprint = workloads::make_blueprint(settled.spec);
   const auto name_only = [](std::string_view name, std::string_view /*bytes*/) { return std::string(name); };
   PointerWarnings pointers(blueprint->shared(name_only).buffers);
   Enumeration configs(settled);

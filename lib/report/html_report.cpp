@@ -6,8 +6,8 @@
 #include <map>
 #include <string_view>
 
-#include "base/json_object.hpp"
 #include "base/version.hpp"
+#include "input/json_object.hpp"
 #include "report/cautions.hpp"
 #include "report/effects.hpp"
 #include "report/escape.hpp"

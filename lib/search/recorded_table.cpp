@@ -9,9 +9,9 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
-#include "base/table.hpp"
-#include "base/table_lines.hpp"
 #include "base/text.hpp"
+#include "input/table.hpp"
+#include "input/table_lines.hpp"
 
 namespace ptxtune::search {
 namespace {
@@ -80,29 +80,22 @@ bool holds_result(const std::vector<std::string>& row, const std::vector<std::st
   return table_lines::is_number(row[time->index]) || (status < row.size() && status_named(row[status]));
 }
 
-/// The last row above the results that names a time column, since a title such as "Run time" may name one too.
-std::size_t find_header_row(const TextTable& table, std::string_view origin) {
-  constexpr std::size_t kSearchedRows = 100;
-  std::optional<std::size_t> found;
-  for (std::size_t row = 0; row < std::min(table.rows.size(), kSearchedRows); ++row) {
-    const std::vector<std::string>& cells = table.rows[row];
-    if (found && (cells == table.rows[*found] || holds_result(cells, table.rows[*found]))) break;
-    if (time_column_in(cells) && std::none_of(cells.begin(), cells.end(), table_lines::is_number)) found = row;
-  }
-  const std::size_t header = found.value_or(0);
-  for (std::size_t row = 0; row < header; ++row) {
-    if (holds_result(table.rows[row], table.rows[header]))
-      log::warn("{}:{}: this line is above the header, so it is skipped as a title", origin, table.lines[row]);
-  }
-  return header;
+TextTable cells_of_recording(std::string_view text, std::string_view origin) {
+  const auto names_a_time = [](const Cells& cells) { return time_column_in(cells).has_value(); };
+  return parse_table(text, origin,
+                     {names_a_time, holds_result,
+                      "; no column is called time_ms. A recording has a column for each dimension, and time_ms"});
 }
 
-class TableReader {
+class RecordingReader {
  public:
-  TableReader(std::string_view text, std::string_view origin)
-      : origin_(origin),
-        table_(parse_table(text, origin, [&](const TextTable& table) { return find_header_row(table, origin); })) {
-    find_time_column();
+  RecordingReader(std::string_view text, std::string_view origin)
+      : origin_(origin), table_(cells_of_recording(text, origin)) {
+    const TimeColumn time = time_column_in(table_.header).value();
+    time_ = time.index;
+    to_ms_ = time.to_ms;
+    status_ = column_named("status");
+    unsafe_ = column_named("unsafecandidate");
   }
 
   RecordedTable read() && {
@@ -127,20 +120,6 @@ class TableReader {
  private:
   [[nodiscard]] std::optional<std::size_t> column_named(std::string_view letters) const {
     return cell_named(table_.header, letters);
-  }
-
-  void find_time_column() {
-    const std::optional<TimeColumn> time = time_column_in(table_.header);
-    if (!time) {
-      throw InputError(
-          "{}: no column is called time_ms; a recording has a header row, a column for each dimension, "
-          "and time_ms",
-          origin_);
-    }
-    time_ = time->index;
-    to_ms_ = time->to_ms;
-    status_ = column_named("status");
-    unsafe_ = column_named("unsafecandidate");
   }
 
   [[nodiscard]] RecordedResult result_of(std::size_t row) const {
@@ -262,7 +241,7 @@ class TableReader {
 }  // namespace
 
 RecordedTable parse_recorded_table(std::string_view text, std::string_view origin) {
-  return TableReader(text, origin).read();
+  return RecordingReader(text, origin).read();
 }
 
 }  // namespace ptxtune::search

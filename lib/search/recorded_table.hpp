@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "formats/verdicts.hpp"
+#include "input/text_file.hpp"
 #include "search/recorded_space.hpp"
 
 namespace ptxtune::search {

@@ -46,7 +46,18 @@ class RandomStrategy : public Strategy {
   ExhaustiveStrategy remainder_;
 };
 
-/// Learns from the outcomes so far; docs/search.md describes how.
+/// Learns from the outcomes so far. After four at random, a Gaussian process predicts every candidate's score with its
+/// uncertainty, and the next proposal is the one likeliest to beat the best so far by a clear margin.
+///
+/// - Scores blend a result's rank with its speed relative to the best. Failures rank last, so the search learns to
+///   avoid them, and no extreme time distorts it.
+/// - Two values of a dimension are compared by their order, by whether they are equal, and for integers by the power of
+///   two that divides them. How much each of these matters is fitted to the results as they come.
+/// - Candidates are some 2,000 random configurations, and the neighbours of the best and the most promising ones. Where
+///   constraints tie dimensions together, a neighbour changes several at once.
+/// - A proposal that is still compiling counts as having turned out as predicted, which steers the next ones elsewhere.
+/// - Past 320 results it learns from the best, the latest and a random share of the rest, and refits whenever a tenth
+///   more have come, so its cost stays small.
 std::unique_ptr<Strategy> make_model_strategy(const space::Space& space, std::uint64_t seed);
 
 }  // namespace ptxtune::search

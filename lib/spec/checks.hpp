@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "formats/blueprint.hpp"
+#include "spec/blueprint.hpp"
 #include "spec/kernel_spec.hpp"
 
 namespace ptxtune::spec {

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/hash.hpp"
-#include "base/text.hpp"
 #include "formats/serialize.hpp"
+#include "input/json.hpp"
 #include "spec/checks.hpp"
 #include "spec/resolver.hpp"
 
@@ -180,7 +180,7 @@ Recipe KernelBlueprint::reference_recipe(const ReferenceSpec& reference) const {
   return recipe_of(reference.launches.empty() ? kernel_.launches : reference.launches, reference.dims);
 }
 
-const Place& KernelBlueprint::launch_place(const Config& config, std::size_t launch) const {
+Place KernelBlueprint::launch_place(const Config& config, std::size_t launch) const {
   const Resolver resolver(kernel_, constants_, config);
   for (const LaunchSpec& spec : kernel_.launches) {
     if (takes_part(spec, resolver) && launch-- == 0) return spec.place;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/blueprint.hpp"
+#include "spec/blueprint.hpp"
 #include "spec/kernel_spec.hpp"
 
 namespace ptxtune::spec {
@@ -20,11 +20,14 @@ class KernelBlueprint final : public Blueprint {
 
   Plan shared(const StoreData& store) override;
   [[nodiscard]] Recipe recipe(const Config& config) const override;
-
-  /// The recipe of the reference that the spec names.
-  [[nodiscard]] Recipe reference_recipe(const ReferenceSpec& reference) const;
-  /// Where the spec describes launch number `launch` of recipe(config).
-  [[nodiscard]] const Place& launch_place(const Config& config, std::size_t launch) const;
+  [[nodiscard]] Place launch_place(const Config& config, std::size_t launch) const override;
+  [[nodiscard]] const ReferenceSpec* reference() const override {
+    return kernel_.check.reference ? &*kernel_.check.reference : nullptr;
+  }
+  [[nodiscard]] Recipe reference_recipe(const ReferenceSpec& reference) const override;
+  [[nodiscard]] const CommandSpec* reference_command() const override {
+    return kernel_.check.command ? &*kernel_.check.command : nullptr;
+  }
 
  private:
   /// Empty unless an input is sized per candidate, which leaves it out of the shared buffers and their digest.

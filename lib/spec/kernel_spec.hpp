@@ -34,7 +34,7 @@ struct SourceSpec {
   Place place;
 };
 
-/// Elements from an array file (formats/array_file.hpp) or, when `file` is empty, these little-endian bytes.
+/// Elements from an array file (arrays/array_file.hpp) or, when `file` is empty, these little-endian bytes.
 struct DataSpec {
   std::filesystem::path file;
   std::string key;  ///< Which of its arrays, where it holds several.

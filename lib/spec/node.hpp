@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "input/text_file.hpp"
 #include "spec/place.hpp"
 
 namespace ptxtune::spec {

@@ -1,7 +1,5 @@
 #include "spec/overrides.hpp"
 
-#include <algorithm>
-
 #include "base/error.hpp"
 #include "expr/evaluate.hpp"
 
@@ -25,17 +23,6 @@ std::int64_t constant_setting(std::string_view name, std::string_view text) {
   } catch (const InputError& error) {
     throw InputError("--set {}={}: the constant takes an integer: {}", name, text, error.what());
   }
-}
-
-std::string parse_arch(std::string_view text) {
-  const bool prefixed = text.starts_with("sm_") || text.starts_with("compute_");
-  const std::string_view version = prefixed ? text.substr(text.find('_') + 1) : "";
-  const std::size_t digits = std::min(version.find_first_not_of("0123456789"), version.size());
-  const std::string_view suffix = version.substr(digits);
-  if (digits < 2 || digits > 3 || !(suffix.empty() || suffix == "a" || suffix == "f")) {
-    throw InputError("'{}' is not an architecture; write it like sm_90 or sm_90a", text);
-  }
-  return fmt::format("sm_{}", version);
 }
 
 }  // namespace ptxtune::spec

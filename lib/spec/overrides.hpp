@@ -25,7 +25,4 @@ Settings parse_settings(const std::vector<std::string>& assignments);
 /// The value of a setting that changes a constant: an integer, or an expression without names.
 std::int64_t constant_setting(std::string_view name, std::string_view text);
 
-/// "sm_90" or "sm_90a", which may also be spelt "compute_90".
-std::string parse_arch(std::string_view text);
-
 }  // namespace ptxtune::spec

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/text.hpp"
+#include "input/limits.hpp"
 #include "spec/node.hpp"
 
 // toml++ 3.3 asserts, or with NDEBUG assumes, things that malformed input breaks; it then goes on to report the error.

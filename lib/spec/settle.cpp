@@ -1,5 +1,8 @@
 #include "spec/settle.hpp"
 
+#include <algorithm>
+
+#include "base/arch.hpp"
 #include "base/log.hpp"
 #include "spec/node.hpp"
 
@@ -36,10 +39,18 @@ void settle_start(Spec& spec, const space::Space& space, const Settings& setting
 
 }  // namespace
 
+bool Spec::has_source() const {
+  const auto* kernel = std::get_if<KernelSpec>(&subject);
+  if (kernel == nullptr) return true;
+  const auto is_compiled = [&](const LaunchSpec& launch) { return !launch.source.value_or(kernel->source).is_ptx; };
+  return std::ranges::any_of(kernel->launches, is_compiled) ||
+         (kernel->check.reference && std::ranges::any_of(kernel->check.reference->launches, is_compiled));
+}
+
 Settled settle(Spec spec, const Overrides& overrides) {
   if (spec.space.origin.empty()) spec.space.origin = spec.file.string();
   for (const auto& [name, text] : overrides.settings) apply_setting(spec.space, name, text);
-  if (overrides.arch) spec.arch = parse_arch(*overrides.arch);
+  if (overrides.arch) spec.arch = Arch::parse(*overrides.arch).name();
   if (overrides.input) {
     auto* workload = std::get_if<WorkloadSpec>(&spec.subject);
     if (workload == nullptr) {

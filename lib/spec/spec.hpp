@@ -2,22 +2,20 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "base/json.hpp"
 #include "space/space.hpp"
 #include "spec/kernel_spec.hpp"
+#include "spec/node.hpp"
 
 namespace ptxtune::spec {
 
 struct WorkloadSpec {
   std::string kind;
-  Json table;                           ///< The whole `[workload]` table.
-  std::map<std::string, Place> places;  ///< By JSON pointer into `table`; "" is the table itself.
+  Node table;  ///< The whole `[workload]` table, which the workload reads.
   std::optional<std::filesystem::path> input;
   std::vector<std::string> options;  ///< Compiler options, added to the workload's own.
 };
@@ -41,6 +39,9 @@ struct Spec {
   MeasureSettings measure;
   SearchDefaults search;
   std::variant<KernelSpec, WorkloadSpec> subject;
+
+  /// False when all its code is PTX, so that no compiler is needed.
+  [[nodiscard]] bool has_source() const;
 };
 
 }  // namespace ptxtune::spec

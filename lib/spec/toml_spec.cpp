@@ -1,6 +1,7 @@
 #include "spec/toml_spec.hpp"
 
-#include "base/text.hpp"
+#include "base/arch.hpp"
+#include "input/text_file.hpp"
 #include "spec/sections.hpp"
 
 namespace ptxtune::spec {
@@ -52,30 +53,12 @@ SearchDefaults read_search(const Node& table, const Scope& scope) {
   return search;
 }
 
-Json to_json(const Node& node, const std::string& pointer, std::map<std::string, Place>& places) {
-  places.emplace(pointer, node.is<Node::Table>() ? node.key_place : node.place);
-  if (node.is<std::int64_t>()) return node.integer();
-  if (node.is<double>()) return node.number();
-  if (node.is<bool>()) return node.boolean();
-  if (node.is<std::string>()) return node.string();
-  Json json = node.is<Node::Array>() ? Json::array() : Json::object();
-  for (const Node& child : node.children) {
-    if (json.is_array()) {
-      json.push_back(to_json(child, fmt::format("{}/{}", pointer, json.size()), places));
-    } else {
-      json[child.key] = to_json(child, pointer + (Json::json_pointer() / child.key).to_string(), places);
-    }
-  }
-  return json;
-}
-
 WorkloadSpec read_workload(const Node& root, const Scope& scope) {
   for (const char* key : {"buffers", "launch", "check", "work"}) {
     if (const Node* table = root.find(key)) table->key_place.fail("a [workload] brings its own '{}'; remove this", key);
   }
   const Node& table = root.at("workload");
-  WorkloadSpec workload{.kind = table.at("kind").one_of({"ifds", "epistemic", "resident"})};
-  workload.table = to_json(table, "", workload.places);
+  WorkloadSpec workload{.kind = table.at("kind").string(), .table = table};
   if (const Node* input = table.find("input"); input != nullptr && input->is<std::string>()) {
     workload.input = scope.path(*input);
   }
@@ -119,7 +102,7 @@ void read_name_and_arch(const Node& table, Spec& spec) {
   }
   if (const Node* arch = table.find("arch")) {
     const std::string& text = arch->string();
-    spec.arch = arch->place.blame([&] { return parse_arch(text); });
+    spec.arch = arch->place.blame([&] { return Arch::parse(text).name(); });
   }
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "input/text_file.hpp"
 #include "spec/overrides.hpp"
 #include "spec/spec.hpp"
 

@@ -20,6 +20,12 @@ double sorted_quantile(const std::vector<double>& sorted, double fraction) {
   return std::lerp(sorted[below], sorted[std::min(below + 1, sorted.size() - 1)], rank - std::floor(rank));
 }
 
+struct Interval {
+  double lo = 0;
+  double hi = 0;
+};
+
+/// The distribution-free interval of the median at `z` standard scores.
 Interval sorted_interval(const std::vector<double>& sorted, double z) {
   const auto n = static_cast<double>(sorted.size());
   const double reach = z / 2 * std::sqrt(n);
@@ -46,8 +52,6 @@ Summary summarize(std::span<const double> times_ms) {
           .max_ms = kept.back(),
           .mean_ms = std::accumulate(kept.begin(), kept.end(), 0.0) / static_cast<double>(kept.size())};
 }
-
-Interval median_interval(std::span<const double> values, double z) { return sorted_interval(sorted_copy(values), z); }
 
 double quantile(std::span<const double> values, double fraction) {
   return sorted_quantile(sorted_copy(values), fraction);

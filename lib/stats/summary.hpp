@@ -22,14 +22,6 @@ struct Summary {
 /// n/2 ± 0.98·√n. No samples give n = 0.
 Summary summarize(std::span<const double> times_ms);
 
-struct Interval {
-  double lo = 0;
-  double hi = 0;
-};
-
-/// The distribution-free interval of the median at `z` standard scores, over all of `values`, which is not empty.
-Interval median_interval(std::span<const double> values, double z);
-
 /// Linear interpolation between ranks; `values` is not empty and need not be sorted.
 double quantile(std::span<const double> values, double fraction);
 inline double median(std::span<const double> values) { return quantile(values, 0.5); }

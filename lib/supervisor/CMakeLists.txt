@@ -1,1 +1,1 @@
-ptxtune_module(supervisor USES base stats formats worker)
+ptxtune_module(supervisor USES base stats formats protocol)

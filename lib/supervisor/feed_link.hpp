@@ -7,11 +7,11 @@
 #include <thread>
 
 #include "base/channel.hpp"
-#include "formats/feed.hpp"
+#include "protocol/feed.hpp"
 
 namespace ptxtune::supervisor {
 
-/// The runner's end of formats/feed.hpp. A thread of its own always reads, so that the two sides never both wait to
+/// The runner's end of protocol/feed.hpp. A thread of its own always reads, so that the two sides never both wait to
 /// send.
 class FeedLink {
  public:

@@ -6,13 +6,14 @@
 
 #include "base/log.hpp"
 #include "formats/serialize.hpp"
+#include "protocol/sampling_rules.hpp"
 #include "supervisor/race_rules.hpp"
-#include "worker/sampling_rules.hpp"
 
 namespace ptxtune::supervisor {
 
-Finals::Finals(Lane& lane, Ledger& ledger, const Budget& budget) : lane_(lane), ledger_(ledger), budget_(budget) {
-  for (Ledger::Entry& entry : ledger.entries()) entries_[entry.candidate.id] = &entry;
+Finals::Finals(DeviceRunner& runner, CandidateTable& table, const Budget& budget)
+    : runner_(runner), table_(table), budget_(budget) {
+  for (CandidateTable::Entry& entry : table.entries()) entries_[entry.candidate.id] = &entry;
 }
 
 std::optional<std::string> Finals::run_race(const MeasureSettings& settings, const std::optional<std::string>& only) {
@@ -21,13 +22,13 @@ std::optional<std::string> Finals::run_race(const MeasureSettings& settings, con
     return std::nullopt;
   }
   std::vector<Verdict*> field;
-  for (Ledger::Entry& entry : ledger_.entries()) field.push_back(&entry.verdict);
+  for (CandidateTable::Entry& entry : table_.entries()) field.push_back(&entry.verdict);
   return race(field, settings, *this);
 }
 
 std::optional<std::string> Finals::fastest() const {
   const Verdict* best = nullptr;
-  for (const Ledger::Entry& entry : ledger_.entries()) {
+  for (const CandidateTable::Entry& entry : table_.entries()) {
     const Verdict& verdict = entry.verdict;
     if (can_win(verdict) && (best == nullptr || verdict.summary->median_ms < best->summary->median_ms)) best = &verdict;
   }
@@ -35,13 +36,13 @@ std::optional<std::string> Finals::fastest() const {
 }
 
 std::optional<Verdict> Finals::run_job(const std::string& id, worker::Job job) {
-  Ledger::Entry& entry = *entries_.at(id);
+  CandidateTable::Entry& entry = *entries_.at(id);
   job.candidate = entry.candidate;
   job.run_ms = entry.verdict.summary.value().median_ms;
-  Verdict result = lane_.run(std::move(job));
+  Verdict result = runner_.run(std::move(job));
   entry.verdict.gpu_seconds = std::round((entry.verdict.gpu_seconds + result.gpu_seconds) * 1e6) / 1e6;
   if (result.status == Status::kOk) return result;
-  ledger_.revoke(entry, result);
+  table_.revoke(entry, result);
   return std::nullopt;
 }
 
@@ -63,9 +64,9 @@ bool Finals::recheck(Verdict& candidate, bool leader) {
   return audit(*entries_.at(candidate.id), leader ? worker::Effort::kLeader : worker::Effort::kFinalist);
 }
 
-bool Finals::audit(Ledger::Entry& entry, worker::Effort effort) {
+bool Finals::audit(CandidateTable::Entry& entry, worker::Effort effort) {
   using worker::Basis;
-  const Basis basis = lane_.prepare(Basis::kSecond, entry.candidate) ? Basis::kSecond : Basis::kPlanned;
+  const Basis basis = runner_.prepare(Basis::kSecond, entry.candidate) ? Basis::kSecond : Basis::kPlanned;
   auto result = run_job(entry.candidate.id, {.kind = worker::Job::Kind::kAudit, .basis = basis, .effort = effort});
   Verdict& verdict = entry.verdict;
   log::debug("audited {} in {:.1f} ms: {} {}", config_text(verdict.dims), result ? result->gpu_seconds * 1e3 : 0,
@@ -83,24 +84,25 @@ bool Finals::audit(Ledger::Entry& entry, worker::Effort effort) {
 
 bool Finals::confirm(const std::string& winner) {
   if (!entries_.contains(winner)) return true;
-  Ledger::Entry& entry = *entries_.at(winner);
+  CandidateTable::Entry& entry = *entries_.at(winner);
   if (entry.verdict.audit || !entry.verdict.checked || !can_win(entry.verdict)) return true;
   return audit(entry, out_of_budget() ? worker::Effort::kHurried : worker::Effort::kLeader);
 }
 
 void Finals::audit_runners_up(const std::string& winner) {
   const stats::Summary& best = entries_.at(winner)->verdict.summary.value();
-  std::vector<Ledger::Entry*> finalists;
-  for (Ledger::Entry& entry : ledger_.entries()) {
+  std::vector<CandidateTable::Entry*> finalists;
+  for (CandidateTable::Entry& entry : table_.entries()) {
     const StopReason stop = entry.verdict.stop_reason;
     const bool was_in_final =
         stop == StopReason::kStable || stop == StopReason::kMaxRepeats || stop == StopReason::kTimeLimit;
     if (can_win(entry.verdict) && (was_in_final || stats::tied(best, *entry.verdict.summary)))
       finalists.push_back(&entry);
   }
-  std::ranges::stable_sort(finalists, {}, [](const Ledger::Entry* entry) { return entry->verdict.summary->median_ms; });
+  std::ranges::stable_sort(finalists, {},
+                           [](const CandidateTable::Entry* entry) { return entry->verdict.summary->median_ms; });
   std::size_t passed = 0;
-  for (Ledger::Entry* entry : finalists) {
+  for (CandidateTable::Entry* entry : finalists) {
     if (passed == kMostFinalists || out_of_budget()) return;
     if (entry->verdict.audit || !entry->verdict.checked || audit(*entry, worker::Effort::kFinalist)) ++passed;
   }

@@ -7,15 +7,15 @@
 #include <unordered_set>
 #include <vector>
 
-#include "supervisor/lane.hpp"
+#include "supervisor/device_runner.hpp"
 #include "supervisor/race.hpp"
 
 namespace ptxtune::supervisor {
 
-/// The race's track on a real lane, and the audits of those that could win.
+/// The race's track on a real runner, and the audits of those that could win.
 class Finals : public Track {
  public:
-  Finals(Lane& lane, Ledger& ledger, const Budget& budget);
+  Finals(DeviceRunner& runner, CandidateTable& table, const Budget& budget);
 
   /// The winner. With `only`, that candidate alone is sampled, and none is named.
   std::optional<std::string> run_race(const MeasureSettings& settings, const std::optional<std::string>& only);
@@ -26,7 +26,7 @@ class Finals : public Track {
   /// Audits the winner's ties and the other finalists that have not been, fastest first, while there is time.
   void audit_runners_up(const std::string& winner);
   /// Those that have passed an audit in this run.
-  [[nodiscard]] const std::vector<Ledger::Entry*>& audited() const { return audited_; }
+  [[nodiscard]] const std::vector<CandidateTable::Entry*>& audited() const { return audited_; }
 
   /// Runs the candidate once more, checks it, and saves its outputs. False when it failed this time.
   bool save_outputs(const std::string& id, const std::filesystem::path& folder);
@@ -37,16 +37,16 @@ class Finals : public Track {
   bool out_of_budget() override { return !budget_.allows_racing(); }
 
  private:
-  bool audit(Ledger::Entry& entry, worker::Effort effort);
+  bool audit(CandidateTable::Entry& entry, worker::Effort effort);
   /// Empty when the candidate failed.
   std::optional<Verdict> run_job(const std::string& id, worker::Job job);
 
-  Lane& lane_;
-  Ledger& ledger_;
+  DeviceRunner& runner_;
+  CandidateTable& table_;
   const Budget& budget_;
-  std::unordered_map<std::string, Ledger::Entry*> entries_;
+  std::unordered_map<std::string, CandidateTable::Entry*> entries_;
   std::unordered_set<std::string> sampled_;
-  std::vector<Ledger::Entry*> audited_;
+  std::vector<CandidateTable::Entry*> audited_;
 };
 
 }  // namespace ptxtune::supervisor

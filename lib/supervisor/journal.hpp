@@ -1,13 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/fd.hpp"
+#include "base/journal_file.hpp"
 #include "formats/verdicts.hpp"
 
 namespace ptxtune::supervisor {
@@ -25,31 +23,14 @@ struct JournalContents {
 /// Skips damaged lines. Throws InputError when the bytes are not the start of a journal of this version.
 JournalContents parse_journal(std::string_view bytes, std::string_view origin);
 
-/// The append-only record of finished verdicts. Holding it also locks out other runs that have the same output.
-class Journal {
+/// The record of finished verdicts. Holding it locks out other runs that have the same output.
+class Journal : public JournalFile {
  public:
-  /// Throws InputError when another run holds it.
-  explicit Journal(std::filesystem::path path);
-  Journal(const Journal&) = delete;
-  Journal& operator=(const Journal&) = delete;
-  /// Removes the file if it holds no verdict.
-  ~Journal();
+  using JournalFile::JournalFile;
 
   /// What earlier runs recorded, oldest first. Call it once, before appending.
   std::vector<Verdict> recover();
   void append(const Verdict& verdict);
-  /// Syncs if a verdict has waited half a second for that.
-  void sync_if_due();
-  void sync();
-  void clear();
-
- private:
-  void truncate(std::size_t bytes);
-
-  std::filesystem::path path_;
-  Fd file_;
-  std::size_t bytes_ = 0;
-  std::chrono::steady_clock::time_point sync_due_ = std::chrono::steady_clock::time_point::max();
 };
 
 }  // namespace ptxtune::supervisor

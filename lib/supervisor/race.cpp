@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/log.hpp"
+#include "protocol/sampling_rules.hpp"
 #include "supervisor/race_rules.hpp"
-#include "worker/sampling_rules.hpp"
 
 namespace ptxtune::supervisor {
 namespace {

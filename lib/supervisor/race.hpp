@@ -7,6 +7,22 @@
 
 #include "formats/verdicts.hpp"
 
+/// The race: picking the fastest of candidates that differ by less than the GPU's speed drifts.
+///
+/// Every candidate was first sampled briefly, whenever its code was ready. Those samples come from different moments,
+/// so they only decide who enters: up to 128 contenders within kContenderFactor of the best.
+///
+/// - In the heats, contenders take turns of a few samples, about 2.5 ms each, so that drift falls on all alike. Each
+///   round starts with another one. After each round, those that are clearly_slower() than the leader drop out.
+/// - The final gives up to kMostFinalists fresh samples, in the same way. The lowest of many noisy medians is too low,
+///   so the samples that chose a winner never supply its time. If the final shows another to be faster, it has become a
+///   heat, and a second final is run.
+/// - Then the finalists are audited. If one falls, the race starts again, since it may have pushed others out.
+///
+/// `repeats` bounds a candidate's samples over all stages; of those left after the brief ones, 3/7 go to the final. A
+/// stage also ends when its medians are settled, or after three rounds and a second. All take the same batch size,
+/// because that changes what a sample includes. race_rules.hpp has the statistics; a Track supplies samples and the
+/// clock, so that tests can script both.
 namespace ptxtune::supervisor {
 
 /// Where a race is run. A call that fails a candidate has made that its verdict.

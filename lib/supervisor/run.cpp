@@ -6,20 +6,19 @@
 #include <map>
 
 #include "base/log.hpp"
+#include "base/progress.hpp"
 #include "base/signals.hpp"
 #include "formats/serialize.hpp"
 #include "supervisor/cubin_folder.hpp"
+#include "supervisor/file_header.hpp"
 #include "supervisor/finals.hpp"
-#include "supervisor/heading.hpp"
-#include "supervisor/intake.hpp"
-#include "supervisor/progress.hpp"
+#include "supervisor/other_devices.hpp"
+#include "supervisor/plan_source.hpp"
 #include "supervisor/second_opinions.hpp"
-#include "supervisor/side_lanes.hpp"
+#include "supervisor/summary.hpp"
 
 namespace ptxtune::supervisor {
 namespace {
-
-constexpr double kProgressIntervalS = 0.1;
 
 void note_flagged_timings(Verdicts& verdicts) {
   std::map<std::string, std::size_t> flagged;
@@ -39,8 +38,9 @@ class Run {
       : request_(request),
         options_(request.options),
         budget_(options_.budget_s),
-        intake_(request),
-        crew_({options_.device, cubin_folder_.path(), options_.only.has_value(), [this] { tick(); }}, backlog_) {}
+        source_(request),
+        pool_({options_.device, cubin_folder_.path(), options_.only.has_value(), [this] { tick(); }}, assembly_queue_) {
+  }
 
   ExitCode complete() {
     std::exception_ptr failure;
@@ -55,7 +55,7 @@ class Run {
       failure = std::current_exception();
       cut_short_ = true;
     }
-    if (ledger_) write();
+    if (table_) write();
     if (failure) std::rethrow_exception(failure);
     if (caught_signal() != 0) return interrupt_exit_code();
     return verdicts_.best ? ExitCode::kDone : ExitCode::kNo;
@@ -65,61 +65,60 @@ class Run {
   /// False when the feed ended before it sent a plan.
   bool start() {
     // The workers are starting meanwhile. Bad input is reported ahead of a machine that could not have run it.
-    if (intake_.is_fed()) {
-      intake_.tell(feed::DeviceReady{crew_.found().device});
-      crew_.ready();
+    if (source_.is_fed()) {
+      source_.tell(feed::DeviceReady{pool_.found().device});
+      pool_.ready();
     }
-    while (!intake_.open()) {
-      if (intake_.ended()) return false;
-      crew_.idle();
+    while (!source_.open()) {
+      if (source_.ended()) return false;
+      pool_.idle();
     }
-    verdicts_ = intake_.heading();
+    verdicts_ = source_.header();
     store_.emplace(request_.output, verdicts_, options_.fresh);
-    admit_device(verdicts_, crew_.ready().device);
+    admit_device(verdicts_, pool_.ready().device);
     store_->begin(verdicts_);
-    ledger_.emplace(*store_, [this](const Verdict& verdict) { intake_.tell(verdict); });
-    intake_.admit(*ledger_, backlog_, verdicts_.device);
+    table_.emplace(*store_, [this](const Verdict& verdict) { source_.tell(verdict); });
+    source_.admit(*table_, assembly_queue_, verdicts_.device);
     if (options_.only) check_only(*options_.only);
-    if (const std::size_t resumed = ledger_->totals().resumed; resumed > 0 && !intake_.is_fed()) {
-      log::info("resuming: {} of {} candidates are finished", resumed, ledger_->totals().candidates);
+    if (const std::size_t resumed = table_->totals().resumed; resumed > 0 && !source_.is_fed()) {
+      log::info("resuming: {} of {} candidates are finished", resumed, table_->totals().candidates);
     }
-    measuring_since_ = budget_.elapsed();
+    if (!source_.is_fed()) progress_.emplace(table_->totals().candidates, budget_.deadline(), table_->totals().resumed);
     return true;
   }
 
   /// What `--only` would do to the file is known once every candidate has arrived.
   void check_only(const std::string& id) {
-    while (!intake_.ended()) crew_.idle();
-    if (!intake_.whole()) return;
+    while (!source_.ended()) pool_.idle();
+    if (!source_.whole()) return;
     try {
-      intake_.require_fed(id);
+      source_.require_fed(id);
       store_->require_others_kept(id);
     } catch (const InputError&) {
-      ledger_.reset();  // The file stays as it is.
+      table_.reset();  // The file stays as it is.
       throw;
     }
-    if (const std::size_t left_out = intake_.arrived() - ledger_->totals().candidates; left_out > 0) {
+    if (const std::size_t left_out = source_.arrived() - table_->totals().candidates; left_out > 0) {
       verdicts_.notes.push_back(fmt::format("--only left {} of the plan's candidates without a verdict", left_out));
     }
   }
 
   void tick() {
     if (caught_signal() != 0) throw Stopped{};
-    if (!ledger_) return;
+    if (!table_) return;
     if (!past_budget_ && !budget_.allows_waiting()) throw Stopped{};
-    intake_.admit(*ledger_, backlog_, verdicts_.device);
-    ledger_->sync_if_due();
-    if (const double now = budget_.elapsed(); !intake_.is_fed() && now > next_progress_) {
-      next_progress_ = now + kProgressIntervalS;
-      log::progress(progress_line(ledger_->totals(), now - measuring_since_));
-    }
+    source_.admit(*table_, assembly_queue_, verdicts_.device);
+    table_->sync_if_due();
+    if (!progress_) return;
+    const CandidateTable::Totals totals = table_->totals();
+    progress_->show_measured(totals.finished, totals.best_ms, totals.finished == totals.candidates);
   }
 
   void measure() {
-    Lane lane(crew_, intake_.plan(), intake_.folder(), *ledger_);
-    within_budget([&] { screen(lane); });
+    DeviceRunner runner(pool_, source_.plan(), source_.folder(), *table_);
+    within_budget([&] { screen(runner); });
     log::debug("screened");
-    Finals finals(lane, *ledger_, budget_);
+    Finals finals(runner, *table_, budget_);
     do {
       within_budget([&] { choose_winner(finals); });
     } while (!confirm_winner(finals));
@@ -127,17 +126,17 @@ class Run {
     if (winner_ && !options_.only) {
       within_budget([&] {
         finals.audit_runners_up(*winner_);
-        if (ledger_->totals().resumed < ledger_->totals().candidates) look_for_majority(*ledger_, lane, budget_);
+        if (table_->totals().resumed < table_->totals().candidates) look_for_majority(*table_, runner, budget_);
       });
     }
     if (options_.save_outputs) save_winner(finals);
-    if (!options_.only) within_budget([&] { try_negative_inputs(finals.audited(), lane, budget_); });
-    note_reference(lane);
-    for (Ledger::Entry& entry : ledger_->entries()) {
+    if (!options_.only) within_budget([&] { try_negative_inputs(finals.audited(), runner, budget_); });
+    note_reference(runner);
+    for (CandidateTable::Entry& entry : table_->entries()) {
       if (!entry.candidate.unsafe_candidate || entry.verdict.status != Status::kNotRun) continue;
       if (!budget_.allows_racing()) break;
-      if (std::exchange(unsafe_has_run_, true)) crew_.replace_worker();
-      lane.measure(entry);
+      if (std::exchange(unsafe_has_run_, true)) pool_.replace_worker();
+      runner.measure(entry);
     }
   }
 
@@ -152,34 +151,34 @@ class Run {
     }
   }
 
-  void note_reference(const Lane& lane) {
-    if (lane.replaced_reference()) stand_in_ = lane.reference()->id;
-    const std::optional<Verdict>& failure = lane.first_failure();
-    if (!failure || lane.reference() != nullptr) return;
+  void note_reference(const DeviceRunner& runner) {
+    if (runner.replaced_reference()) stand_in_ = runner.reference()->id;
+    const std::optional<Verdict>& failure = runner.first_failure();
+    if (!failure || runner.reference() != nullptr) return;
     const std::string why = fmt::format("no configuration can be the reference; the first, {}, failed with {}: {}",
                                         config_text(failure->dims), name_of(failure->status), failure->detail);
     log::write(log::Level::kError, why);
     verdicts_.notes.push_back(why);
   }
 
-  void screen(Lane& lane) {
-    const std::uint32_t devices = options_.all_devices && !options_.only ? crew_.found().visible_devices : 1;
-    SideLanes others(devices, {intake_.plan(), intake_.folder(), *ledger_, backlog_, budget_, cubin_folder_.path(),
-                               verdicts_.device});
-    lane.work_through_queue(budget_);
-    while (!others.done()) crew_.idle();
+  void screen(DeviceRunner& runner) {
+    const std::uint32_t devices = options_.all_devices && !options_.only ? pool_.found().visible_devices : 1;
+    OtherDevices others(devices, {source_.plan(), source_.folder(), *table_, assembly_queue_, budget_,
+                                  cubin_folder_.path(), verdicts_.device});
+    runner.work_through_queue(budget_);
+    while (!others.done()) pool_.idle();
     for (std::string& note : others.collect()) add_note(verdicts_, std::move(note));
   }
 
   void choose_winner(Finals& finals) {
     winner_ = store_->standing_winner();
     if (winner_) return;
-    const auto& entries = ledger_->entries();
+    const auto& entries = table_->entries();
     const bool one_device = !store_->was_merged() && std::all_of(entries.begin(), entries.end(), [](const auto& entry) {
       return entry.verdict.device.empty();
     });
     if (verdicts_.settings.stopping == Stopping::kFixed && one_device) return;
-    crew_.settle();
+    pool_.settle();
     winner_ = finals.run_race(verdicts_.settings, options_.only);
   }
 
@@ -207,7 +206,7 @@ class Run {
                                         name_of(reference.status), reference.detail);
     log::write(log::Level::kError, why);
     verdicts_.notes.push_back(why);
-    for (Ledger::Entry& entry : ledger_->entries()) {
+    for (CandidateTable::Entry& entry : table_->entries()) {
       if (entry.verdict.status != Status::kNotRun) continue;
       const bool itself = entry.candidate.id == reference.id;
       if (itself) entry.verdict.status = reference.status;
@@ -217,9 +216,9 @@ class Run {
   }
 
   void write() {
-    intake_.sign_off(verdicts_);
-    for (Ledger::Entry& entry : ledger_->entries()) verdicts_.candidates.push_back(std::move(entry.verdict));
-    ledger_->entries().clear();
+    source_.add_final_fields(verdicts_);
+    for (CandidateTable::Entry& entry : table_->entries()) verdicts_.candidates.push_back(std::move(entry.verdict));
+    table_->entries().clear();
     std::vector<Verdict>& all = verdicts_.candidates;
     std::stable_partition(all.begin(), all.end(), [](const Verdict& one) { return !one.unsafe_candidate; });
     const Verdict* reference = verdicts_.reference ? find_verdict(verdicts_, *verdicts_.reference) : nullptr;
@@ -228,7 +227,7 @@ class Run {
     }
     const bool all_run =
         std::none_of(all.begin(), all.end(), [](const auto& one) { return one.status == Status::kNotRun; });
-    verdicts_.complete = all_run && intake_.whole() && !cut_short_ && !reference_failed_;
+    verdicts_.complete = all_run && source_.whole() && !cut_short_ && !reference_failed_;
     verdicts_.budget_exhausted = !verdicts_.complete && options_.budget_s && caught_signal() == 0 && !reference_failed_;
     const Verdict* winner = winner_ ? find_verdict(verdicts_, *winner_) : nullptr;
     if (!reference_failed_) rank(verdicts_, winner != nullptr && can_win(*winner) ? winner_ : std::nullopt);
@@ -239,25 +238,24 @@ class Run {
     note_flagged_timings(verdicts_);
     store_->finish(verdicts_);
     log::debug("wrote the verdicts");
-    log::progress("");
-    if (!intake_.is_fed()) std::fputs(closing_summary(verdicts_).c_str(), store_->is_stream() ? stderr : stdout);
+    progress_.reset();
+    if (!source_.is_fed()) std::fputs(closing_summary(verdicts_).c_str(), store_->is_stream() ? stderr : stdout);
   }
 
   const RunRequest& request_;
   const RunOptions& options_;
   Budget budget_;
   CubinFolder cubin_folder_;
-  Backlog backlog_;
-  Intake intake_;
-  Crew crew_;
+  AssemblyQueue assembly_queue_;
+  PlanSource source_;
+  WorkerPool pool_;
   Verdicts verdicts_;
   std::optional<Store> store_;
-  std::optional<Ledger> ledger_;
+  std::optional<CandidateTable> table_;
   std::optional<std::string> winner_;
   std::optional<std::string> stand_in_;  ///< The reference, where it is not the plan's.
-  double measuring_since_ = 0;
-  double next_progress_ = 0;
-  bool past_budget_ = false;  ///< The winner's audit and the saving of outputs are never cut short.
+  std::optional<Progress> progress_;     ///< Under `tune`, that program shows it.
+  bool past_budget_ = false;             ///< The winner's audit and the saving of outputs are never cut short.
   bool unsafe_has_run_ = false;
   bool cut_short_ = false;
   bool reference_failed_ = false;

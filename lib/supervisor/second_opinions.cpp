@@ -8,9 +8,9 @@ namespace {
 
 using worker::Basis;
 
-Status status_on(Basis basis, const Ledger::Entry& entry, Lane& lane,
+Status status_on(Basis basis, const CandidateTable::Entry& entry, DeviceRunner& runner,
                  worker::Job::Kind kind = worker::Job::Kind::kRecheck) {
-  return lane.run({.kind = kind, .candidate = entry.candidate, .basis = basis}).status;
+  return runner.run({.kind = kind, .candidate = entry.candidate, .basis = basis}).status;
 }
 
 bool failed_by_its_values(const Verdict& verdict) {
@@ -21,24 +21,25 @@ bool failed_by_its_values(const Verdict& verdict) {
 
 }  // namespace
 
-void try_negative_inputs(const std::vector<Ledger::Entry*>& finalists, Lane& lane, const Budget& budget) {
-  for (Ledger::Entry* entry : finalists) {
-    const bool is_reference = lane.reference() != nullptr && lane.reference()->id == entry->candidate.id;
+void try_negative_inputs(const std::vector<CandidateTable::Entry*>& finalists, DeviceRunner& runner,
+                         const Budget& budget) {
+  for (CandidateTable::Entry* entry : finalists) {
+    const bool is_reference = runner.reference() != nullptr && runner.reference()->id == entry->candidate.id;
     if (is_reference || !can_win(entry->verdict)) continue;
-    if (!budget.allows_racing() || !lane.prepare(Basis::kSigned, entry->candidate)) return;
-    const Status status = status_on(Basis::kSigned, *entry, lane);
+    if (!budget.allows_racing() || !runner.prepare(Basis::kSigned, entry->candidate)) return;
+    const Status status = status_on(Basis::kSigned, *entry, runner);
     if (status != Status::kOk && status != Status::kOverLimit) entry->verdict.cautions.insert(Caution::kNegativeInputs);
     // The others are its close kin, and each would cost a worker, or the whole timeout.
     if (status == Status::kFault || status == Status::kTimeout) return;
   }
 }
 
-void look_for_majority(Ledger& ledger, Lane& lane, const Budget& budget) {
+void look_for_majority(CandidateTable& table, DeviceRunner& runner, const Budget& budget) {
   constexpr int kMostPeers = 3;
-  if (lane.reference() == nullptr || lane.plan().reference.value().kind != Reference::Kind::kFirst) return;
-  std::vector<Ledger::Entry*> failed;
+  if (runner.reference() == nullptr || runner.plan().reference.value().kind != Reference::Kind::kFirst) return;
+  std::vector<CandidateTable::Entry*> failed;
   std::size_t compared = 0;
-  for (Ledger::Entry& entry : ledger.entries()) {
+  for (CandidateTable::Entry& entry : table.entries()) {
     entry.verdict.cautions.erase(Caution::kAgreesWithMost);
     if (entry.candidate.unsafe_candidate) continue;
     if (failed_by_its_values(entry.verdict)) failed.push_back(&entry);
@@ -48,16 +49,17 @@ void look_for_majority(Ledger& ledger, Lane& lane, const Budget& budget) {
 
   // Each round splits off those that agree with the first that is left, which may be wrong in a way of its own.
   for (int round = 0; round < kMostPeers && is_most(failed.size()) && budget.allows_racing(); ++round) {
-    const bool has_peer = status_on(Basis::kPeer, *failed.front(), lane, worker::Job::Kind::kReference) == Status::kOk;
-    std::vector<Ledger::Entry*> agreeing{failed.front()};
-    std::vector<Ledger::Entry*> others;
-    for (Ledger::Entry* entry : std::span(failed).subspan(1)) {
-      const bool agrees = has_peer && budget.allows_racing() && status_on(Basis::kPeer, *entry, lane) == Status::kOk;
+    const bool has_peer =
+        status_on(Basis::kPeer, *failed.front(), runner, worker::Job::Kind::kReference) == Status::kOk;
+    std::vector<CandidateTable::Entry*> agreeing{failed.front()};
+    std::vector<CandidateTable::Entry*> others;
+    for (CandidateTable::Entry* entry : std::span(failed).subspan(1)) {
+      const bool agrees = has_peer && budget.allows_racing() && status_on(Basis::kPeer, *entry, runner) == Status::kOk;
       (agrees ? agreeing : others).push_back(entry);
     }
     // One that only fell in its audit agrees with the reference too, and says nothing against it.
-    if (is_most(agreeing.size()) && status_on(Basis::kPlanned, *agreeing.front(), lane) == Status::kWrongResult) {
-      for (Ledger::Entry* entry : agreeing) entry->verdict.cautions.insert(Caution::kAgreesWithMost);
+    if (is_most(agreeing.size()) && status_on(Basis::kPlanned, *agreeing.front(), runner) == Status::kWrongResult) {
+      for (CandidateTable::Entry* entry : agreeing) entry->verdict.cautions.insert(Caution::kAgreesWithMost);
     }
     failed = std::move(others);
   }

@@ -15,7 +15,7 @@ std::string shard_text(const std::optional<Shard>& shard) {
 
 }  // namespace
 
-Store::Store(fs::path file, const Verdicts& heading, bool fresh) : file_(std::move(file)), fresh_(fresh) {
+Store::Store(fs::path file, const Verdicts& header, bool fresh) : file_(std::move(file)), fresh_(fresh) {
   if (ptxtune::is_stream(file_)) return;
   if (fs::is_directory(file_)) {
     throw InputError("{}: this is a folder; -o takes a file, such as {}", file_.string(),
@@ -23,7 +23,7 @@ Store::Store(fs::path file, const Verdicts& heading, bool fresh) : file_(std::mo
   }
   if (file_.has_parent_path()) fs::create_directories(file_.parent_path());
   journal_.emplace(file_.string() + ".journal");
-  if (fs::exists(file_) && fs::file_size(file_) > 0) read_earlier_file(heading);
+  if (fs::exists(file_) && fs::file_size(file_) > 0) read_earlier_file(header);
   for (Verdict& verdict : journal_->recover()) {
     earlier_winner_.reset();
     Earlier& place = earlier_[verdict.key];
@@ -31,7 +31,7 @@ Store::Store(fs::path file, const Verdicts& heading, bool fresh) : file_(std::mo
   }
 }
 
-void Store::read_earlier_file(const Verdicts& heading) {
+void Store::read_earlier_file(const Verdicts& header) {
   Verdicts earlier;
   try {
     earlier = read_verdicts(file_);
@@ -39,13 +39,13 @@ void Store::read_earlier_file(const Verdicts& heading) {
     throw InputError("{}: refusing to replace a file that is not verdicts; move it, or choose another output ({})",
                      file_.string(), error.what());
   }
-  if (earlier.kernel != heading.kernel) {
+  if (earlier.kernel != header.kernel) {
     throw InputError("{}: it holds verdicts of kernel '{}', not '{}'; move it, or choose another output",
-                     file_.string(), earlier.kernel, heading.kernel);
+                     file_.string(), earlier.kernel, header.kernel);
   }
-  if (heading.shard && earlier.shard != heading.shard && !fresh_) {
+  if (header.shard && earlier.shard != header.shard && !fresh_) {
     throw InputError("{}: it holds verdicts of {}, not {}; choose another output, or pass --fresh", file_.string(),
-                     shard_text(earlier.shard), shard_text(heading.shard));
+                     shard_text(earlier.shard), shard_text(header.shard));
   }
   file_is_whole_ = true;
   merged_ = earlier.merged_shards > 0 && !fresh_;
@@ -61,7 +61,7 @@ void Store::read_earlier_file(const Verdicts& heading) {
   }
 }
 
-void Store::begin(const Verdicts& heading) {
+void Store::begin(const Verdicts& header) {
   if (!journal_) return;
   if (fresh_) {
     journal_->clear();
@@ -69,7 +69,7 @@ void Store::begin(const Verdicts& heading) {
     abandoned_.clear();
     earlier_winner_.reset();
   }
-  if (fresh_ || !file_is_whole_) write_verdicts(file_, heading);
+  if (fresh_ || !file_is_whole_) write_verdicts(file_, header);
 }
 
 std::optional<Verdict> Store::take(const std::string& key) {

@@ -14,10 +14,10 @@ namespace ptxtune::supervisor {
 class Store {
  public:
   /// Takes the lock. Throws InputError, leaving the file untouched, when it holds anything but this run's verdicts.
-  Store(std::filesystem::path file, const Verdicts& heading, bool fresh);
+  Store(std::filesystem::path file, const Verdicts& header, bool fresh);
 
   /// Call it once the run is sure to start. Leaves a whole file there, so that there is one however the run ends.
-  void begin(const Verdicts& heading);
+  void begin(const Verdicts& header);
 
   /// An earlier run's verdict with this key, handed out once.
   std::optional<Verdict> take(const std::string& key);
@@ -39,7 +39,7 @@ class Store {
   void finish(const Verdicts& verdicts);
 
  private:
-  void read_earlier_file(const Verdicts& heading);
+  void read_earlier_file(const Verdicts& header);
 
   struct Earlier {
     Verdict verdict;

@@ -11,7 +11,7 @@
 namespace ptxtune::supervisor {
 namespace {
 
-worker::Seconds reaping_patience() { return worker::Seconds(std::clamp(worker::setup_timeout_s(), 2.0, 30.0)); }
+Seconds reaping_patience() { return Seconds(std::clamp(worker::setup_timeout_s(), 2.0, 30.0)); }
 
 Command with_descriptors(Command command, const Fd& socket, const Fd& heartbeat_file) {
   // Standard output is for results, so what a kernel prints goes with the logs.
@@ -23,13 +23,15 @@ Command with_descriptors(Command command, const Fd& socket, const Fd& heartbeat_
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(std::uint32_t ordinal, const fs::path& cubin_folder, int reference_fd, Backlog& backlog)
+WorkerProcess::WorkerProcess(std::uint32_t ordinal, const fs::path& cubin_folder, int reference_fd,
+                             AssemblyQueue& assembly_queue)
     : WorkerProcess({.argv = {executable_path(), "--worker", std::to_string(ordinal), cubin_folder},
                      .descriptors = {{worker::kReferenceFd, reference_fd}}},
-                    socket_pair(), memory_file("heartbeat"), backlog) {}
+                    socket_pair(), memory_file("heartbeat"), assembly_queue) {}
 
-WorkerProcess::WorkerProcess(Command command, std::pair<Fd, Fd> sockets, const Fd& heartbeat_file, Backlog& backlog)
-    : backlog_(backlog),
+WorkerProcess::WorkerProcess(Command command, std::pair<Fd, Fd> sockets, const Fd& heartbeat_file,
+                             AssemblyQueue& assembly_queue)
+    : assembly_queue_(assembly_queue),
       heartbeat_(heartbeat_file.get()),
       channel_(std::move(sockets.first)),
       process_(with_descriptors(std::move(command), sockets.second, heartbeat_file)) {
@@ -40,7 +42,7 @@ WorkerProcess::WorkerProcess(Command command, std::pair<Fd, Fd> sockets, const F
 }
 
 WorkerProcess::~WorkerProcess() {
-  for (const std::string& path : translating_) backlog_.finish(path);
+  for (const std::string& path : assembling_) assembly_queue_.finish(path);
   try {
     reap();
   } catch (const Error& error) {
@@ -59,10 +61,10 @@ void WorkerProcess::begin(const worker::Request& request) {
   channel_.send(worker::encode(request));
 }
 
-void WorkerProcess::translate(const std::string& path) {
-  if (translating_.empty()) last_translation_ = worker::Clock::now();
-  translating_.insert(path);
-  channel_.send(worker::encode(worker::Request(worker::Translate{path})));
+void WorkerProcess::assemble(const std::string& path) {
+  if (assembling_.empty()) last_assembly_ = Clock::now();
+  assembling_.insert(path);
+  channel_.send(worker::encode(worker::Request(worker::Assemble{path})));
 }
 
 void WorkerProcess::listen() {
@@ -72,10 +74,10 @@ void WorkerProcess::listen() {
       if (auto* outcome = std::get_if<worker::Outcome>(&reply)) {
         outcome_ = std::move(outcome->verdict);
         busy_ = false;
-      } else if (const auto* translated = std::get_if<worker::Translated>(&reply)) {
-        translating_.erase(translated->path);
-        backlog_.finish(translated->path);
-        last_translation_ = worker::Clock::now();
+      } else if (const auto* assembled = std::get_if<worker::Assembled>(&reply)) {
+        assembling_.erase(assembled->path);
+        assembly_queue_.finish(assembled->path);
+        last_assembly_ = Clock::now();
       } else if (auto* found = std::get_if<worker::Found>(&reply)) {
         found_ = std::move(*found);
       } else if (auto* ready = std::get_if<worker::Ready>(&reply)) {
@@ -91,7 +93,7 @@ void WorkerProcess::listen() {
 
 std::optional<worker::Activity> WorkerProcess::overdue() const {
   if (busy_ || !ready_) return heartbeat_.overdue();
-  const bool stuck = !translating_.empty() && worker::seconds_since(last_translation_) > worker::setup_timeout_s();
+  const bool stuck = !assembling_.empty() && seconds_since(last_assembly_) > worker::setup_timeout_s();
   return stuck ? std::optional(worker::Activity::kLoading) : std::nullopt;
 }
 
@@ -102,7 +104,7 @@ void WorkerProcess::dismiss() {
 
 ExitStatus WorkerProcess::reap() {
   // One that has closed its channel is about to show how it died, which a kill would hide.
-  if (channel_.closed()) process_.wait_for(worker::Seconds(1));
+  if (channel_.closed()) process_.wait_for(Seconds(1));
   kill();
   if (const auto status = process_.wait_for(reaping_patience())) return *status;
   process_.abandon();

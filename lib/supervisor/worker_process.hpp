@@ -10,16 +10,17 @@
 
 #include "base/channel.hpp"
 #include "base/process.hpp"
-#include "supervisor/backlog.hpp"
-#include "worker/heartbeat.hpp"
-#include "worker/protocol.hpp"
+#include "protocol/heartbeat.hpp"
+#include "protocol/worker_messages.hpp"
+#include "supervisor/assembly_queue.hpp"
 
 namespace ptxtune::supervisor {
 
 /// A worker as the supervisor sees it: what it has said so far, and whether it is late or gone.
 class WorkerProcess {
  public:
-  WorkerProcess(std::uint32_t ordinal, const std::filesystem::path& cubin_folder, int reference_fd, Backlog& backlog);
+  WorkerProcess(std::uint32_t ordinal, const std::filesystem::path& cubin_folder, int reference_fd,
+                AssemblyQueue& assembly_queue);
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess();
@@ -28,7 +29,7 @@ class WorkerProcess {
   void set_up(const std::string& encoded_setup);
   /// Sends a Job or a WarmUp; the worker is busy until the outcome has arrived.
   void begin(const worker::Request& request);
-  void translate(const std::string& path);
+  void assemble(const std::string& path);
   /// Reads what has arrived, without waiting.
   void listen();
 
@@ -37,7 +38,7 @@ class WorkerProcess {
   [[nodiscard]] const std::optional<worker::Ready>& ready() const { return ready_; }
   [[nodiscard]] const std::optional<worker::GaveUp>& gave_up() const { return gave_up_; }
   [[nodiscard]] bool busy() const { return busy_; }
-  [[nodiscard]] std::size_t translations() const { return translating_.size(); }
+  [[nodiscard]] std::size_t assemblies() const { return assembling_.size(); }
   Verdict take_outcome() { return std::move(outcome_); }
 
   [[nodiscard]] bool gone() const { return channel_.closed() || gave_up_.has_value(); }
@@ -51,9 +52,9 @@ class WorkerProcess {
   ExitStatus reap();
 
  private:
-  WorkerProcess(Command command, std::pair<Fd, Fd> sockets, const Fd& heartbeat_file, Backlog& backlog);
+  WorkerProcess(Command command, std::pair<Fd, Fd> sockets, const Fd& heartbeat_file, AssemblyQueue& assembly_queue);
 
-  Backlog& backlog_;
+  AssemblyQueue& assembly_queue_;
   worker::Heartbeat heartbeat_;
   Channel channel_;
   Process process_;
@@ -63,8 +64,8 @@ class WorkerProcess {
   Verdict outcome_;
   bool has_plan_ = false;
   bool busy_ = false;
-  std::set<std::string> translating_;
-  worker::Clock::time_point last_translation_;
+  std::set<std::string> assembling_;
+  Clock::time_point last_assembly_;
 };
 
 }  // namespace ptxtune::supervisor

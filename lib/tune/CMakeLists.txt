@@ -1,1 +1,1 @@
-ptxtune_module(tune USES base formats space spec search planner interchange)
+ptxtune_module(tune USES base formats space spec search protocol planner interchange)

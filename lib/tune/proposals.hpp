@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "base/journal_file.hpp"
 #include "search/search.hpp"
 #include "spec/settle.hpp"
-#include "tune/search_journal.hpp"
 
 namespace ptxtune::tune {
 
@@ -29,7 +29,7 @@ class Proposals {
   [[nodiscard]] std::uint64_t model_width(unsigned jobs) const;
 
   /// True when an earlier run left a journal; then identify() must come before ask().
-  [[nodiscard]] bool may_resume() const { return learns() && journal_.exists(); }
+  [[nodiscard]] bool may_resume() const { return learns() && std::filesystem::exists(journal_path_); }
   /// `setup` stands for the code, the data and the settings. An earlier run counts only if it had the same.
   void identify(const std::string& setup, bool fresh);
 
@@ -43,7 +43,11 @@ class Proposals {
   const spec::Settled& settled_;
   search::Options options_;
   std::optional<std::uint64_t> total_;
-  SearchJournal journal_;
+  /// What the model proposes depends on timings, so a second run would go its own way and measure anew. It proposes
+  /// what this file lists first instead, and the runner answers those from its own journal. After a first line that
+  /// names the search, each line is a configuration as JSON.
+  std::filesystem::path journal_path_;
+  std::optional<JournalFile> journal_;
   std::set<Config> recorded_;
   std::optional<search::Search> search_;
 };

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "input/text_file.hpp"
 #include "interchange/results.hpp"
 #include "search/recorded_space.hpp"
 #include "search/recorded_table.hpp"

@@ -9,8 +9,8 @@
 #include "base/channel.hpp"
 #include "base/error.hpp"
 #include "base/process.hpp"
-#include "formats/feed.hpp"
 #include "formats/run_options.hpp"
+#include "protocol/feed.hpp"
 
 namespace ptxtune::tune {
 

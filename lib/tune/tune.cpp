@@ -6,21 +6,20 @@
 #include <utility>
 #include <variant>
 
+#include "base/arch.hpp"
 #include "base/log.hpp"
+#include "base/progress.hpp"
 #include "base/signals.hpp"
 #include "formats/plan_files.hpp"
 #include "formats/serialize.hpp"
 #include "planner/idle_dimensions.hpp"
 #include "planner/inbox.hpp"
-#include "planner/progress.hpp"
+#include "protocol/budget.hpp"
 #include "tune/proposals.hpp"
 #include "tune/runner_link.hpp"
 
 namespace ptxtune::tune {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-using Seconds = std::chrono::duration<double>;
 
 struct Finished {
   std::uint64_t turn;  ///< Its place among the proposals.
@@ -31,13 +30,8 @@ using Event = std::variant<Finished, std::optional<feed::FromRunner>>;
 /// The runner's clock starts later, so it is given what is left of the budget.
 RunOptions runner_options(const Options& options) {
   RunOptions run = options.run;
-  if (run.budget_s) run.budget_s = std::max(*run.budget_s - Seconds(Clock::now() - options.began).count(), 1e-3);
+  if (run.budget_s) run.budget_s = std::max(*run.budget_s - seconds_since(options.began), 1e-3);
   return run;
-}
-
-std::optional<Clock::time_point> budget_end(const Options& options) {
-  if (!options.run.budget_s) return std::nullopt;
-  return options.began + std::chrono::duration_cast<Clock::duration>(Seconds(*options.run.budget_s));
 }
 
 /// One `ptxtune tune`. All but the inbox belongs to the main thread.
@@ -75,9 +69,7 @@ class Session {
       take_events();
     }
     if (runner_gone_) return false;
-    std::string arch = "sm_" + (device_ ? device_->compute_capability : "");
-    std::erase(arch, '.');
-    planner_->begin(arch);
+    planner_->begin(device_ ? Arch(device_->compute_capability).name() : "");
     if (!proposals_.may_resume()) propose();
 
     Plan head = planner_->head();
@@ -88,12 +80,12 @@ class Session {
     const search::Options& search = options_.search;
     runner_.send(feed::Start{head, {std::string(search::to_string(search.strategy)), search.evals, search.seed}});
     plan_ = std::move(head);
-    progress_.emplace(proposals_.total(), budget_end(options_));
+    progress_.emplace(proposals_.total(), budget_.deadline());
     return true;
   }
 
   void search() {
-    while (!runner_gone_ && !(all_proposed_ && fed_ == proposed_) && !out_of_time()) {
+    while (!runner_gone_ && !(all_proposed_ && fed_ == proposed_) && budget_.allows_new_candidate()) {
       planner::throw_if_interrupted();
       propose();
       feed_finished();
@@ -103,12 +95,6 @@ class Session {
     const bool complete = all_proposed_ && fed_ == proposed_;
     runner_.send(feed::End{.complete = complete});
     if (complete && plan_ && !options_.search.evals) planner::warn_of_idle_dimensions(settled_, *plan_);
-  }
-
-  /// The runner takes up no new candidate in the last fifth of the budget, or its last two seconds.
-  [[nodiscard]] bool out_of_time() const {
-    const std::optional<double>& budget = options_.run.budget_s;
-    return budget && Seconds(Clock::now() - options_.began).count() > *budget - std::min(0.22 * *budget, 2.1);
   }
 
   /// How many more proposals may be under way. Under a budget, few wait for the runner, as it may never get to them.
@@ -185,9 +171,7 @@ class Session {
   void attend() {
     take_events();
     if (!plan_ || !progress_) return;
-    std::string detail = best_ms_ ? fmt::format("best {:.4g} ms", *best_ms_) : "";
-    if (!planner_ && answered_ >= fed_ && best_ms_) detail += ", racing the finalists";
-    progress_->show("measured", std::min(answered_, fed_), detail);
+    progress_->show_measured(std::min(answered_, fed_), best_ms_.value_or(0), !planner_ && answered_ >= fed_);
 
     const Clock::time_point now = Clock::now();
     if (!runner_accepted_ || runner_stopped_ || saved_ == fed_ || (planner_ && now < next_save_)) return;
@@ -227,12 +211,13 @@ class Session {
 
   const spec::Settled& settled_;
   const Options& options_;
+  Budget budget_{options_.run.budget_s, options_.began};
   planner::Inbox<Event> inbox_;
   planner::OutputFolder folder_;
   RunnerLink runner_;
   Proposals proposals_;
   std::optional<planner::Planner> planner_;
-  std::optional<planner::Progress> progress_;
+  std::optional<Progress> progress_;
   std::optional<Plan> plan_;  ///< What the runner has been sent.
   std::optional<DeviceInfo> device_;
   std::map<std::uint64_t, planner::Built> finished_;  ///< By turn, until they are fed.

@@ -1,4 +1,4 @@
-ptxtune_module(worker USES base expr stats ptx formats driver)
+ptxtune_module(worker USES base expr stats ptx_reader formats driver protocol)
 
 set(kernels ${PROJECT_SOURCE_DIR}/ptx/runner)
 add_custom_command(OUTPUT runner_kernels.inc

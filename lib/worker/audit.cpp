@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "worker/sampling_rules.hpp"
+#include "protocol/sampling_rules.hpp"
 
 namespace ptxtune::worker {
 namespace {

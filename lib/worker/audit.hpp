@@ -1,8 +1,8 @@
 #pragma once
 
+#include "protocol/worker_messages.hpp"
 #include "worker/examiner.hpp"
 #include "worker/modules.hpp"
-#include "worker/protocol.hpp"
 
 /// The audit of a finalist.
 ///

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "protocol/sampling_rules.hpp"
 #include "worker/audit.hpp"
 #include "worker/outputs.hpp"
 #include "worker/rejection.hpp"
-#include "worker/sampling_rules.hpp"
 
 namespace ptxtune::worker {
 namespace {
@@ -166,8 +166,7 @@ std::uint32_t Bench::first_batch(const Pipeline& pipeline, double run_ms) const 
 
 void Bench::take(const Job& job, Pipeline& pipeline, Verdict& verdict, const Sampling& sampling) {
   std::vector<double> times;
-  for (std::string& flag :
-       with_.conditions.sample(job.own_workers, [&] { times = timer_.sample(pipeline, sampling); })) {
+  for (std::string& flag : with_.monitor.sample(job.own_workers, [&] { times = timer_.sample(pipeline, sampling); })) {
     add_flag(verdict, std::move(flag));
   }
   verdict.times_ms.insert(verdict.times_ms.end(), times.begin(), times.end());

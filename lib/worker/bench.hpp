@@ -1,8 +1,8 @@
 #pragma once
 
-#include "worker/conditions.hpp"
+#include "protocol/worker_messages.hpp"
 #include "worker/examiner.hpp"
-#include "worker/protocol.hpp"
+#include "worker/gpu_monitor.hpp"
 #include "worker/timer.hpp"
 
 namespace ptxtune::worker {
@@ -13,7 +13,7 @@ struct Equipment {
   const CubinCache& cache;
   driver::Stream& stream;
   Inspector& inspector;
-  Conditions& conditions;
+  GpuMonitor& monitor;
   Heartbeat& heartbeat;
 };
 

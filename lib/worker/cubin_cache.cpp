@@ -2,13 +2,14 @@
 
 #include <utility>
 
+#include "base/arch.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/log.hpp"
 #include "driver/device.hpp"
 #include "driver/ptx_compiler.hpp"
-#include "ptx/signature.hpp"
+#include "ptx_reader/signature.hpp"
 
 namespace ptxtune::worker {
 
@@ -27,9 +28,9 @@ bool is_architecture_specific(const std::string& ptx) {
 }  // namespace
 
 CubinCache::CubinCache(fs::path folder, const DeviceInfo& device)
-    : folder_(std::move(folder)), gpu_("sm_" + device.compute_capability), driver_(driver::Device::library_identity()) {
-  std::erase(gpu_, '.');
-}
+    : folder_(std::move(folder)),
+      gpu_(Arch(device.compute_capability).name()),
+      driver_(driver::Device::library_identity()) {}
 
 std::string CubinCache::image(const std::string& ptx) const {
   // An entry is the cubin and then its fingerprint: the driver trusts whatever bytes it is given.

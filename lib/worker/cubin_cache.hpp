@@ -12,7 +12,7 @@ class CubinCache {
  public:
   CubinCache(std::filesystem::path folder, const DeviceInfo& device);
 
-  /// What to load for this PTX: its cubin, translated on a miss or a damaged entry. Where translating fails, the PTX
+  /// What to load for this PTX: its cubin, assembled on a miss or a damaged entry. Where assembling fails, the PTX
   /// itself, for the driver to compile or refuse.
   [[nodiscard]] std::string image(const std::string& ptx) const;
 

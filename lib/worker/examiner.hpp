@@ -1,8 +1,8 @@
 #pragma once
 
 #include "formats/plan.hpp"
+#include "protocol/heartbeat.hpp"
 #include "worker/checker.hpp"
-#include "worker/heartbeat.hpp"
 #include "worker/mismatch.hpp"
 #include "worker/pipeline.hpp"
 #include "worker/poison.hpp"

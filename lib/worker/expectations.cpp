@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "arrays/array_file.hpp"
 #include "base/error.hpp"
-#include "formats/array_file.hpp"
 #include "worker/row_order.hpp"
 
 namespace ptxtune::worker {

@@ -8,8 +8,8 @@
 
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "protocol/heartbeat.hpp"
 #include "runner/arguments.h"
-#include "worker/heartbeat.hpp"
 
 namespace ptxtune::worker {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "arrays/tolerance.hpp"
 #include "driver/stream.hpp"
 #include "formats/check.hpp"
-#include "formats/tolerance.hpp"
 
 namespace ptxtune::worker {
 
@@ -48,7 +48,7 @@ class Inspector {
  public:
   static constexpr std::size_t kGuardBytes = 4096;
 
-  /// The kernels' PTX, whose translation is the `image` that the constructor takes.
+  /// The kernels' PTX, whose assembly is the `image` that the constructor takes.
   static std::string ptx();
 
   Inspector(driver::Stream& stream, const std::string& image, std::uint32_t sm_count);

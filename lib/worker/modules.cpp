@@ -1,8 +1,8 @@
 #include "worker/modules.hpp"
 
 #include "base/error.hpp"
-#include "base/text.hpp"
 #include "driver/device.hpp"
+#include "input/text_file.hpp"
 #include "worker/rejection.hpp"
 
 namespace ptxtune::worker {
@@ -43,7 +43,7 @@ std::vector<driver::Span> Modules::variables() const {
 const LoadedModule& Modules::get(const std::string& path) {
   if (const auto found = loaded_.find(path); found != loaded_.end()) return found->second;
   try {
-    const std::string text = read_text(folder_.resolve(path), kMaxJsonBytes);
+    const std::string text = read_code(folder_.resolve(path), kMaxJsonBytes);
     driver::Module module = load_or_reject(cache_, path, text);
     ptx::Signatures signatures = ptx::read_signatures(text, path);
     return loaded_[path] = {std::move(module), std::move(signatures)};

@@ -7,7 +7,7 @@
 #include "driver/function.hpp"
 #include "driver/handles.hpp"
 #include "formats/plan_files.hpp"
-#include "ptx/signature.hpp"
+#include "ptx_reader/signature.hpp"
 #include "worker/cubin_cache.hpp"
 
 namespace ptxtune::worker {

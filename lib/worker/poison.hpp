@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "formats/element_type.hpp"
+#include "arrays/element_type.hpp"
 
 namespace ptxtune::worker {
 

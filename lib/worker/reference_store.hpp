@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "worker/protocol.hpp"
+#include "protocol/worker_messages.hpp"
 
 namespace ptxtune::worker {
 

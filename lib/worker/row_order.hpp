@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/element_type.hpp"
+#include "arrays/element_type.hpp"
 
 namespace ptxtune::worker {
 

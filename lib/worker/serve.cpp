@@ -9,8 +9,8 @@
 
 #include "base/channel.hpp"
 #include "base/log.hpp"
+#include "worker/assembler.hpp"
 #include "worker/bench.hpp"
-#include "worker/translator.hpp"
 
 namespace ptxtune::worker {
 namespace {
@@ -55,17 +55,16 @@ DeviceInfo describe_device(const driver::Device& device, std::uint32_t ordinal) 
 }
 
 void answer_requests(Line& line, const Equipment& equipment) {
-  Translator translator(equipment.device, equipment.cache,
-                        [&](const std::string& path) { line.send(Translated{path}); });
+  Assembler assembler(equipment.device, equipment.cache, [&](const std::string& path) { line.send(Assembled{path}); });
   std::optional<Bench> bench;
   while (const auto message = line.receive()) {
     Request request = decode_request(*message);
     if (auto* setup = std::get_if<Setup>(&request)) {
       bench.emplace(std::move(*setup), equipment);
-    } else if (auto* translate = std::get_if<Translate>(&request)) {
-      translator.add(std::move(translate->path));
+    } else if (auto* assemble = std::get_if<Assemble>(&request)) {
+      assembler.add(std::move(assemble->path));
     } else if (const auto* warm_up = std::get_if<WarmUp>(&request)) {
-      equipment.conditions.warm_up(warm_up->seconds);
+      equipment.monitor.warm_up(warm_up->seconds);
       line.send(Outcome{{.id = "warm-up", .status = Status::kOk}});
     } else {
       line.send(Outcome{bench.value().run(std::get<Job>(request))});
@@ -94,10 +93,10 @@ void open_and_answer(Line& line, std::uint32_t ordinal, const std::filesystem::p
   Inspector inspector(stream, own_kernels.get(), info.sm_count);
   const driver::Nvml nvml = nvml_opening.get();
   info.driver = nvml.driver_version().value_or(info.driver);
-  Conditions conditions(nvml, inspector);
+  GpuMonitor monitor(nvml, inspector);
   line.send(Ready{info, driver::Device::free_bytes()});
   log::debug("worker: ready");
-  answer_requests(line, {device, cache, stream, inspector, conditions, heartbeat});
+  answer_requests(line, {device, cache, stream, inspector, monitor, heartbeat});
 }
 
 }  // namespace

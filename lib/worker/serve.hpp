@@ -7,8 +7,8 @@
 
 namespace ptxtune::worker {
 
-/// The life of a worker process: opens the GPU, then answers requests on the descriptors of worker/protocol.hpp until
-/// the supervisor closes the channel.
+/// The life of a worker process: opens the GPU, then answers requests on the descriptors of
+/// protocol/worker_messages.hpp until the supervisor closes the channel.
 ExitCode serve(std::uint32_t ordinal, const std::filesystem::path& cubin_folder);
 
 }  // namespace ptxtune::worker

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "worker/heartbeat.hpp"
+#include "protocol/heartbeat.hpp"
 #include "worker/hold.hpp"
 #include "worker/pipeline.hpp"
 

@@ -44,8 +44,7 @@ Json element_json(ElementType type, std::string_view bytes, std::size_t index) {
     const double value = to_double(type, bits);
     return std::isfinite(value) ? Json(value) : Json(element_text(type, bits));
   }
-  const std::size_t unused = 64 - 8 * size_of(type);
-  return is_signed_integer(type) ? Json(static_cast<std::int64_t>(bits << unused) >> unused) : Json(bits);
+  return is_signed_integer(type) ? Json(to_int64(type, bits)) : Json(bits);
 }
 
 Json& place_of(Json& root, const std::string& path) {

@@ -49,6 +49,7 @@ struct Literal {
   const u32 *source_rows, *output_rows;
   u32* row_hits;  // its head's
   u32 index, reduction;
+  u32 arity;  // with the wildcards, which have no key
 };
 
 struct Head {
@@ -64,6 +65,7 @@ struct Findings {
   u32 global_hits;
   u32 heads_with_rows;  // that pass the row-bound literals
   u32 supported_heads;  // that a survivor lets through
+  u32 key_columns;      // of the sources that were visited
 };
 
 struct Relations {
@@ -83,7 +85,8 @@ struct HeadLiterals {
 struct Candidates {
   u8 *assumptions, *world_views, *membership;
   u32 *reasons, *violations;
-  u32* active_literals;  // carries stage 5's finding to stage 6 when they are not fused
+  u32* validated_by_warp;  // how many candidates each warp of stage 3 judged
+  u32* active_literals;    // carries stage 5's finding to stage 6 when they are not fused
   const u8 *given_assumptions, *given_world_views, *slots;
   const u64* literals_of_reduction;  // the set, repeated every L bits
   const u32* constraints;
@@ -92,6 +95,11 @@ struct Candidates {
   u32 constraint_count, head_count;
   u32 know, negated, bound;
   u32 items;  // candidates that a thread works on
+};
+
+// What stage 3 covered, summed over its warps.
+struct Coverage {
+  u64 candidates, assumption_bytes, world_view_bytes;
 };
 
 struct Results {

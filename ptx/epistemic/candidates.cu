@@ -127,12 +127,18 @@ __global__ void __launch_bounds__(1024) epistemic_stages(Candidates all) {
   const u32 at_once = blockDim.x / kLanes;
   const u32 first = blockIdx.x * all.items * at_once;
   const u32 end = min(first + all.items * at_once, kCandidates);
+  constexpr bool kValidates = First <= 3 && Last >= 3;
+  u32 validated = 0;
 #pragma unroll 1
   for (u32 base = first; base < end; base += at_once) {
     const u32 c = base + threadIdx.x / kLanes;
     const bool live = c < kCandidates;
-    run_candidate<First, Last>(all, live ? c : 0, live, live && threadIdx.x % kLanes == 0);
+    const bool writer = live && threadIdx.x % kLanes == 0;
+    if (kValidates) validated += __popc(__ballot_sync(~0U, writer));
+    run_candidate<First, Last>(all, live ? c : 0, live, writer);
   }
+  if (kValidates && threadIdx.x % 32 == 0)
+    all.validated_by_warp[(blockIdx.x * blockDim.x + threadIdx.x) / 32] = validated;
 }
 
 }  // namespace ptxtune::epistemic::device

@@ -14,6 +14,7 @@ __device__ inline void add_if_any(bool found, u32* set, u32 member) {
 extern "C" __global__ void __launch_bounds__(kRowThreads) epistemic_sources(Relations relations) {
   const Literal literal = relations.literals[blockIdx.y];
   const u32 row = thread_row();
+  if (row == 0) atomicAdd(&relations.findings->key_columns, literal.arity);
   const bool matches = row < *literal.source_rows && equals_constants(literal.ground, row);
   if (literal.bound.count == 0) {
     add_if_any(matches, &relations.findings->global_hits, literal.index);

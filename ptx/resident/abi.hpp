@@ -1,6 +1,21 @@
 #pragma once
 
-// The resident-schedule ABI, version 3, for the host and the device. It includes nothing, because NVRTC has no headers.
+// The resident-schedule ABI, version 3 as in the xlog project, for the host and the device. It includes nothing,
+// because NVRTC has no headers. Records are little-endian, unused fields are zero, and abi_layout.hpp asserts offsets.
+//
+// The Header is each kernel's first argument, and points to the other tables. A Slot is a relation and an Op one step.
+// A Wave is a run of ops; the planner makes one for each Region. Column `i` of relation `tc` is the plan's buffer
+// `tc.i`. The header's workspaces point at an empty buffer, because these kernels take theirs from `arena`; their sizes
+// are still filled in and checked. The receipt holds the status, `changed`, the heads' row counts, four counters and
+// the heads' winner ids.
+//
+// The effect is always that of running the ops one at a time, in order. A loop is two regions: the one before it,
+// flagged loop-begin, and the one that repeats, flagged recursive. Entering a region, on every pass, empties its
+// scratch slots and gives its slots their baseline generations. An op names the generation that it expects of each
+// input, so a read of a reused slot is caught.
+//
+// The first failure stands. After it only trace ops still count: those left in the region, and those of each later
+// region once, except in a loop whose limit is 0.
 
 #ifdef __CUDACC__
 #define RESIDENT_FUNCTION __device__ inline

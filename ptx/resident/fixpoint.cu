@@ -1,12 +1,26 @@
 // Runs a fused loop to its fixed point, as a cooperative grid. It changes no slot until it knows that the loop ends
 // well, so giving up is always safe: the interpreter then runs the loop one op at a time and reports what happens.
+//
+// The interpreter writes out and sorts every intermediate relation. This kernel stores none:
+//
+// 1. prepare.cuh indexes the relations that the loop only reads, and finds each column's range, so that a row packs
+//    into one 64-bit key.
+// 2. In each pass, chain.cuh takes the last pass's new rows through a rule's joins and filters, and sink.cuh inserts
+//    what comes out into a set. Inserting does the work of the schedule's union and diff.
+// 3. A set (growing_set.cuh) starts as a hash table. When that fills up, it grows and the round is repeated. Once a bit
+//    for every possible key costs little more, it becomes a bit set, which is read out in order without a sort.
+// 4. op_counts.cuh works out how many rows each op would have had, so that the receipt is the interpreter's.
+//
+// A round ends at a barrier of the whole grid, so all blocks must fit on the GPU at once. fused_loop.hpp has the limits
+// on a loop's sets, rules and steps. They keep its table a fixed size, which lets it be compiled in as a constant.
+//
 // Macros: BLOCK, BLOCKS_PER_SM, and those of chain.cuh, sink.cuh and growing_set.cuh.
-#include "ledger.cuh"
+#include "op_counts.cuh"
 #include "prepare.cuh"
 
 namespace ptxtune::resident {
 
-__shared__ Ledger ledger;
+__shared__ OpCounts op_counts;
 
 /// Adds the time since the last call to a phase of the profile.
 __device__ inline void end_phase(Phase phase) {
@@ -28,7 +42,7 @@ __device__ inline bool end_round(GrowingSet& set, u32& round) {
     // Every block has read the round before this one, and none adds to it until another barrier has passed.
     if (blockIdx.x == 0 && i < kRoundCounters) control().rounds[(round + kRounds - 1) % kRounds][i] = 0;
     const bool was_full = __shfl_sync(kAllLanes, count, kTableFull) != 0;
-    if (i < kStepCounters && !was_full) ledger.counters[i] += count;
+    if (i < kStepCounters && !was_full) op_counts.counters[i] += count;
     if (i == kAppended) set.end += count;
     if (i == kTableFull) full = was_full;
   }
@@ -66,10 +80,10 @@ __device__ __forceinline__ bool fill_set(const FusedLoop& loop, u32 number, u32&
 /// Posts a set's counters, and makes this pass's rows the prior ones. True when the loop must go on for their sake.
 __device__ inline bool end_pass(u32 number, bool kept) {
   GrowingSet& set = sets[number];
-  ledger.counters[set_counter(number, kPriorRows)] = set.prior_end - set.prior_begin;
-  ledger.counters[set_counter(number, kFreshRows)] = set.end - set.fresh;
-  ledger.counters[set_counter(number, kRowsBefore)] = set.fresh - set.first;
-  ledger.counters[set_counter(number, kRowsAfter)] = set.size();
+  op_counts.counters[set_counter(number, kPriorRows)] = set.prior_end - set.prior_begin;
+  op_counts.counters[set_counter(number, kFreshRows)] = set.end - set.fresh;
+  op_counts.counters[set_counter(number, kRowsBefore)] = set.fresh - set.first;
+  op_counts.counters[set_counter(number, kRowsAfter)] = set.size();
   set.prior_begin = set.fresh;
   set.prior_end = set.end;
   if (!kept) set.end = 0;
@@ -93,8 +107,8 @@ __device__ __forceinline__ Fallback run_passes(const FusedLoop& loop, u32 limit,
       changed = any;
     }
     __syncthreads();
-    if (__syncthreads_and(ledger.record(passes++)) == 0) return Fallback::kCapacity;
-    if (threadIdx.x < kStepCounters) ledger.counters[threadIdx.x] = 0;
+    if (__syncthreads_and(op_counts.record(passes++)) == 0) return Fallback::kCapacity;
+    if (threadIdx.x < kStepCounters) op_counts.counters[threadIdx.x] = 0;
     if (!changed) return Fallback::kNone;
   }
   return Fallback::kIterationLimit;
@@ -115,7 +129,7 @@ __device__ __noinline__ void write_results(const Header& header, const FusedLoop
       rows_of(slot_at(header, shape.delta)) = 0;
     }
   }
-  if (blockIdx.x == 0) ledger.settle(header, passes);
+  if (blockIdx.x == 0) op_counts.settle(header, passes);
   if (is_leader()) {
     control().handoff = Handoff::kFused;
     ++control().profile.fused_loops;
@@ -132,7 +146,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK, BLOCKS_PER_SM)
   start_engine(given);
   if (control().handoff != Handoff::kOffered) return;
   end_phase(kPhases);
-  ledger.open(*header, *table);
+  op_counts.open(*header, *table);
   Fallback fallback = prepare(*header, *table);
   end_phase(kPrepare);
   u32 passes = 0;

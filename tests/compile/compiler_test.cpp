@@ -1,6 +1,7 @@
-#include "compile/compiler.hpp"
+#include "compile/nvrtc_compiler.hpp"
 
 #include <cstdlib>
+#include <future>
 
 #include "base/files.hpp"
 #include "support/paths.hpp"
@@ -16,15 +17,15 @@ class Compiling : public testing::Test {
  protected:
   Output compile(const std::string& text, Config macros = {}, std::vector<std::string> names = {},
                  const std::vector<std::string>& options = {}) {
-    const Source source = read_source(folder_.write("k.cu", text), options, folder_.path(), "", compiler_.toolkit());
+    const Source source = compiler_.read(folder_.write("k.cu", text), options, folder_.path(), "");
     Variant variant{.macros = std::move(macros), .arch = "sm_80", .names = std::move(names)};
     drop_unused_macros(variant, source);
-    return compiler_.compile(source, variant, child_);
+    return compiler_.compile(source, variant);
   }
 
   test::TempDir folder_;
   test::TempDir cache_;
-  Compiler compiler_{find_toolkit(), test::build_dir() / "ptxtune", cache_.path()};
+  NvrtcCompiler compiler_{find_toolkit(), test::build_dir() / "ptxtune", cache_.path()};
   Child child_;
 };
 
@@ -74,17 +75,20 @@ TEST_F(Compiling, GivesTheSamePtxWithAPrecompiledHeaderAndInAnotherProcess) {
 #include <cstdint>
 namespace { __device__ std::int32_t counter; }
 template <int N> __global__ void k(int* o) { *o = counter += cooperative_groups::this_grid().thread_rank() * N * T; })"),
-                                    {}, "", "", compiler_.toolkit());
-  const Compiler uncached(compiler_.toolkit(), test::build_dir() / "ptxtune", "");
-  const auto ptx = [&](std::int64_t t, Child& child) {
-    return uncached.compile(source, {{{"T", t}}, "", "sm_80", {"k<T>"}}, child).ptx_with_lines;
+                                    {}, "", "", find_toolkit());
+  const NvrtcCompiler uncached(find_toolkit(), test::build_dir() / "ptxtune", "");
+  const auto ptx = [&](std::int64_t t) {
+    return uncached.compile(source, {{{"T", t}}, "", "sm_80", {"k<T>"}}).ptx_with_lines;
   };
-  const std::string plain = ptx(3, child_);
+  const std::string plain = ptx(3);
   EXPECT_THAT(plain, HasSubstr("kILi3E"));
-  Child other;
-  EXPECT_THAT(ptx(5, other), HasSubstr("kILi5E"));
-  EXPECT_THAT(ptx(7, other), HasSubstr("kILi7E"));
-  EXPECT_EQ(ptx(3, other), plain);
+  std::async(std::launch::async,
+             [&] {  // Another thread has another process.
+               EXPECT_THAT(ptx(5), HasSubstr("kILi5E"));
+               EXPECT_THAT(ptx(7), HasSubstr("kILi7E"));
+               EXPECT_EQ(ptx(3), plain);
+             })
+      .get();
 }
 
 TEST_F(Compiling, LetsAFileBesideTheIncluderWinOverAStandIn) {
@@ -177,6 +181,20 @@ TEST_F(Compiling, TakesAHeaderWithAByteOrderMark) {
   const Output output = compile("#include \"sub/marked.h\"\n__global__ void k(int* p) { *p = ANSWER; }");
   EXPECT_EQ(output.error, std::nullopt);
   EXPECT_THAT(output.ptx, HasSubstr("4711"));
+}
+
+TEST_F(Compiling, SeesASourcesOwnBytesAndFollowsItsIncludesWhateverItsLineEnds) {
+  for (const char* end : {"\n", "\r\n", "\r"}) {
+    for (const char* value : {"12345", "54321"}) {
+      folder_.write("a.h", fmt::format("constexpr int kValue = {};", value));
+      const Output output =
+          compile(fmt::format("// caf\xe9{0}#include \"a.h\"{0}static_assert(sizeof(\"\xe9\") == 2);{0}"
+                              "__global__ void k(int* o) {{ *o = kValue; }}{0}",
+                              end));
+      EXPECT_EQ(output.error, std::nullopt);
+      EXPECT_THAT(output.ptx, HasSubstr(value));
+    }
+  }
 }
 
 }  // namespace

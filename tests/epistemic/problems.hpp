@@ -2,7 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/process.hpp"
-#include "base/text.hpp"
+#include "input/json.hpp"
 #include "support/paths.hpp"
 
 /// What the host and the device tests share.

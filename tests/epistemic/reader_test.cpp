@@ -108,7 +108,7 @@ TEST(EpistemicReader, RefusesMalformedProblems) {
 }
 
 TEST(EpistemicReader, RefusesConstantsThatCannotApply) {
-  WorkloadRequest request{.table = Json::object(), .locate = [](const std::string&) { return "spec"; }};
+  WorkloadRequest request{.table = spec::parse_toml("kind = 'epistemic'", "spec")};
   const auto refusal = [&](const char* name, std::int64_t value) {
     request.problem = {{name, value}};
     return test::input_error_of([&] { make_blueprint(request); });

@@ -1,7 +1,5 @@
 #include "workloads/epistemic/traces.hpp"
 
-#include <cmath>
-
 #include "expr/evaluate.hpp"
 #include "support/programs.hpp"
 
@@ -19,16 +17,16 @@ TEST(EpistemicTraces, MatchTheWorkedExample) {
   EXPECT_EQ(Validation::after_run(sizes), (Validation{3, 8, 24, 8, 8, {1, 0}}));
   EXPECT_EQ(Membership::after_run(sizes, false),
             (Membership{3, 8, 1, 2, 48, 3, 3, 3, 8, MembershipSource::kStableModelTupleBuffer, {3, 0}}));
-  EXPECT_EQ(Membership::for_stable_model_tuple_sources(3, 8, 1, 2, 5),
+  EXPECT_EQ(Membership::for_stable_model_tuple_sources_with_key_columns(3, 8, 1, 2, 5, 0),
             (Membership{3, 8, 1, 2, 48, 0, 5, 0, 8, MembershipSource::kStableModelTupleBuffer, {5, 0}}));
   EXPECT_EQ(Membership::for_counts(3, 8, 1, 2),
             (Membership{3, 8, 1, 2, 48, 1, 0, 0, 8, MembershipSource::kReducedOutputRowCountOnly, {1, 0}}));
 }
 
-TEST(EpistemicTraces, TimingReplacesNothingElse) {
-  EXPECT_EQ(with_kernel_timing(Validation::for_counts(3, 8), KernelTiming::of_launch(0.0012346)),
-            (Validation{3, 8, 24, 8, 8, {1, 0, {1, 1, 1235}}}));
-  for (const double time : {-1e-9, std::nan(""), HUGE_VAL}) EXPECT_THROW(KernelTiming::of_launch(time), InputError);
+template <typename Trace>
+Trace with_kernel_timing(Trace trace, const KernelTiming& timing) {
+  trace.execution.kernel_timing = timing;
+  return trace;
 }
 
 TEST(EpistemicSizes, EachErrorHasItsKind) {
@@ -79,7 +77,7 @@ class EpistemicAcceptance : public testing::Test {
   }
 
   Sizes sizes{9, 512, 1, 2, 2, 4};
-  KernelTiming timed = KernelTiming::of_launch(0.01);
+  KernelTiming timed{1, 1, 10'000};
   Validation validation = with_kernel_timing(Validation::after_run(sizes), timed);
   Membership membership = with_kernel_timing(Membership::after_run(sizes, false), timed);
 };
@@ -108,6 +106,11 @@ TEST_F(EpistemicAcceptance, AHostWriteFails) {
 
 TEST_F(EpistemicAcceptance, AnUntimedStageFails) {
   validation = with_kernel_timing(validation, {1, 0, 10});
+  EXPECT_EQ(failed(), "timing");
+}
+
+TEST_F(EpistemicAcceptance, AStageThatTookNoTimeOnTheDeviceFails) {
+  membership = with_kernel_timing(membership, {1, 1, 0});
   EXPECT_EQ(failed(), "timing");
 }
 

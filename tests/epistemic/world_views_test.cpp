@@ -1,5 +1,6 @@
 #include <set>
 
+#include "input/json.hpp"
 #include "problems.hpp"
 #include "support/programs.hpp"
 #include "workloads/epistemic/reader.hpp"

@@ -1,4 +1,5 @@
 #include "formats/serialize.hpp"
+#include "input/json.hpp"
 #include "pipeline.hpp"
 
 namespace ptxtune::epistemic {
@@ -47,6 +48,21 @@ TEST_F(EpistemicDevice, AHostWriteBetweenStagesIsNotOk) {
   const Captured run = test::run_runner({dir.write("out/plan.json", format_plan(plan)), "-o", dir / "verdicts.json"});
   EXPECT_EQ(run.status.code, 1) << run.err;
   EXPECT_THAT(read_json(dir.path() / "verdicts.json")["candidates"][0]["detail"].dump(), HasSubstr("the host wrote"));
+}
+
+TEST_F(EpistemicDevice, TheConditionsNoticeWorkThatTheDeviceLeftOut) {
+  const Captured planned =
+      test::run_ptxtune({"plan", spec("FUSE = ['none']\nBLOCK = [32]", "literals = 7\nrows = 64"), "-o", dir / "out"});
+  ASSERT_EQ(planned.status.code, 0) << planned.err;
+  const Plan whole = read_plan(dir.path() / "out/plan.json");
+  const auto failure_with_a_block_less = [&](const std::string& label, std::size_t axis) {
+    Plan plan = whole;
+    --std::ranges::find(plan.candidates[0].launches, label, &Launch::label)->grid[axis];
+    test::run_runner({dir.write("out/plan.json", format_plan(plan)), "-o", dir / "verdicts.json", "--fresh"});
+    return read_verdicts(dir.path() / "verdicts.json").candidates.at(0).detail;
+  };
+  EXPECT_THAT(failure_with_a_block_less("validate_candidates", 0), HasSubstr("require_matches_candidate_generation"));
+  EXPECT_THAT(failure_with_a_block_less("sources", 1), HasSubstr("require_planned_tuple_key_column_reads"));
 }
 
 TEST_F(EpistemicDevice, PrintsWorldViewsFromSavedOutputs) {

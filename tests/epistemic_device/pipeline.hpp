@@ -4,6 +4,7 @@
 
 #include "../epistemic/problems.hpp"
 #include "formats/data.hpp"
+#include "input/json.hpp"
 #include "support/programs.hpp"
 
 namespace ptxtune::epistemic {

@@ -1,6 +1,6 @@
+#include "arrays/digest.hpp"
 #include "failure/trial.hpp"
 #include "formats/data.hpp"
-#include "formats/digest.hpp"
 
 namespace ptxtune::test {
 namespace {

@@ -25,14 +25,14 @@ TEST_F(TimingOnFake, DriftDoesNotSeparateTwoCopiesOfAKernel) {
 
 TEST_F(TimingOnFake, EqualCandidatesTieUnderNoiseAndASlowOneNever) {
   for (unsigned i = 0; i < 11; ++i) add("good", (i == 4 ? 130 : 100) * kMicrosecond);
-  // Ties rest on 95% intervals, so now and then one of the ten is left out; and load changes which samples are drawn.
-  int all_ten_tied = 0;
+  // The machine's load decides which samples of the noise a candidate gets. So here ten tie under noise that stays far
+  // inside the tie rule, whatever the samples. The race's own test has them tie under 5%, on a scripted clock.
+  EXPECT_THAT(run({}, {{"FAKE_CUDA_NOISE", "0.001"}}).leaders(),
+              testing::UnorderedElementsAre(0, 1, 2, 3, 5, 6, 7, 8, 9, 10));
   for (const char* seed : {"1", "2", "3"}) {
     const auto leaders = run({"--fresh"}, {{"FAKE_CUDA_NOISE", "0.05"}, {"FAKE_CUDA_SEED", seed}}).leaders();
     EXPECT_THAT(leaders, Not(Contains(4))) << "seed " << seed;
-    if (leaders.size() == 10) ++all_ten_tied;
   }
-  EXPECT_GE(all_ten_tied, 2);
 }
 
 TEST_F(TimingOnFake, SamplingAJitteryKernelStopsOnceTheEstimateIsStable) {

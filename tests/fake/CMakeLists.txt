@@ -27,7 +27,7 @@ endfunction()
 
 fake_library(fake_nvml nvidia-ml script/*.cpp nvml/*.cpp)
 fake_library(fake_driver cuda script/*.cpp machine/*.cpp instructions/*.cpp driver/*.cpp)
-target_link_libraries(fake_driver PRIVATE ptxtune_ptx)
+target_link_libraries(fake_driver PRIVATE ptxtune_ptx_reader)
 add_dependencies(fake_driver fake_nvml)
 add_custom_command(TARGET fake_driver POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 libnvidia-ptxjitcompiler.so.1)

@@ -40,7 +40,7 @@ TEST(Data, SimpleInitialisers) {
   EXPECT_THROW(generated(kU8, Record{"abc"}, 2), InputError);
 }
 
-// The expected values of the generators come from a few lines of Python that follow docs/formats.md.
+// The expected values of the generators come from a few lines of Python that follow arrays/generators.hpp.
 TEST(Data, RandomBytesAreTheSameEverywhere) {
   EXPECT_THAT(generated(kI32, RandomInit{1, -50, 50}, 4), ElementsAre(6, 24, 47, -6));
   EXPECT_THAT(generated(kF64, RandomInit{1, 0, 1}, 2), ElementsAre(0.5665615751722809, 0.7457817572627011));

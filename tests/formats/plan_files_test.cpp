@@ -1,8 +1,8 @@
 #include "formats/plan_files.hpp"
 
 #include "base/files.hpp"
-#include "base/text.hpp"
 #include "formats/serialize.hpp"
+#include "input/json.hpp"
 #include "samples.hpp"
 #include "support/paths.hpp"
 #include "support/programs.hpp"

@@ -1,4 +1,4 @@
-#include "formats/tolerance.hpp"
+#include "arrays/tolerance.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "base/files.hpp"
-#include "base/text.hpp"
 #include "formats/run_options.hpp"
 #include "formats/serialize.hpp"
+#include "input/json.hpp"
 #include "samples.hpp"
 #include "support/programs.hpp"
 #include "support/schemas.hpp"
@@ -20,7 +20,7 @@ TEST(VerdictsSample, OpensWholeAndIsWrittenBackByteForByte) {
   const std::string text = read_file(test::sample_verdicts_file());
   const Verdicts verdicts = read_verdicts(test::sample_verdicts_file());
   EXPECT_EQ(format_verdicts(verdicts), text);
-  EXPECT_TRUE(verdicts_from_json(as_json(verdicts), "json") == verdicts);
+  EXPECT_TRUE(parse_verdicts(as_json(verdicts).dump(), "json") == verdicts);
   EXPECT_EQ(test::verdicts_violations(text), "");
   EXPECT_NO_THROW(check_verdicts(verdicts, "sample"));
   EXPECT_EQ(verdicts.device.memory_clock_mhz, 2000);

@@ -1,7 +1,7 @@
 #include "base/channel.hpp"
-#include "formats/feed.hpp"
 #include "harness.hpp"
-#include "worker/protocol.hpp"
+#include "protocol/feed.hpp"
+#include "protocol/worker_messages.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace ptxtune;

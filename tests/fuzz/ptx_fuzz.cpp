@@ -1,6 +1,6 @@
 #include "harness.hpp"
-#include "ptx/module.hpp"
-#include "ptx/signature.hpp"
+#include "ptx_reader/module.hpp"
+#include "ptx_reader/signature.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace ptxtune;

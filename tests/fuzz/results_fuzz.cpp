@@ -1,5 +1,5 @@
-#include "base/text.hpp"
 #include "harness.hpp"
+#include "input/json.hpp"
 #include "interchange/launchbound_results.hpp"
 #include "interchange/results.hpp"
 #include "interchange/t4.hpp"

@@ -1,13 +1,14 @@
 #include <algorithm>
 
-#include "base/table.hpp"
+#include "../support/tables.hpp"
 #include "harness.hpp"
+#include "input/table.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace ptxtune;
   const std::string_view input = fuzz::input_of(data, size);
   fuzz::accepts([&] {
-    const TextTable table = parse_table(input, "input");
+    const TextTable table = test::parse_any_table(input, "input");
     fuzz::require(table.lines.size() == table.rows.size(), "each row has a line");
     for (std::size_t row = 0; row < table.rows.size(); ++row) {
       fuzz::require(table.rows[row].size() == table.rows[0].size(), "rows are equally wide");

@@ -1,5 +1,6 @@
-#include "base/text.hpp"
 #include "harness.hpp"
+#include "input/json.hpp"
+#include "input/text_file.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace ptxtune;

@@ -7,7 +7,7 @@
 #include "compile/nvrtc.hpp"
 #include "compile/toolkit.hpp"
 #include "gate/gate.hpp"
-#include "ptx/signature.hpp"
+#include "ptx_reader/signature.hpp"
 #include "support/paths.hpp"
 #include "support/programs.hpp"
 

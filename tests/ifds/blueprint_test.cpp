@@ -17,9 +17,7 @@ class IfdsInput : public testing::Test {
   }
 
   test::TempDir dir;
-  WorkloadRequest request{.table = {{"kind", "ifds"}},
-                          .locate = [](const std::string& pointer) { return "spec" + pointer; },
-                          .input = dir.path()};
+  WorkloadRequest request{.table = spec::parse_toml("kind = 'ifds'", "spec"), .input = dir.path()};
 };
 
 TEST_F(IfdsInput, BuffersAgreeWithTheDispatchPlan) {
@@ -72,8 +70,8 @@ TEST_F(IfdsInput, RefusesWhatTheWorkloadDoesNotKnow) {
   expect_refusal("did you mean 'ITEMS'");
   request.problem = {{"procs", 3}};
   expect_refusal("no constant 'procs'");
-  request.table["inptu"] = "rules";
-  expect_refusal("spec/inptu");
+  request.table = spec::parse_toml("kind = 'ifds'\ninptu = 'rules'", "spec");
+  expect_refusal("spec:2:1: unknown key 'inptu'");
 }
 
 TEST_F(IfdsInput, NeedsAFolder) {

@@ -1,7 +1,7 @@
 #include "workloads/ifds/reference.hpp"
 
 #include "base/hash.hpp"
-#include "base/text.hpp"
+#include "input/json.hpp"
 #include "problems.hpp"
 #include "support/paths.hpp"
 #include "support/programs.hpp"

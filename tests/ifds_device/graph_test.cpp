@@ -1,6 +1,6 @@
 #include "../ifds/problems.hpp"
-#include "base/text.hpp"
 #include "formats/data.hpp"
+#include "input/json.hpp"
 #include "support/paths.hpp"
 #include "support/programs.hpp"
 

@@ -1,6 +1,6 @@
 #include "base/files.hpp"
-#include "base/text.hpp"
 #include "formats/serialize.hpp"
+#include "input/json.hpp"
 #include "interchange/launchbound_results.hpp"
 #include "interchange/results.hpp"
 #include "interchange/t4.hpp"

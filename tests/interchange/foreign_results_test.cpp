@@ -111,7 +111,7 @@ TEST(KernelTunerCache, NamesTheEntryThatIsWrong) {
   EXPECT_THAT(refusal_of(kCacheHead + R"("1": {"tile": 1, "time": 1}}})"), HasSubstr("cache[\"1\"]: parameter 'mode'"));
   EXPECT_THAT(refusal_of(kCacheHead + R"("1": {"tile": 1, "mode": 0, "time": -1}}})"), HasSubstr("positive"));
   EXPECT_THAT(refusal_of(kCacheHead + R"("1": {"tile": 1, "mode": 0, "times": [NaN]}}})"), HasSubstr("a sample"));
-  EXPECT_THAT(refusal_of(kCacheHead + R"("1": {"tile": 1 "mode": 0}}})"), HasSubstr("line 5"));
+  EXPECT_THAT(refusal_of(kCacheHead + R"("1": {"tile": 1 "mode": 0}}})"), HasSubstr(":5:"));
   EXPECT_THAT(refusal_of(kCacheHead + "\"1\": 7}}"), HasSubstr("expected an object"));
   EXPECT_THAT(refusal_of(kCacheHead + "\"1\": " + std::string(100'000, '[')), HasSubstr("nested"));
   EXPECT_THAT(refusal_of(R"({"cache": {}})"), HasSubstr("tune_params_keys"));

@@ -34,7 +34,7 @@ std::string saxpy_source(const std::string& extra) {
 }
 
 std::string documented_workflow() {
-  const std::string page = read_file(source_dir() / "docs/ci.md");
+  const std::string page = read_file(source_dir() / "docs/guides/ci.md");
   const std::size_t start = page.find("```yaml\n") + 8;
   return page.substr(start, page.find("```", start) - start);
 }

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "formats/serialize.hpp"
+#include "input/json.hpp"
 #include "runs.hpp"
 #include "support/programs.hpp"
 

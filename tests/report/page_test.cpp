@@ -1,5 +1,5 @@
 #include "base/files.hpp"
-#include "base/text.hpp"
+#include "input/json.hpp"
 #include "report/html_report.hpp"
 #include "runs.hpp"
 #include "support/programs.hpp"

@@ -1,12 +1,13 @@
 #include <algorithm>
 
 #include "base/files.hpp"
-#include "base/table.hpp"
+#include "input/table.hpp"
 #include "report/csv_report.hpp"
 #include "report/escape.hpp"
 #include "report/junit_report.hpp"
 #include "runs.hpp"
 #include "support/programs.hpp"
+#include "support/tables.hpp"
 
 namespace ptxtune::test {
 namespace {
@@ -23,7 +24,7 @@ TEST(CsvReport, HasARowForEverythingTriedWithTheWinnerFirst) {
                          failed({{"status", true}}, Status::kFault, "say \"no\"")});
   run.excluded = {{"c1-x", {{"status", false}}, Exclusion::kRefused, "barrier"}};
   run.work.bytes = 1'000'000;
-  const TextTable table = parse_table(report::csv_report(run), "csv");
+  const TextTable table = test::parse_any_table(report::csv_report(run), "csv");
   ASSERT_EQ(table.rows.size(), 4);
   EXPECT_EQ(csv_cell(table, 0, "id"), *run.best);
   EXPECT_EQ(csv_cell(table, 0, "dims.status"), "-3");
@@ -40,7 +41,7 @@ TEST(CsvReport, HoldsNoLiveFormula) {
   for (const char* formula : {"=A1", "+A1", "-A1", "@A1", " =A1"})
     EXPECT_THAT(report::csv_text(formula), StartsWith("'"));
   EXPECT_EQ(report::csv_text("\t=A1"), "\\x09=A1");
-  const TextTable table = parse_table(report::csv_report(hostile_run()), "csv");
+  const TextTable table = test::parse_any_table(report::csv_report(hostile_run()), "csv");
   ASSERT_EQ(table.rows.size(), 5);
   for (const std::string& name : table.header) EXPECT_FALSE(name.starts_with('='));
   for (const auto& row : table.rows) {

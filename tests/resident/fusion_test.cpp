@@ -1,6 +1,6 @@
 #include "workloads/resident/fusion.hpp"
 
-#include "base/text.hpp"
+#include "input/text_file.hpp"
 #include "schedules.hpp"
 #include "support/paths.hpp"
 #include "support/programs.hpp"

@@ -2,7 +2,8 @@
 
 #include <map>
 
-#include "base/text.hpp"
+#include "input/json.hpp"
+#include "input/text_file.hpp"
 #include "random_schedule.hpp"
 #include "schedules.hpp"
 #include "support/paths.hpp"

@@ -10,12 +10,10 @@
 /// Schedules that the host tests and the device tests share, as the text of a spec.
 namespace ptxtune::resident {
 
-/// Places are JSON pointers.
 inline WorkloadRequest request_of(const std::string& text, const std::filesystem::path& path = "test.toml") {
   const spec::Spec spec = spec::parse_toml_spec(text, path);
   const auto& workload = std::get<spec::WorkloadSpec>(spec.subject);
   return {.table = workload.table,
-          .locate = [](const std::string& pointer) { return "at " + pointer; },
           .spec_folder = path.parent_path(),
           .input = workload.input,
           .problem = spec.space.constants,
@@ -24,7 +22,7 @@ inline WorkloadRequest request_of(const std::string& text, const std::filesystem
 
 inline Schedule schedule_of(const std::string& text) { return read_schedule(request_of(text)); }
 
-/// The example of docs/resident-abi.md: the closure of a path of four edges.
+/// The closure of a path of four edges.
 inline std::string worked_example(int limit = 10, int capacity = 16) {
   return fmt::format("[problem]\ncapacity = {}\nlimit = {}\n", capacity, limit) + R"(
 [workload]

@@ -6,9 +6,9 @@
 
 #include "../resident/schedules.hpp"
 #include "base/files.hpp"
-#include "base/text.hpp"
 #include "expr/evaluate.hpp"
 #include "formats/serialize.hpp"
+#include "input/json.hpp"
 #include "support/programs.hpp"
 #include "workloads/resident/checks.hpp"
 #include "workloads/resident/device_image.hpp"

@@ -1,8 +1,9 @@
 #include <cstring>
 
 #include "../resident/schedules.hpp"
-#include "base/text.hpp"
 #include "formats/data.hpp"
+#include "input/json.hpp"
+#include "input/text_file.hpp"
 #include "support/paths.hpp"
 #include "support/programs.hpp"
 

@@ -115,7 +115,7 @@ TEST(Spec, AWorkloadNeedsNoKernel) {
   const auto& workload = std::get<WorkloadSpec>(spec.subject);
   EXPECT_EQ(spec.kernel, "ifds");
   EXPECT_EQ(workload.input, "there/in");
-  EXPECT_EQ(workload.places.at("/rows/1").name(), "there/s.toml:4:12");
+  EXPECT_EQ(workload.table.at("rows").items().at(1).place.name(), "there/s.toml:4:12");
 }
 
 }  // namespace

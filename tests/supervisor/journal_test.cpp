@@ -68,26 +68,26 @@ TEST(Journal, TheStoredSampleOpensWhole) {
 
 TEST(Store, KeepsVerdictsThatAnInterruptedRunNeverAskedFor) {
   const test::TempDir folder;
-  const Verdicts heading{.kernel = "k"};
+  const Verdicts header{.kernel = "k"};
   write_verdicts(folder / "v.json", {.kernel = "k", .complete = true, .candidates = {finished("a"), finished("b")}});
   {
-    Store store(folder / "v.json", heading, false);
-    store.begin(heading);
+    Store store(folder / "v.json", header, false);
+    store.begin(header);
     store.finish({.kernel = "k", .candidates = {store.take("key of a").value()}});
   }
-  Store store(folder / "v.json", heading, false);
+  Store store(folder / "v.json", header, false);
   EXPECT_EQ(store.take("key of a"), finished("a"));
   EXPECT_EQ(store.take("key of b"), finished("b"));
 }
 
 TEST(Store, AFreshRunDiscardsNothingUntilItBegins) {
   const test::TempDir folder;
-  const Verdicts heading{.kernel = "k"};
+  const Verdicts header{.kernel = "k"};
   const std::string journal = folder.write("v.json.journal", journal_of({finished("a")}));
-  { const Store never_begun(folder / "v.json", heading, true); }
+  { const Store never_begun(folder / "v.json", header, true); }
   EXPECT_EQ(read_file(journal), journal_of({finished("a")}));
-  Store store(folder / "v.json", heading, true);
-  store.begin(heading);
+  Store store(folder / "v.json", header, true);
+  store.begin(header);
   EXPECT_EQ(store.take("key of a"), std::nullopt);
 }
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "base/json.hpp"
+#include "input/json.hpp"
 #include "support/paths.hpp"
 
 namespace ptxtune::test {

@@ -20,7 +20,7 @@ std::string shell_blocks(const std::string& page) {
 }
 
 TEST(Tutorial, WorksAsWritten) {
-  std::string script = shell_blocks(read_file(test::source_dir() / "docs/tutorial.md"));
+  std::string script = shell_blocks(read_file(test::source_dir() / "docs/guides/tutorial.md"));
   const std::string size = "n = 4096";
   if (!test::on_real_gpu()) script.replace(script.find(size), size.size(), "n = 64");
 

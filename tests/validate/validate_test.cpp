@@ -1,6 +1,6 @@
 #include "base/files.hpp"
-#include "base/text.hpp"
 #include "formats/samples.hpp"
+#include "input/json.hpp"
 #include "support/paths.hpp"
 #include "support/programs.hpp"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "base/json.hpp"
+#include "input/json.hpp"
 #include "report/diff/plan_diff.hpp"
 #include "report/diff/verdict_diff.hpp"
 #include "report/document.hpp"

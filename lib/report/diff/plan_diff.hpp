@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "base/json.hpp"
 #include "formats/plan.hpp"
 #include "formats/plan_files.hpp"
+#include "input/json.hpp"
 
 namespace ptxtune::report {
 

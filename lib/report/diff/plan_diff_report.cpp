@@ -1,7 +1,7 @@
 #include <map>
 #include <utility>
 
-#include "base/json_object.hpp"
+#include "input/json_object.hpp"
 #include "report/diff/diff_report.hpp"
 #include "report/words.hpp"
 

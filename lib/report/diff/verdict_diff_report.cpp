@@ -2,7 +2,7 @@
 #include <array>
 #include <utility>
 
-#include "base/json_object.hpp"
+#include "input/json_object.hpp"
 #include "report/diff/diff_report.hpp"
 #include "report/words.hpp"
 

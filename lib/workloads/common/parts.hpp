@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-#include "formats/blueprint.hpp"
+#include "spec/blueprint.hpp"
 
 /// Shorthand for the parts that workloads build their plans from.
 namespace ptxtune::workloads {

@@ -38,11 +38,13 @@ std::vector<DimValue> powers_of_two(std::int64_t least, std::int64_t most) {
 
 void check_request(const WorkloadRequest& request, const std::vector<Setting>& settings,
                    const std::vector<std::string>& constants) {
-  for (const auto& item : request.table.items()) {
-    require_known(request.locate("/" + item.key()), "key", item.key(), {"kind", "input"});
-  }
-  const std::string place = request.locate("/kind");
-  for (const auto& [name, value] : request.problem) require_known(place, "constant", name, constants);
+  request.table.allow_keys({"kind", "input"});
+  for (const auto& [name, value] : request.problem) require_known(request.place(), "constant", name, constants);
+  check_dimensions(request, settings);
+}
+
+void check_dimensions(const WorkloadRequest& request, const std::vector<Setting>& settings) {
+  const std::string place = request.place();
   std::vector<std::string> names;
   names.reserve(settings.size());
   for (const Setting& setting : settings) names.push_back(setting.name);

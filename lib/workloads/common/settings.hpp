@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/blueprint.hpp"
+#include "spec/blueprint.hpp"
 
 namespace ptxtune::workloads {
 
@@ -21,6 +21,7 @@ std::vector<DimValue> powers_of_two(std::int64_t least, std::int64_t most);
 /// Throws InputError for a key of `[workload]`, a constant, a dimension or a value that the workload does not know.
 void check_request(const WorkloadRequest& request, const std::vector<Setting>& settings,
                    const std::vector<std::string>& constants);
+void check_dimensions(const WorkloadRequest& request, const std::vector<Setting>& settings);
 
 /// `config`, and the fallback of each setting that it leaves out.
 Config with_fallbacks(Config config, const std::vector<Setting>& settings);

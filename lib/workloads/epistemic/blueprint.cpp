@@ -48,7 +48,7 @@ Problem problem_of(const WorkloadRequest& request, const Constants& constants) {
     try {
       return generate_problem(constants);
     } catch (const InputError& error) {
-      throw InputError("{}: cannot generate the problem: {}", request.locate("/kind"), error.what());
+      throw InputError("{}: cannot generate the problem: {}", request.place(), error.what());
     }
   }
   for (const auto& [name, value] : generator_defaults()) {
@@ -73,7 +73,7 @@ std::unique_ptr<Blueprint> make_blueprint(const WorkloadRequest& request) {
   const std::int64_t last_stage = constants.at("last_stage");
   if (last_stage != 5 && last_stage != kLastStage) {
     throw InputError("{}: last_stage={}; a run ends with stage 7, or with 5 to time world-view validation",
-                     request.locate("/kind"), last_stage);
+                     request.place(), last_stage);
   }
   return std::make_unique<EpistemicBlueprint>(problem_of(request, constants), static_cast<int>(last_stage),
                                               request.kernel_folder / "epistemic");

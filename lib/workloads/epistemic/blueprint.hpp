@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "formats/blueprint.hpp"
+#include "spec/blueprint.hpp"
 
 namespace ptxtune::epistemic {
 

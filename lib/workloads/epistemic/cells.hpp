@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "formats/json_node.hpp"
+#include "input/json_node.hpp"
 #include "workloads/epistemic/problem.hpp"
 
 namespace ptxtune::epistemic {

@@ -83,6 +83,7 @@ class Descriptors {
     record.point(record->output_rows, "row_counts", sizeof(device::u32) * problem_.heads[head].relation);
     record.point(record->row_hits, "zeroed", plan_.row_hits[head]);
     record->index = l;
+    record->arity = static_cast<device::u32>(literal.keys.size());
     record->reduction = literal.reduction;
     return record.record();
   }

@@ -106,6 +106,9 @@ std::vector<Buffer> DispatchPlan::buffers(const StoreData& store) const {
   all.push_back(device_buffer("constraint_violation_index", kU32, sizes.candidates, Role::kOut));
   all.push_back(device_buffer("final_rows", kU32, problem.heads.size(), Role::kOut));
   if (last_stage == kLastStage) add_results(*this, all);
+  // As outputs, these are poisoned before a checking run. A warp has a candidate at least, or pads the last block.
+  all.push_back(device_buffer("validated_by_warp", kU32, sizes.candidates + 32, Role::kOut));
+  all.push_back(device_buffer("coverage", kU8, sizeof(device::Coverage), Role::kOut));
   all.push_back(device_buffer("zeroed", kU32, zeroed_bytes / sizeof(device::u32)));
   all.push_back(device_buffer("slots", kU8, problem.membership ? 0 : sizes.candidate_bytes()));
   all.push_back(device_buffer("active_literals", kU32, sizes.candidates));

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/blueprint.hpp"
+#include "spec/blueprint.hpp"
 #include "workloads/epistemic/tuning.hpp"
 
 namespace ptxtune::epistemic {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "arrays/digest.hpp"
 #include "base/files.hpp"
-#include "formats/digest.hpp"
 #include "workloads/epistemic/reference.hpp"
 #include "workloads/epistemic/traces.hpp"
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/element_type.hpp"
+#include "arrays/element_type.hpp"
 
 namespace ptxtune::epistemic {
 

@@ -49,6 +49,7 @@ Record candidates_argument(const Problem& problem, const Tuning& tuning) {
   all.point(all->membership, "model_membership");
   all.point(all->reasons, "rejection_reasons");
   all.point(all->violations, "constraint_violation_index");
+  all.point(all->validated_by_warp, "validated_by_warp");
   all.point(all->active_literals, "active_literals");
   if (problem.assumptions) all.point(all->given_assumptions, "given_assumptions");
   if (problem.world_views) all.point(all->given_world_views, "given_world_views");
@@ -101,7 +102,13 @@ class ProgramBuilder {
       const std::uint32_t tiles = plan_.list_tiles + word(problem_.heads.size()) * row_tiles(plan_.most_output_rows);
       add_row_kernel("results.cu", "materialize", {tiles, 1, 1}, {results_argument(plan_)});
     }
-    for (TraceField& field : observed_fields(validation_steps_, membership_steps_)) {
+    add_row_kernel("coverage.cu", "coverage", {1, 1, 1},
+                   {BufferArg{"validated_by_warp"}, ScalarArg{ElementType::kU32, validating_warps_},
+                    ScalarArg{ElementType::kU32, plan_.sizes.literals}, BufferArg{"coverage"}});
+    recipe_.candidate.launches.back().timed = false;
+    recipe_.candidate.trace.pop_back();  // Its time is no part of the profile.
+    for (TraceField& field :
+         observed_fields(validation_steps_, membership_steps_, !problem_.heads.empty() && !problem_.placeholder)) {
       recipe_.candidate.trace.push_back(std::move(field));
     }
     return std::move(recipe_);
@@ -166,7 +173,10 @@ class ProgramBuilder {
                .grid = {word(workloads::ceil_div(plan_.sizes.candidates, tuning_.block / lanes * tuning_.items)), 1, 1},
                .block = {tuning_.block, 1, 1},
                .args = {candidates_argument(problem_, tuning_)}});
-    if (stages.has(3)) validation_steps_.push_back(label);
+    if (stages.has(3)) {
+      validation_steps_.push_back(label);
+      validating_warps_ = recipe_.candidate.launches.back().grid[0] * (tuning_.block / 32);
+    }
     if (stages.has(4)) membership_steps_.push_back(label);
   }
 
@@ -175,6 +185,7 @@ class ProgramBuilder {
   const Tuning& tuning_;
   std::filesystem::path sources_;
   Recipe recipe_;
+  std::uint32_t validating_warps_ = 0;
   std::vector<std::string> validation_steps_;
   std::vector<std::string> membership_steps_;
 };

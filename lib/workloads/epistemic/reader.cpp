@@ -7,6 +7,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "formats/data.hpp"
+#include "input/json.hpp"
 #include "workloads/epistemic/relation_reader.hpp"
 #include "workloads/epistemic/sizes.hpp"
 

@@ -4,9 +4,9 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "base/table.hpp"
-#include "base/table_lines.hpp"
 #include "base/text.hpp"
+#include "input/table.hpp"
+#include "input/table_lines.hpp"
 
 namespace ptxtune::epistemic {
 namespace {

@@ -14,9 +14,6 @@ struct KernelTiming {
   std::uint32_t cuda_event_pairs = 0;
   std::uint32_t timing_sync_ops = 0;
   std::uint64_t kernel_elapsed_nanos = 0;
-
-  /// Throws InputError for a time that is negative or not finite.
-  static KernelTiming of_launch(double milliseconds);
   bool operator==(const KernelTiming&) const = default;
 };
 
@@ -60,9 +57,6 @@ struct ModelMembershipTrace {
   /// Describes the placeholder.
   static ModelMembershipTrace for_counts(std::uint64_t literals, std::uint64_t candidates, std::uint64_t reductions,
                                          std::uint64_t models);
-  static ModelMembershipTrace for_stable_model_tuple_sources(std::uint64_t literals, std::uint64_t candidates,
-                                                             std::uint64_t reductions, std::uint64_t models,
-                                                             std::uint64_t sources);
   static ModelMembershipTrace for_stable_model_tuple_sources_with_key_columns(
       std::uint64_t literals, std::uint64_t candidates, std::uint64_t reductions, std::uint64_t models,
       std::uint64_t sources, std::uint64_t key_columns);
@@ -71,15 +65,10 @@ struct ModelMembershipTrace {
   bool operator==(const ModelMembershipTrace&) const = default;
 };
 
-template <typename Trace>
-Trace with_kernel_timing(Trace trace, const KernelTiming& timing) {
-  trace.execution.kernel_timing = timing;
-  return trace;
-}
-
-/// Replaces both records' Execution fields with what the runner observes of the launches with these labels.
+/// Replaces both records' Execution fields with what the runner observes of the launches with these labels, and
+/// the counts that acceptance_conditions() judges with those that the kernels kept.
 std::vector<TraceField> observed_fields(const std::vector<std::string>& validation_steps,
-                                        const std::vector<std::string>& membership_steps);
+                                        const std::vector<std::string>& membership_steps, bool reads_sources);
 
 /// The five acceptance checks.
 std::vector<Condition> acceptance_conditions(const Sizes& sizes);

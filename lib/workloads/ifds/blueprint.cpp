@@ -71,7 +71,7 @@ std::unique_ptr<Blueprint> make_blueprint(const WorkloadRequest& request) {
   workloads::check_request(request, settings(), {});
   if (!request.input) {
     throw InputError("{}: the ifds workload needs its rules; set input = \"FOLDER\" here, or pass --input FOLDER",
-                     request.locate("/kind"));
+                     request.place());
   }
   return std::make_unique<IfdsBlueprint>(*request.input, request.kernel_folder / "ifds");
 }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/blueprint.hpp"
+#include "spec/blueprint.hpp"
 #include "workloads/ifds/problem.hpp"
 #include "workloads/ifds/tuning.hpp"
 
@@ -28,19 +28,22 @@ struct DispatchPlan {
   /// Identity of the program: the layout and `max_col_count`, not the rules' contents.
   std::string program_key;
   Dim3 grid{1, 1, 1};  ///< Of the first launch, under every tuning.
+  // The words in each column of a rule list: its count, and at least 1.
   std::uint32_t intra_field_words = 1;
   std::uint32_t inter_field_words = 1;
   std::uint32_t gen_field_words = 1;
   std::uint32_t kill_field_words = 1;
-  std::uint32_t row_ptr_words = 1;
-  std::uint32_t col_idx_words = 1;
+
+  std::uint32_t row_ptr_words = 1;  ///< One more than the nodes.
+  std::uint32_t col_idx_words = 1;  ///< `max_col_count`, and at least 1.
   std::uint32_t col_len_words = 1;
-  std::uint32_t row_cursor_words = 1;
-  std::uint32_t killed_words = 1;
+  std::uint32_t row_cursor_words = 1;  ///< One more than the slots.
+  std::uint32_t killed_words = 1;      ///< A word for every 16 facts of each slot.
+  /// A bound on the edges: the facts, for each edge rule, plus the gen rules at each intra rule's source block.
   std::uint32_t max_col_count = 0;
 
   // The sizes of the remaining scratch; ptx/ifds/arguments.h says what each part holds.
-  std::uint32_t slots = 0;  ///< The most blocks that an edge can leave.
+  std::uint32_t slots = 0;  ///< The most blocks that an edge can leave: the fewer of blocks and edge rules.
   std::uint32_t kill_words_per_slot = 0;
   std::uint32_t rank_words = 0;
   std::uint32_t listed_rules = 0;

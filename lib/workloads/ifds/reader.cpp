@@ -2,8 +2,8 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/table.hpp"
-#include "base/text.hpp"
+#include "input/json.hpp"
+#include "input/table.hpp"
 
 namespace ptxtune::ifds {
 namespace {

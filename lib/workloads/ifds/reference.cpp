@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "arrays/digest.hpp"
 #include "base/files.hpp"
-#include "formats/digest.hpp"
 
 namespace ptxtune::ifds {
 namespace {

@@ -17,11 +17,11 @@ constexpr u32 kDefaultReferenceBudget = 60'000'000;
 /// Where the largest result is known, capacities stop at this many times it, which leaves the fused loops room.
 constexpr u64 kHeadroom = 16;
 
-std::int64_t read_memory_percent(const Entry& workload) {
-  const Constants& problem = workload.request().problem;
+std::int64_t read_memory_percent(const Node& workload, const Constants& problem) {
   const auto found = problem.find("memory_percent");
   if (found == problem.end()) return MemoryLimits{}.percent;
-  if (found->second < 1 || found->second > 100) workload.fail("memory_percent is {}; expected 1 to 100", found->second);
+  if (found->second < 1 || found->second > 100)
+    workload.place.fail("memory_percent is {}; expected 1 to 100", found->second);
   return found->second;
 }
 
@@ -45,13 +45,14 @@ Json describe(const Schedule& schedule, const std::vector<LoopAnalysis>& loops) 
 
 class ResidentBlueprint final : public Blueprint {
  public:
-  ResidentBlueprint(const WorkloadRequest& request, const Entry& workload)
+  ResidentBlueprint(const WorkloadRequest& request, const Node& workload)
       : schedule_(read_schedule(request)),
         loops_(analyse_loops(schedule_)),
-        expected_(read_expectations(workload, schedule_)),
-        reference_budget_(workload.find("reference_budget") ? workload.at("reference_budget").number(~0ULL)
-                                                            : kDefaultReferenceBudget),
-        memory_percent_(read_memory_percent(workload)),
+        expected_(read_expectations(request, schedule_)),
+        reference_budget_(workload.find("reference_budget")
+                              ? read_number(workload.at("reference_budget"), request.problem)
+                              : kDefaultReferenceBudget),
+        memory_percent_(read_memory_percent(workload, request.problem)),
         sources_(request.kernel_folder / "resident") {}
 
   Plan shared(const StoreData& store) override {
@@ -84,10 +85,10 @@ class ResidentBlueprint final : public Blueprint {
 }  // namespace
 
 std::unique_ptr<Blueprint> make_blueprint(const WorkloadRequest& request) {
-  const Entry workload(request);
+  const Node& workload = request.table;
   workload.allow_keys({"kind", "input", "relations", "heads", "winners", "regions", "expect", "reference_budget"});
   // A schedule may name any constant, so only the dimensions are left to check.
-  workloads::check_request({.table = Json::object(), .locate = request.locate, .dims = request.dims}, settings(), {});
+  workloads::check_dimensions(request, settings());
   return std::make_unique<ResidentBlueprint>(request, workload);
 }
 

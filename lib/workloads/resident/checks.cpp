@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "arrays/digest.hpp"
 #include "base/files.hpp"
-#include "formats/digest.hpp"
 #include "workloads/resident/device_image.hpp"
 
 namespace ptxtune::resident {
@@ -18,25 +18,25 @@ Order result_order(const Schedule& schedule, const Op& op, Order input) {
   return op.kind == OpKind::kProject ? std::min(input, Order::kDetermined) : Order::kSorted;
 }
 
-bool reads_own_input(const Entry& workload) {
-  const WorkloadRequest& request = workload.request();
-  const auto own = workload.find("input");
+bool reads_own_input(const WorkloadRequest& request) {
+  const Node* own = request.table.find("input");
   std::error_code missing;
-  return !own || !request.input || fs::equivalent(request.spec_folder / own->text(), *request.input, missing);
+  return !own || !request.input || fs::equivalent(request.spec_folder / own->string(), *request.input, missing);
 }
 
-RowsDigest read_digest(const Entry& entry) {
-  entry.allow_keys({"rows", "checksum"});
-  const std::string text = entry.at("checksum").text();
+RowsDigest read_digest(const Node& node, const Constants& problem) {
+  node.allow_keys({"rows", "checksum"});
+  const std::string text = node.at("checksum").string();
   const auto checksum = parse_unsigned(text.starts_with("0x") ? text : "0x" + text);
-  if (!checksum) entry.at("checksum").fail("expected up to 16 hexadecimal digits, not \"{}\"", text);
-  return {entry.at("rows").number(kMaxCapacity), *checksum};
+  if (!checksum) node.at("checksum").place.fail("expected up to 16 hexadecimal digits, not \"{}\"", text);
+  return {read_number(node.at("rows"), problem, kMaxCapacity), *checksum};
 }
 
-Code read_status(const Entry& entry) {
+Code read_status(const Node& node) {
   const std::vector<std::string> names(status_names().begin() + 1, status_names().end());
-  const auto found = std::find(names.begin(), names.end(), entry.text());
-  if (found == names.end()) entry.fail("unknown status '{}'; use one of {}", entry.text(), fmt::join(names, ", "));
+  const auto found = std::find(names.begin(), names.end(), node.string());
+  if (found == names.end())
+    node.place.fail("unknown status '{}'; use one of {}", node.string(), fmt::join(names, ", "));
   return static_cast<Code>(found - names.begin() + 1);
 }
 
@@ -95,23 +95,23 @@ RowsDigest digest_rows(const Rows& rows, const Schema& schema) {
   return digest;
 }
 
-Expectations read_expectations(const Entry& workload, const Schedule& schedule) {
+Expectations read_expectations(const WorkloadRequest& request, const Schedule& schedule) {
   Expectations expected;
   expected.heads.resize(schedule.heads.size());
-  const auto table = workload.find("expect");
+  const Node* table = request.table.find("expect");
   if (!table) return expected;
   table->allow_keys({"status", "iterations", "heads"});
-  if (const auto status = table->find("status")) expected.status = read_status(*status);
-  if (!reads_own_input(workload)) return expected;
-  if (table->find("iterations")) expected.iterations = table->u32_or("iterations", 0);
-  const auto heads = table->find("heads");
+  if (const Node* status = table->find("status")) expected.status = read_status(*status);
+  if (!reads_own_input(request)) return expected;
+  if (table->find("iterations")) expected.iterations = u32_or_zero(*table, "iterations", request.problem);
+  const Node* heads = table->find("heads");
   if (!heads) return expected;
   std::vector<std::string> names;
   names.reserve(schedule.heads.size());
   for (const u32 head : schedule.heads) names.push_back(schedule.relations[head].name);
   heads->allow_keys(names);
   for (std::size_t head = 0; head < names.size(); ++head) {
-    if (const auto entry = heads->find(names[head])) expected.heads[head] = read_digest(*entry);
+    if (const Node* node = heads->find(names[head])) expected.heads[head] = read_digest(*node, request.problem);
   }
   return expected;
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "formats/plan.hpp"
-#include "workloads/resident/entry.hpp"
+#include "workloads/resident/read_values.hpp"
 #include "workloads/resident/reference.hpp"
 
 namespace ptxtune::resident {
@@ -28,7 +28,7 @@ struct Expectations {
 };
 
 /// What it says of the results is left out when `--input` has replaced the spec's own input.
-Expectations read_expectations(const Entry& workload, const Schedule& schedule);
+Expectations read_expectations(const WorkloadRequest& request, const Schedule& schedule);
 
 /// Adds the trace, the conditions, the checks and the outputs. What is expected comes from the spec, else from the CPU
 /// reference if it finished, else from the first configuration; the trace's `checked_against` says which.

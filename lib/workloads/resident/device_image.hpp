@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/blueprint.hpp"
+#include "spec/blueprint.hpp"
 #include "workloads/resident/schedule.hpp"
 
 namespace ptxtune::resident {

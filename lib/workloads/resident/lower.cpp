@@ -142,11 +142,10 @@ class Lowering {
 Schedule lower(Program program) { return Lowering(std::move(program)).run(); }
 
 Schedule read_schedule(const WorkloadRequest& request) {
-  const Entry workload(request);
-  Program program = read_declarations(workload);
-  read_blocks(workload, program);
+  Program program = read_declarations(request);
+  read_blocks(request.table, request.problem, program);
   Schedule schedule = lower(std::move(program));
-  validate(schedule, workload.place());
+  validate(schedule, request.table.key_place.name());
   return schedule;
 }
 

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "workloads/resident/entry.hpp"
+#include "workloads/resident/read_values.hpp"
 #include "workloads/resident/schedule.hpp"
 
-/// A schedule as the spec writes it: with names, and without slots or generations. See docs/resident.md.
+/// A schedule as the spec writes it: with names, and without slots or generations. See docs/workloads/resident.md.
 namespace ptxtune::resident {
 
 /// A declared relation, or the result of one op.
@@ -37,9 +37,9 @@ struct Program {
 };
 
 /// Reads `relations`, `heads` and `winners`, and the files of the sources.
-Program read_declarations(const Entry& workload);
+Program read_declarations(const WorkloadRequest& request);
 /// Reads `regions` into `program`.
-void read_blocks(const Entry& workload, Program& program);
+void read_blocks(const Node& workload, const Constants& problem, Program& program);
 /// Gives variables slots, sharing them among intermediates, and numbers the generations and the ops.
 Schedule lower(Program program);
 
@@ -47,9 +47,9 @@ Schedule lower(Program program);
 Schedule read_schedule(const WorkloadRequest& request);
 
 /// A variable with no columns yet, whose capacity is that of `owner`'s `capacity` key, else the problem's.
-Variable sized_variable(const std::string& name, const Entry& owner);
+Variable sized_variable(const std::string& name, const Node& owner, const Constants& problem);
 /// Fails unless `name` is letters, digits and underscores.
-void check_name(const Entry& place, const std::string& name);
-ColumnType read_type(const Entry& place, const std::string& name);
+void check_name(const Node& node, const std::string& name);
+ColumnType read_type(const Node& node, const std::string& name);
 
 }  // namespace ptxtune::resident

@@ -17,12 +17,12 @@ const std::vector<std::string>& op_keys() {
   return keys;
 }
 
-OpKind read_kind(const Entry& entry) {
+OpKind read_kind(const Node& node) {
   std::vector<u32> kinds;
   for (u32 kind = 0; kind < op_keys().size(); ++kind) {
-    if (entry.find(op_keys()[kind])) kinds.push_back(kind);
+    if (node.find(op_keys()[kind])) kinds.push_back(kind);
   }
-  if (kinds.size() != 1) entry.fail("an op has exactly one of the keys {}", fmt::join(op_keys(), ", "));
+  if (kinds.size() != 1) node.place.fail("an op has exactly one of the keys {}", fmt::join(op_keys(), ", "));
   const Op op{.kind = static_cast<OpKind>(kinds[0])};
   std::vector<std::string> keys = {op_keys()[kinds[0]]};
   if (is_relational(op)) keys.emplace_back("winner");
@@ -32,20 +32,20 @@ OpKind read_kind(const Entry& entry) {
   if (op.kind == OpKind::kProject || op.kind == OpKind::kDiff) keys.emplace_back("novelty");
   if (op.kind == OpKind::kJoin || op.kind == OpKind::kSemiJoin) keys.emplace_back("on");
   if (op.kind == OpKind::kTrace) keys.emplace_back("guard");
-  entry.allow_keys(keys);
+  node.allow_keys(keys);
   return op.kind;
 }
 
-Op read_forced_status(const Entry& status) {
+Op read_forced_status(const Node& status, const Constants& problem) {
   status.allow_keys({"code", "resource", "iterations", "limit", "required", "capacity"});
-  const auto wide = [&](const char* key) { return status.find(key) ? status.at(key).number(~0ULL) : 0; };
-  const auto code = static_cast<u32>(status.at("code").number(static_cast<u32>(Code::kExhausted)));
-  if (code == 0) status.at("code").fail("a forced status has code 1 to 4");
+  const auto wide = [&](const char* key) { return status.find(key) ? read_number(status.at(key), problem) : 0; };
+  const auto code = static_cast<u32>(read_number(status.at("code"), problem, static_cast<u32>(Code::kExhausted)));
+  if (code == 0) status.at("code").place.fail("a forced status has code 1 to 4");
   return {.kind = OpKind::kTestStatus,
           .out = code,
-          .in0 = status.u32_or("resource", 0),
-          .in1 = status.u32_or("iterations", 0),
-          .in0_generation = status.u32_or("limit", 0),
+          .in0 = u32_or_zero(status, "resource", problem),
+          .in1 = u32_or_zero(status, "iterations", problem),
+          .in0_generation = u32_or_zero(status, "limit", problem),
           .out_generation = static_cast<u32>(wide("required")),
           .aux_offset = static_cast<u32>(wide("required") >> 32U),
           .aux_count = static_cast<u32>(wide("capacity")),
@@ -61,99 +61,100 @@ void project_all(const Variable& input, Statement& statement) {
 /// Reads the ops of one region. Names that are not declared stand for intermediates, which end with the region.
 class BlockReader {
  public:
-  explicit BlockReader(Program& program) : program_(program) {
+  BlockReader(Program& program, const Constants& problem) : program_(program), problem_(problem) {
     for (u32 i = 0; i < program.declared; ++i) names_[program.variables[i].relation.name] = i;
   }
 
-  Block read(const Entry& region) {
+  Block read(const Node& region) {
     region.allow_keys({"ops", "limit"});
-    if (region.find("limit")) block_.limit = region.u32_or("limit", 0);
-    for (const Entry& entry : region.at("ops").items()) read_op(entry);
+    if (region.find("limit")) block_.limit = u32_or_zero(region, "limit", problem_);
+    for (const Node& node : region.at("ops").items()) read_op(node);
     const bool novelty = std::any_of(
         block_.statements.begin(), block_.statements.end(),
         [](const Statement& statement) { return is_relational(statement.op) && (statement.op.flags & kNovelty) != 0; });
     if (block_.limit && !novelty)
-      region.fail("this loop cannot tell when to go on; mark a diff or a project with novelty = true");
+      region.place.fail("this loop cannot tell when to go on; mark a diff or a project with novelty = true");
     return std::move(block_);
   }
 
  private:
   [[nodiscard]] const Variable& variable(u32 index) const { return program_.variables[index]; }
 
-  [[nodiscard]] u32 read_name(const Entry& entry) const {
-    const auto found = names_.find(entry.text());
+  [[nodiscard]] u32 read_name(const Node& node) const {
+    const auto found = names_.find(node.string());
     if (found != names_.end()) return found->second;
     std::vector<std::string> known;
     known.reserve(names_.size());
     for (const auto& [name, index] : names_) known.push_back(name);
-    entry.fail("'{}' is neither under [workload.relations] nor written earlier in this region{}", entry.text(),
-               suggestion(entry.text(), known));
+    node.place.fail("'{}' is neither under [workload.relations] nor written earlier in this region{}", node.string(),
+                    suggestion(node.string(), known));
   }
 
-  void read_op(const Entry& entry) {
-    Statement statement{.op = {.kind = read_kind(entry)}};
+  void read_op(const Node& node) {
+    Statement statement{.op = {.kind = read_kind(node)}};
     Op& op = statement.op;
     statement.text = op_keys()[static_cast<u32>(op.kind)];
-    const Entry argument = entry.at(statement.text);
-    if (op.kind == OpKind::kTestStatus) op = read_forced_status(argument);
-    if (op.kind == OpKind::kTrace) read_trace(entry, argument, op);
-    if (op.kind == OpKind::kUnit && !entry.flag_or("unit", true)) argument.fail("write unit = true");
+    const Node& argument = node.at(statement.text);
+    if (op.kind == OpKind::kTestStatus) op = read_forced_status(argument, problem_);
+    if (op.kind == OpKind::kTrace) read_trace(node, argument, op);
+    if (op.kind == OpKind::kUnit && !flag_or(node, "unit", true)) argument.place.fail("write unit = true");
     if (is_relational(op)) {
       read_inputs(argument, statement);
-      read_marks(entry, op);
+      read_marks(node, op);
     }
     if (op.kind == OpKind::kScan) op.out = op.in0;
-    if (writes_output(op)) return write(entry, std::move(statement));
+    if (writes_output(op)) return write(node, std::move(statement));
     block_.statements.push_back(std::move(statement));
   }
 
-  void read_trace(const Entry& entry, const Entry& amounts, Op& op) const {
+  void read_trace(const Node& node, const Node& amounts, Op& op) const {
     amounts.allow_keys({"scans", "filters"});
-    op.scan_delta = amounts.u32_or("scans", 0);
-    op.filter_delta = amounts.u32_or("filters", 0);
-    if (const auto guard = entry.find("guard")) {
+    op.scan_delta = u32_or_zero(amounts, "scans", problem_);
+    op.filter_delta = u32_or_zero(amounts, "filters", problem_);
+    if (const Node* guard = node.find("guard")) {
       op.flags = kGuarded;
       op.in0 = read_name(*guard);
     }
   }
 
-  void read_inputs(const Entry& argument, Statement& statement) const {
+  void read_inputs(const Node& argument, Statement& statement) const {
     Op& op = statement.op;
     if (input_count(op) == 0) return;
-    const std::vector<Entry> inputs = input_count(op) == 1 ? std::vector{argument} : argument.items(2);
+    const std::vector<Node> inputs = input_count(op) == 1 ? std::vector{argument} : read_items(argument, 2);
     op.in0 = read_name(inputs[0]);
-    statement.text += " of " + inputs[0].text();
+    statement.text += " of " + inputs[0].string();
     if (inputs.size() == 1) return;
     op.in1 = read_name(inputs[1]);
-    statement.text += " and " + inputs[1].text();
+    statement.text += " and " + inputs[1].string();
   }
 
-  void read_marks(const Entry& entry, Op& op) const {
-    if (entry.flag_or("novelty", false)) {
-      if (!block_.limit) entry.at("novelty").fail("novelty belongs in a loop; give this region a limit");
+  void read_marks(const Node& node, Op& op) const {
+    if (flag_or(node, "novelty", false)) {
+      if (!block_.limit) node.at("novelty").place.fail("novelty belongs in a loop; give this region a limit");
       op.flags |= kNovelty;
     }
-    const auto winner = entry.find("winner");
+    const Node* winner = node.find("winner");
     if (!winner) return;
-    if (!program_.winners) winner->fail("this workload has winners = false");
+    if (!program_.winners) winner->place.fail("this workload has winners = false");
     winner->allow_keys({"head", "id"});
     const auto& heads = program_.heads;
     const auto head = std::find(heads.begin(), heads.end(), read_name(winner->at("head")));
-    if (head == heads.end()) winner->at("head").fail("'{}' is not one of the heads", winner->at("head").text());
+    if (head == heads.end()) winner->at("head").place.fail("'{}' is not one of the heads", winner->at("head").string());
     op.flags |= kWinner;
     op.schema_winner_head = static_cast<u32>(head - heads.begin());
-    op.schema_winner_id = static_cast<u32>(winner->at("id").number(~0U));
+    op.schema_winner_id = static_cast<u32>(read_number(winner->at("id"), problem_, ~0U));
   }
 
   /// Reads the op's own keys, and gives `result` its columns. `wanted` is the output's declared schema, if any.
-  void read_result(const Entry& entry, Statement& statement, const Schema& wanted, Variable& result) const {
+  void read_result(const Node& node, Statement& statement, const Schema& wanted, Variable& result) const {
     const Op& op = statement.op;
     if (op.kind == OpKind::kUnit) return;
     const Variable& input = variable(op.in0);
-    if (const auto columns = entry.find("columns")) {
-      for (const Entry& item : columns->items()) {
+    if (const Node* columns = node.find("columns")) {
+      for (const Node& item : columns->items()) {
         const std::size_t place = result.columns.size();
-        Projected projected = read_projected(item, input, place < wanted.size() ? wanted[place] : ColumnType::kU32);
+        Projected projected =
+            read_projected(item, input, problem_, place < wanted.size() ? wanted[place] : ColumnType::kU32);
         statement.expressions.push_back(projected.expression);
         result.relation.schema.push_back(projected.type);
         result.columns.push_back(std::move(projected.name));
@@ -163,27 +164,27 @@ class BlockReader {
     result.relation.schema = input.relation.schema;
     result.columns = input.columns;
     if (op.kind == OpKind::kProject) project_all(input, statement);
-    if (const auto tests = entry.find("where")) {
-      for (const Entry& test : tests->items()) statement.comparisons.push_back(read_comparison(test, input));
+    if (const Node* tests = node.find("where")) {
+      for (const Node& test : tests->items()) statement.comparisons.push_back(read_comparison(test, input, problem_));
     }
-    if (op.kind == OpKind::kJoin || op.kind == OpKind::kSemiJoin) read_join(entry.at("on"), statement.op, result);
+    if (op.kind == OpKind::kJoin || op.kind == OpKind::kSemiJoin) read_join(node.at("on"), statement.op, result);
     const Schema& other = variable(op.in1).relation.schema;
     if ((op.kind == OpKind::kUnion || op.kind == OpKind::kDiff) && other != input.relation.schema) {
-      entry.fail("the inputs must have the same types, not {} and {}", schema_text(input.relation.schema),
-                 schema_text(other));
+      node.place.fail("the inputs must have the same types, not {} and {}", schema_text(input.relation.schema),
+                      schema_text(other));
     }
   }
 
-  void read_join(const Entry& on, Op& op, Variable& result) const {
+  void read_join(const Node& on, Op& op, Variable& result) const {
     const Variable& left = variable(op.in0);
     const Variable& right = variable(op.in1);
-    const std::vector<Entry> keys = on.items(2);
+    const std::vector<Node>& keys = read_items(on, 2);
     op.left_key = read_column(keys[0], left);
     op.right_key = read_column(keys[1], right);
     const ColumnType left_type = left.relation.schema[op.left_key];
     const ColumnType right_type = right.relation.schema[op.right_key];
     if (left_type != right_type)
-      on.fail("the keys must have one type, not {} and {}", name_of(left_type), name_of(right_type));
+      on.place.fail("the keys must have one type, not {} and {}", name_of(left_type), name_of(right_type));
     if (op.kind == OpKind::kSemiJoin) return;
     for (std::string& column : result.columns) column = fmt::format("{}.{}", left.relation.name, column);
     for (const std::string& column : right.columns)
@@ -192,37 +193,38 @@ class BlockReader {
     schema.insert(schema.end(), right.relation.schema.begin(), right.relation.schema.end());
   }
 
-  void write(const Entry& entry, Statement statement) {
-    const std::string name = entry.at("out").text();
-    check_name(entry.at("out"), name);
+  void write(const Node& node, Statement statement) {
+    const std::string name = node.at("out").string();
+    check_name(node.at("out"), name);
     statement.text = fmt::format("{} = {}", name, statement.text);
     const auto found = names_.find(name);
     const bool declared = found != names_.end() && found->second < program_.declared;
-    Variable result = sized_variable(name, entry);
-    read_result(entry, statement, declared ? variable(found->second).relation.schema : Schema{}, result);
+    Variable result = sized_variable(name, node, problem_);
+    read_result(node, statement, declared ? variable(found->second).relation.schema : Schema{}, result);
     if (result.columns.size() > kMaxArity) {
-      entry.fail("the result has {} columns, and {} is the most; project some away first", result.columns.size(),
-                 kMaxArity);
+      node.place.fail("the result has {} columns, and {} is the most; project some away first", result.columns.size(),
+                      kMaxArity);
     }
-    if (declared) return write_declared(entry, std::move(statement), found->second, result.relation.schema);
-    if (const auto names = entry.find("as")) {
+    if (declared) return write_declared(node, std::move(statement), found->second, result.relation.schema);
+    if (const Node* names = node.find("as")) {
       std::size_t column = 0;
-      for (const Entry& item : names->items(result.columns.size()))
-        check_name(item, result.columns[column++] = item.text());
+      for (const Node& item : read_items(*names, result.columns.size()))
+        check_name(item, result.columns[column++] = item.string());
     }
     names_[name] = statement.op.out = add_variable(std::move(result));
     block_.statements.push_back(std::move(statement));
   }
 
-  void write_declared(const Entry& entry, Statement statement, u32 target, const Schema& schema) {
+  void write_declared(const Node& node, Statement statement, u32 target, const Schema& schema) {
     const Relation& relation = variable(target).relation;
-    if (relation.flags == kSource) entry.at("out").fail("'{}' is a source, which cannot be written", relation.name);
-    if (entry.find("as") || entry.find("capacity")) {
-      entry.fail("'{}' has its columns and capacity under [workload.relations]", relation.name);
+    if (relation.flags == kSource)
+      node.at("out").place.fail("'{}' is a source, which cannot be written", relation.name);
+    if (node.find("as") || node.find("capacity")) {
+      node.place.fail("'{}' has its columns and capacity under [workload.relations]", relation.name);
     }
     if (schema != relation.schema) {
-      entry.fail("the result has types {}, but '{}' has {}", schema_text(schema), relation.name,
-                 schema_text(relation.schema));
+      node.place.fail("the result has types {}, but '{}' has {}", schema_text(schema), relation.name,
+                      schema_text(relation.schema));
     }
     Op& op = statement.op;
     op.out = target;
@@ -245,12 +247,13 @@ class BlockReader {
   }
 
   Program& program_;
+  const Constants& problem_;
   std::map<std::string, u32> names_;
   Block block_;
 };
 
 /// A head that the spec marks no winner for gets id 0, from the first unmarked op that writes it.
-void mark_default_winner(const Entry& place, Program& program, u32 head) {
+void mark_default_winner(const Node& node, Program& program, u32 head) {
   Op* writer = nullptr;
   bool written = false;
   for (Block& block : program.blocks) {
@@ -264,24 +267,24 @@ void mark_default_winner(const Entry& place, Program& program, u32 head) {
     }
   }
   if (writer == nullptr && written) {
-    place.fail(
+    node.place.fail(
         "head '{0}' needs a winner, but each op that writes it carries another head's mark; add the op "
         "{{ scan = \"{0}\", winner = {{ head = \"{0}\", id = 0 }} }}",
-        place.text());
+        node.string());
   }
-  if (writer == nullptr) place.fail("no op writes head '{}', or is marked as its winner", place.text());
+  if (writer == nullptr) node.place.fail("no op writes head '{}', or is marked as its winner", node.string());
   writer->flags |= kWinner;
   writer->schema_winner_head = head;
 }
 
 }  // namespace
 
-void read_blocks(const Entry& workload, Program& program) {
-  for (const Entry& region : workload.at("regions").items())
-    program.blocks.push_back(BlockReader(program).read(region));
+void read_blocks(const Node& workload, const Constants& problem, Program& program) {
+  for (const Node& region : workload.at("regions").items())
+    program.blocks.push_back(BlockReader(program, problem).read(region));
   if (!program.winners) return;
   u32 head = 0;
-  for (const Entry& name : workload.at("heads").items()) mark_default_winner(name, program, head++);
+  for (const Node& name : workload.at("heads").items()) mark_default_winner(name, program, head++);
 }
 
 }  // namespace ptxtune::resident

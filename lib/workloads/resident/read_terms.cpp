@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "expr/evaluate.hpp"
 
 namespace ptxtune::resident {
 namespace {
@@ -31,22 +32,22 @@ std::vector<u32> columns_called(const std::string& name, const Variable& input) 
   return exact.empty() ? prefixed : exact;
 }
 
-std::optional<u32> find_column(const Entry& place, const std::string& name, const Variable& input) {
+std::optional<u32> find_column(const Node& node, const std::string& name, const Variable& input) {
   const std::vector<u32> found = columns_called(name, input);
   if (found.size() <= 1) return found.empty() ? std::nullopt : std::optional(found[0]);
   std::set<std::string> full_names;
   for (const u32 column : found) full_names.insert(input.columns[column]);
-  place.fail(
+  node.place.fail(
       "'{0}' could be more than one of the columns of '{1}' ({2}); {3}rename them with as = [...] on the op that "
       "writes '{1}'",
       name, input.relation.name, fmt::join(input.columns, ", "),
       full_names.size() == found.size() ? "qualify it, or " : "");
 }
 
-[[noreturn]] void no_such_column(const Entry& place, const std::string& name, const Variable& input) {
-  place.fail("'{}' has no column '{}' (it has {}){}", input.relation.name, name,
-             input.columns.empty() ? "none" : fmt::to_string(fmt::join(input.columns, ", ")),
-             suggestion(name, input.columns));
+[[noreturn]] void no_such_column(const Node& node, const std::string& name, const Variable& input) {
+  node.place.fail("'{}' has no column '{}' (it has {}){}", input.relation.name, name,
+                  input.columns.empty() ? "none" : fmt::to_string(fmt::join(input.columns, ", ")),
+                  suggestion(name, input.columns));
 }
 
 /// The runs of characters that can make a number or a name, qualified or not.
@@ -63,18 +64,19 @@ std::vector<std::string> words_in(std::string_view text) {
   return words;
 }
 
-Term read_term(const Entry& place, std::string_view written, const Variable& input) {
+Term read_term(const Node& node, std::string_view written, const Variable& input, const Constants& problem) {
   const std::string text(trimmed(written));
   if (const auto number = parse_unsigned(text)) return {TermKind::kConstant, 0, *number};
-  if (const auto column = find_column(place, text, input)) return {TermKind::kColumn, *column, 0};
+  if (const auto column = find_column(node, text, input)) return {TermKind::kColumn, *column, 0};
   for (const std::string& word : words_in(text)) {
     if (!columns_called(word, input).empty()) {
-      place.fail("\"{}\" computes with the column '{}'; an expression can use only numbers and [problem]", text, word);
+      node.place.fail("\"{}\" computes with the column '{}'; an expression can use only numbers and [problem]", text,
+                      word);
     }
-    if (word == text && !place.request().problem.contains(word)) no_such_column(place, word, input);
+    if (word == text && !problem.contains(word)) no_such_column(node, word, input);
   }
-  const std::int64_t value = place.evaluate(text);
-  if (value < 0) place.fail("'{}' is {}, but values are unsigned", text, value);
+  const std::int64_t value = node.place.blame([&] { return expr::evaluate(text, problem); });
+  if (value < 0) node.place.fail("'{}' is {}, but values are unsigned", text, value);
   return {TermKind::kConstant, 0, static_cast<u64>(value)};
 }
 
@@ -120,27 +122,27 @@ std::optional<Sides> split_comparison(const std::string& text) {
 
 }  // namespace
 
-u32 read_column(const Entry& entry, const Variable& input) {
-  if (const auto column = find_column(entry, entry.text(), input)) return *column;
-  no_such_column(entry, entry.text(), input);
+u32 read_column(const Node& node, const Variable& input) {
+  if (const auto column = find_column(node, node.string(), input)) return *column;
+  no_such_column(node, node.string(), input);
 }
 
-Comparison read_comparison(const Entry& entry, const Variable& input) {
-  const std::string text = entry.text();
+Comparison read_comparison(const Node& node, const Variable& input, const Constants& problem) {
+  const std::string text = node.string();
   const std::optional<Sides> sides = split_comparison(text);
   if (!sides) {
-    entry.fail("\"{}\" is not a comparison; write two columns or numbers round one of {}", text,
-               fmt::join(kRelopTexts, " "));
+    node.place.fail("\"{}\" is not a comparison; write two columns or numbers round one of {}", text,
+                    fmt::join(kRelopTexts, " "));
   }
-  const Term left = read_term(entry, sides->left, input);
-  const Term right = read_term(entry, sides->right, input);
+  const Term left = read_term(node, sides->left, input, problem);
+  const Term right = read_term(node, sides->right, input, problem);
   Schema types;
   for (const Term& term : {left, right}) {
     if (term.kind == TermKind::kColumn) types.push_back(input.relation.schema[term.column]);
   }
   if (types.size() == 2 && types[0] != types[1]) {
-    entry.fail("\"{}\" compares a {} with a {}; the types must be the same", text, name_of(types[0]),
-               name_of(types[1]));
+    node.place.fail("\"{}\" compares a {} with a {}; the types must be the same", text, name_of(types[0]),
+                    name_of(types[1]));
   }
   return {.left_kind = left.kind,
           .left_column = left.column,
@@ -152,18 +154,18 @@ Comparison read_comparison(const Entry& entry, const Variable& input) {
           .right_constant = right.constant};
 }
 
-Projected read_projected(const Entry& entry, const Variable& input, ColumnType wanted) {
-  const std::string text = entry.json().is_string() ? entry.text() : std::to_string(entry.number(~0ULL));
+Projected read_projected(const Node& node, const Variable& input, const Constants& problem, ColumnType wanted) {
+  const std::string text = node.is<std::string>() ? node.string() : std::to_string(read_number(node, problem));
   const std::size_t colon = text.find(':');
-  const Term term = read_term(entry, text.substr(0, colon), input);
+  const Term term = read_term(node, text.substr(0, colon), input, problem);
   if (term.kind == TermKind::kColumn) {
-    if (colon != std::string::npos) entry.fail("a column keeps its type; only a constant can be given one");
+    if (colon != std::string::npos) node.place.fail("a column keeps its type; only a constant can be given one");
     const ColumnType type = input.relation.schema[term.column];
     return {{term.kind, term.column, width_of(type)}, type, input.columns[term.column]};
   }
-  const ColumnType type = colon == std::string::npos ? wanted : read_type(entry, text.substr(colon + 1));
+  const ColumnType type = colon == std::string::npos ? wanted : read_type(node, text.substr(colon + 1));
   if (width_of(type) == 4 && term.constant > ~0U)
-    entry.fail("{0} does not fit 32 bits; write \"{0}:u64\"", term.constant);
+    node.place.fail("{0} does not fit 32 bits; write \"{0}:u64\"", term.constant);
   return {{term.kind, 0, width_of(type), 0, term.constant}, type, "constant"};
 }
 

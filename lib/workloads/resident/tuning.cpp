@@ -26,7 +26,7 @@ Record engine_argument() {
   return record;
 }
 
-/// Makes the loop's table a constant of the kernel. Only the ledger reads the tallies, and it reads them from memory.
+/// Makes the loop's table a constant of the kernel. Only OpCounts reads the tallies, and it reads them from memory.
 std::string specialising_preamble(const Fusion& fusion) {
   std::vector<u32> words(offsetof(FusedLoop, indexes) / sizeof(u32));
   std::memcpy(words.data(), &fusion.loop, words.size() * sizeof(u32));

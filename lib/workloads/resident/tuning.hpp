@@ -3,13 +3,13 @@
 #include <filesystem>
 #include <vector>
 
-#include "formats/blueprint.hpp"
+#include "spec/blueprint.hpp"
 #include "workloads/common/settings.hpp"
 #include "workloads/resident/fusion.hpp"
 
 namespace ptxtune::resident {
 
-/// The dimensions; docs/resident.md describes them.
+/// The dimensions; docs/workloads/resident.md describes them.
 const std::vector<workloads::Setting>& settings();
 
 /// The interpreter's launches, with a fused loop's kernel between each two. They use device_buffers().

@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "fake/instructions/instructions.hpp"
 #include "fake/machine/fault.hpp"
-#include "ptx/signature.hpp"
+#include "ptx_reader/signature.hpp"
 
 namespace ptxtune::fake {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "fake/machine/program.hpp"
 #include "fake/script/settings.hpp"
-#include "ptx/module.hpp"
+#include "ptx_reader/module.hpp"
 
 namespace ptxtune::fake {
 

@@ -10,7 +10,7 @@
 #include "fake/instructions/type.hpp"
 #include "fake/machine/address.hpp"
 #include "fake/machine/program.hpp"
-#include "ptx/module.hpp"
+#include "ptx_reader/module.hpp"
 
 namespace ptxtune::fake {
 

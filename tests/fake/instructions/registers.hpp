@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "fake/machine/program.hpp"
-#include "ptx/module.hpp"
+#include "ptx_reader/module.hpp"
 
 namespace ptxtune::fake {
 

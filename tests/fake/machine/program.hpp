@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ptx/module.hpp"
+#include "ptx_reader/module.hpp"
 
 namespace ptxtune::fake {
 

@@ -1,0 +1,1 @@
+ptxtune_module(arrays USES base input LINKS ${MINIZIP_STATIC} ${ZLIB_STATIC})

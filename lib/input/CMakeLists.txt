@@ -1,0 +1,1 @@
+ptxtune_module(input USES base LINKS ${ZLIB_STATIC})

@@ -1,0 +1,247 @@
+#include "input/table.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "input/table_layout.hpp"
+#include "input/table_lines.hpp"
+#include "input/text_file.hpp"
+
+namespace ptxtune {
+namespace {
+
+using table_layout::Row;
+using Kind = table_layout::Schema::Kind;
+
+/// Hands out a table's rows with their cells in the columns' order, and warns of every other line that could be one.
+class TableReader {
+ public:
+  TableReader(std::string_view text, std::string_view origin, table_layout::Schema schema)
+      : origin_(origin), schema_(std::move(schema)), layout_(find_layout(text, schema_)), cursor_{text} {
+    for (const DeclaredColumn& column : schema_.columns) names_.push_back(column.name);
+    if (schema_.kind == Kind::kHeaded) names_ = layout_.header;
+    if (names_.empty())
+      throw InputError("{}:1: expected a header row that names the columns{}", origin_, schema_.rule.advice);
+    if (!layout_.rival) return;
+    warnings.push_back(fmt::format(
+        "{0}: both '{1}' and '{2}' give {3} columns; taking '{1}'. A first line 'sep={1}' or 'sep={2}' settles it",
+        origin_, layout_.separator, *layout_.rival, names_.size()));
+  }
+
+  TextTable read_text_cells() {
+    TextTable table{.header = names_, .separator = layout_.separator};
+    while (std::optional<Row> row = next()) {
+      require_room(table.rows.size(), kMaxTextCells, row->line);
+      Cells& cells = table.rows.emplace_back();
+      cells.reserve(names_.size());
+      for (const std::size_t place : layout_.order) cells.push_back(std::move(row->cells[place]));
+      table.lines.push_back(row->line);
+    }
+    return table;
+  }
+
+  UnsignedTable read_integers() {
+    UnsignedTable table{.columns = std::vector<std::vector<std::uint64_t>>(names_.size())};
+    std::vector<std::uint64_t> values(layout_.width());
+    while (true) {
+      std::size_t line = cursor_.line;
+      if (!take_plain_digits(values)) {
+        const std::optional<Row> row = next();
+        if (!row) return table;
+        line = row->line;
+        for (std::size_t column = 0; column < names_.size(); ++column)
+          values[layout_.order[column]] = integer_in(*row, column);
+      }
+      require_room(table.lines.size(), kMaxUnsignedCells, line);
+      for (std::size_t column = 0; column < names_.size(); ++column)
+        table.columns[column].push_back(values[layout_.order[column]]);
+      table.lines.push_back(static_cast<std::uint32_t>(line));
+    }
+  }
+
+  std::vector<std::string> warnings;
+
+ private:
+  /// The fast path, for millions of rows: short runs of digits with one separator between them.
+  bool take_plain_digits(std::span<std::uint64_t> values) {
+    constexpr std::ptrdiff_t kSafeDigits = 19;
+    const char* at = cursor_.rest.data();
+    const char* const end = at + cursor_.rest.size();
+    for (std::uint64_t& cell : values) {
+      const char* const start = at;
+      std::uint64_t value = 0;
+      for (; at != end && *at >= '0' && *at <= '9'; ++at) value = value * 10 + static_cast<std::uint64_t>(*at - '0');
+      if (at == start || at == end || at - start > kSafeDigits) return false;
+      const char after = *at == '\t' && layout_.separator == ' ' ? ' ' : *at;
+      if (after != (&cell == &values.back() ? '\n' : layout_.separator)) return false;
+      ++at;
+      cell = value;
+    }
+    cursor_ = {{at, end}, cursor_.line + 1};
+    return true;
+  }
+
+  std::optional<Row> next() {
+    while (std::optional<Row> row = cursor_.take_row(schema_, layout_)) {
+      if (!is_data(*row)) continue;
+      if (layout_.covers(row->cells)) return row;
+      const Cells& names = layout_.width() > names_.size() ? layout_.header : names_;
+      if (schema_.kind == Kind::kIntegers) {
+        refuse_words(*row);
+        throw InputError("{}:{}: expected {} columns ({}), found {}", origin_, row->line, names.size(),
+                         fmt::join(names, ", "), row->cells.size());
+      }
+      throw InputError(
+          "{}:{}: {} cells, but there are {} columns ({}); quote cells that hold the separator, and start notes with #",
+          origin_, row->line, row->cells.size(), names.size(), fmt::join(names, ", "));
+    }
+    return std::nullopt;
+  }
+
+  bool is_data(const Row& row) {
+    const auto fit = [&] { return fits(row.cells, schema_, layout_); };
+    if (row.comment) {
+      const std::string_view text = trimmed(row.text);
+      if (schema_.kind == Kind::kText && text.size() > 1 && text[1] != ' ' && text[1] != '#' && fit())
+        warn(row, "is skipped as a comment; quote its first cell if it is a row");
+      return false;
+    }
+    if (row.cells.empty()) {
+      throw InputError("{}:{}: a quote is never closed or has text after it, or the row is too wide", origin_,
+                       row.line);
+    }
+    if (is_blank(row, schema_, layout_)) return false;
+    if (row.line < layout_.first_line || row.line == layout_.header_line) {
+      if (row.line != layout_.header_line)
+        warn(row, fmt::format("is skipped as a title; it is no row of {}", fmt::join(names_, ", ")));
+      last_above_ = row.cells;
+      return false;
+    }
+    const auto named = order_named_by(row.cells, schema_);
+    // Files that were joined repeat their header.
+    if ((named == layout_.order || row.cells == last_above_) && !fit()) return false;
+    if (named && fit()) warn(row, "names the columns, but is not the first row, so it is read as data");
+    if (row.text.find('"') == row.text.npos && std::ranges::all_of(row.cells, &std::string::empty))
+      warn(row, "is read as a row of empty cells; remove it, or quote them");
+    return true;
+  }
+
+  [[nodiscard]] std::uint64_t integer_in(const Row& row, std::size_t column) const {
+    const std::string& cell = row.cells[layout_.order[column]];
+    if (schema_.columns[column].fits(cell)) return table_lines::parse_unsigned(cell).value();
+    refuse_words(row);
+    throw InputError(
+        "{}:{}: '{}' in column '{}' is not an unsigned 64-bit integer; write plain digits, and start notes with #",
+        origin_, row.line, excerpt(cell), names_[column]);
+  }
+
+  /// Where the very first row has no digit, the file is of another kind altogether.
+  void refuse_words(const Row& row) const {
+    if (row.line != layout_.first_line || std::ranges::any_of(row.cells, table_lines::looks_numeric)) return;
+    throw InputError("{}: no line holds unsigned integers; expected rows of {}", origin_, fmt::join(names_, ", "));
+  }
+
+  void require_room(std::size_t rows, std::size_t most_cells, std::size_t line) const {
+    if ((rows + 1) * names_.size() <= most_cells) return;
+    throw InputError("{}:{}: the table has more cells than the limit of {}", origin_, line, most_cells);
+  }
+
+  void warn(const Row& row, std::string_view problem) {
+    constexpr std::size_t kMaxWarnings = 30;
+    if (warnings.size() > kMaxWarnings) return;
+    warnings.push_back(
+        warnings.size() < kMaxWarnings
+            ? fmt::format("{}:{}: '{}' {}", origin_, row.line, excerpt(trimmed(row.text)), problem)
+            : fmt::format("{}:{}: further warnings, from this line on, are left out", origin_, row.line));
+  }
+
+  std::string_view origin_;
+  table_layout::Schema schema_;
+  table_layout::Layout layout_;
+  table_layout::Cursor cursor_;
+  Cells names_;
+  Cells last_above_;  ///< The header, or the title that stands in its place.
+};
+
+void log_warnings(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) log::warn("{}", warning);
+}
+
+/// "1,234" in a file that also holds decimal points is a thousand and more.
+bool comma_may_group_thousands(const TextTable& table, std::size_t row, std::size_t column) {
+  const auto grouped = [](const std::string& cell) {
+    const std::size_t comma = cell.find(',');
+    return comma != std::string::npos && comma >= 1 && comma <= 3 && cell.size() == comma + 4 && cell[0] != '0';
+  };
+  if (!grouped(table.rows[row][column])) return false;
+  constexpr std::size_t kSampledRows = 1000;
+  for (std::size_t other = 0; other < std::min(table.rows.size(), kSampledRows); ++other) {
+    const std::string& cell = table.rows[other][column];
+    if (!table_lines::is_number(cell)) continue;
+    if (cell.find('.') != std::string::npos) return true;
+    if (cell.find(',') != std::string::npos && !grouped(cell)) return false;
+  }
+  return table.separator != ';';
+}
+
+}  // namespace
+
+TextTable parse_table(std::string_view text, std::string_view origin, const HeaderRule& rule) {
+  TableReader reader(text, origin, {Kind::kHeaded, {}, rule});
+  TextTable table = reader.read_text_cells();
+  log_warnings(reader.warnings);
+  return table;
+}
+
+DeclaredTable parse_declared_table(std::string_view text, std::string_view origin,
+                                   const std::vector<DeclaredColumn>& columns) {
+  TableReader reader(text, origin, {Kind::kText, columns});
+  return {reader.read_text_cells(), std::move(reader.warnings)};
+}
+
+TextTable read_declared_table(const std::filesystem::path& path, const std::vector<DeclaredColumn>& columns) {
+  DeclaredTable read = parse_declared_table(read_text(path, kMaxTableBytes), path.string(), columns);
+  log_warnings(read.warnings);
+  return std::move(read.table);
+}
+
+UnsignedTable parse_unsigned_table(std::string_view text, std::string_view origin,
+                                   const std::vector<std::string>& columns) {
+  // Alone in its row, "1,0" is likelier two cells than a decimal.
+  const auto is_integer = [alone = columns.size() == 1](std::string_view cell) {
+    return table_lines::parse_unsigned(cell) && !(alone && cell.find(',') != cell.npos);
+  };
+  table_layout::Schema schema{Kind::kIntegers};
+  for (const std::string& name : columns) schema.columns.push_back({name, is_integer});
+  TableReader reader(text, origin, std::move(schema));
+  UnsignedTable table = reader.read_integers();
+  table.warnings = std::move(reader.warnings);
+  return table;
+}
+
+UnsignedTable read_unsigned_table(const std::filesystem::path& path, const std::vector<std::string>& columns) {
+  UnsignedTable table = parse_unsigned_table(read_text(path, kMaxTableBytes), path.string(), columns);
+  log_warnings(table.warnings);
+  return table;
+}
+
+double cell_number(const TextTable& table, std::size_t row, std::size_t column, std::string_view origin) {
+  const std::string& cell = table.rows.at(row).at(column);
+  const auto value = table_lines::parse_number(cell);
+  if (value && !comma_may_group_thousands(table, row, column)) return *value;
+  const std::string place =
+      fmt::format("{}:{}: '{}' in column '{}'", origin, table.lines[row], excerpt(cell), table.header[column]);
+  if (!value) throw InputError("{} is not a number; write it like 1234.5", place);
+  throw InputError("{} is ambiguous; write it with a decimal point and without thousands separators", place);
+}
+
+}  // namespace ptxtune

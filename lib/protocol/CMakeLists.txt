@@ -1,0 +1,1 @@
+ptxtune_module(protocol USES base input formats)

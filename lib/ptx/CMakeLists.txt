@@ -1,1 +1,0 @@
-ptxtune_module(ptx HOT USES base)

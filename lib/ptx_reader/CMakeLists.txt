@@ -1,0 +1,1 @@
+ptxtune_module(ptx_reader HOT USES base)

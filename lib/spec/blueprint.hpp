@@ -1,0 +1,72 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/plan.hpp"
+#include "spec/kernel_spec.hpp"
+#include "spec/node.hpp"
+
+/// What the planner needs to know about a thing to tune, be it a user's kernel or a shipped workload.
+namespace ptxtune {
+
+/// One CUDA C++ compilation, or PTX that is taken as it is.
+struct Unit {
+  std::filesystem::path file;
+  bool is_ptx = false;
+  Config macros;  ///< Configurations that agree on these share the compilation.
+  std::vector<std::string> options;
+  std::string preamble;  ///< Generated source that is put before the file.
+  bool operator==(const Unit&) const = default;
+};
+
+/// A candidate before compiling. The planner fills in `id`, `dims`, `gate`, `warmup`, `repeats` and each launch's
+/// `ptx`, and turns each `entry` and symbol name from its source form into the PTX's.
+struct Recipe {
+  std::vector<Unit> units;
+  std::vector<std::size_t> unit_of_launch;  ///< Empty when every launch is in units[0].
+  Candidate candidate;
+  std::optional<std::string> over_limit;  ///< Why this configuration cannot work, if that is known already.
+};
+
+/// Keeps bytes in the plan's `data/` folder and returns their relative path. Equal bytes are stored once.
+/// `name` is a hint with the extension, such as "edge.0.bin".
+using StoreData = std::function<std::string(std::string_view name, std::string_view bytes)>;
+
+class Blueprint {
+ public:
+  virtual ~Blueprint() = default;
+
+  /// What candidates share: `workload`, `inputs`, `work`, `sizes`, `buffers`, `checks`, `trace`, `conditions`,
+  /// `outputs`, and any constants to add to `problem`. Called once, before recipe().
+  virtual Plan shared(const StoreData& store) = 0;
+  /// May be called from several threads. Throws InputError when the spec is at fault.
+  [[nodiscard]] virtual Recipe recipe(const Config& config) const = 0;
+
+  /// Where the spec describes launch number `launch` of recipe(config), for errors.
+  [[nodiscard]] virtual spec::Place launch_place(const Config& /*config*/, std::size_t /*launch*/) const { return {}; }
+  /// The configuration or kernel that is named to give the expected values. Null leaves that to the first candidate.
+  [[nodiscard]] virtual const spec::ReferenceSpec* reference() const { return nullptr; }
+  [[nodiscard]] virtual Recipe reference_recipe(const spec::ReferenceSpec& named) const { return recipe(named.dims); }
+  /// The user's program that gives them instead, if there is one.
+  [[nodiscard]] virtual const spec::CommandSpec* reference_command() const { return nullptr; }
+};
+
+/// A spec's `[workload]`, as each workload's make_blueprint() takes it.
+struct WorkloadRequest {
+  spec::Node table;                            ///< The `[workload]` table, `kind` included.
+  std::filesystem::path spec_folder;           ///< Relative paths in `table` start here.
+  std::optional<std::filesystem::path> input;  ///< `--input`, else the table's `input`; already resolved.
+  Constants problem;                           ///< After `--set`.
+  std::vector<Dimension> dims;
+  std::filesystem::path kernel_folder;  ///< The installed `ptx/` folder.
+
+  /// "spec.toml:12:8", for an error about the workload as a whole.
+  [[nodiscard]] std::string place() const { return table.at("kind").place.name(); }
+};
+
+}  // namespace ptxtune

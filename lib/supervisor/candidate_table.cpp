@@ -1,0 +1,158 @@
+#include "supervisor/candidate_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace ptxtune::supervisor {
+namespace {
+
+/// Fills in what the plan says, and the worker does not.
+void label(Verdict& verdict, const Candidate& candidate, std::string key) {
+  verdict.id = candidate.id;
+  verdict.dims = candidate.dims;
+  verdict.unsafe_candidate = candidate.unsafe_candidate;
+  verdict.warmup = candidate.warmup;
+  verdict.repeats = candidate.repeats;
+  verdict.work = candidate.work;
+  verdict.key = std::move(key);
+}
+
+}  // namespace
+
+const CandidateTable::Entry* CandidateTable::add(Candidate candidate, std::string key, const std::string& released_key,
+                                                 Use use) {
+  const std::lock_guard lock(mutex_);
+  std::optional<Verdict> earlier = store_.take(key);
+  if (std::optional<Verdict> released = store_.take(released_key); released && !earlier) {
+    // Only a judgement of its values depends on the tolerance.
+    if (released->status != Status::kWrongResult || use == Use::kOnlyIfFinished) earlier = std::move(released);
+    if (earlier) {
+      earlier->audit.reset();
+      earlier->cautions.erase(Caution::kZerosPass);
+    }
+  }
+  if (use == Use::kMeasureAgain) earlier.reset();
+  if (use == Use::kOnlyIfFinished && !earlier) return nullptr;
+  const bool resumed = earlier.has_value();
+  if (!resumed) earlier = store_.take_abandoned(key);
+  const bool abandoned = !resumed && earlier.has_value();
+  // A failure that is only being kept must be judged anew by a later run.
+  const bool keeps_key = resumed && earlier->status == Status::kWrongResult;
+  if (keeps_key) key = earlier->key;
+  Entry& entry = entries_.emplace_back(Entry{std::move(candidate), std::move(earlier).value_or(Verdict{})});
+  label(entry.verdict, entry.candidate, std::move(key));
+  ++totals_.candidates;
+  if (resumed) {
+    ++totals_.resumed;
+    count(entry.verdict);
+  }
+  if (resumed || entry.candidate.unsafe_candidate) {
+    announce(entry);
+  } else if (abandoned) {
+    announce(entry);
+    abandoned_.push_back(&entry);
+  } else {
+    queue_.push_back(&entry);
+  }
+  return resumed ? nullptr : &entry;
+}
+
+void CandidateTable::close() {
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  queue_.insert(queue_.end(), abandoned_.begin(), abandoned_.end());
+  abandoned_.clear();
+}
+
+CandidateTable::Entry* CandidateTable::take(const std::function<bool(const Candidate&)>& is_ready) {
+  constexpr std::size_t kLookAhead = 64;
+  const std::lock_guard lock(mutex_);
+  const auto end = queue_.begin() + static_cast<std::ptrdiff_t>(std::min(kLookAhead, queue_.size()));
+  const auto found = std::find_if(queue_.begin(), end, [&](const Entry* entry) { return is_ready(entry->candidate); });
+  if (found == end) return nullptr;
+  Entry* entry = *found;
+  queue_.erase(found);
+  return entry;
+}
+
+bool CandidateTable::drained() const {
+  const std::lock_guard lock(mutex_);
+  return closed_ && queue_.empty();
+}
+
+void CandidateTable::record(Entry& entry, Verdict result) {
+  if (!result.times_ms.empty()) result.summary = stats::summarize(result.times_ms);
+  result.gpu_seconds = std::round(result.gpu_seconds * 1e6) / 1e6;
+  const std::lock_guard lock(mutex_);
+  label(result, entry.candidate, entry.verdict.key);
+  entry.verdict = std::move(result);
+  count(entry.verdict);
+  store_.record(entry.verdict);
+  announce(entry);
+}
+
+void CandidateTable::announce(Entry& entry) {
+  if (!std::exchange(entry.announced, true)) announce_(entry.verdict);
+}
+
+void CandidateTable::abandon(Entry& entry, double seconds) {
+  const std::lock_guard lock(mutex_);
+  entry.verdict.gpu_seconds = std::ceil(seconds * 1e3) / 1e3;
+  entry.verdict.detail = fmt::format(
+      "still running after {:.1f} s, when the budget ended; the next run tries it last. If it hangs, a --timeout well "
+      "below --budget shows that",
+      seconds);
+}
+
+std::optional<Candidate> CandidateTable::next_unfailed(std::size_t& position) const {
+  const std::lock_guard lock(mutex_);
+  while (position < entries_.size()) {
+    const Entry& entry = entries_[position++];
+    const bool unfailed = entry.verdict.status == Status::kOk || entry.verdict.status == Status::kNotRun;
+    if (unfailed && !entry.candidate.unsafe_candidate) return entry.candidate;
+  }
+  return std::nullopt;
+}
+
+std::optional<Verdict> CandidateTable::verdict_of(const std::string& id) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.candidate.id == id; });
+  return found != entries_.end() ? std::optional(found->verdict) : std::nullopt;
+}
+
+void CandidateTable::revoke(Entry& entry, const Verdict& failure) {
+  const std::lock_guard lock(mutex_);
+  Verdict& verdict = entry.verdict;
+  verdict.status = failure.status;
+  verdict.detail = failure.detail;
+  if (!failure.accuracy.empty()) verdict.accuracy = failure.accuracy;
+  verdict.audit.reset();
+  verdict.cautions = failure.cautions;
+  verdict.times_ms.clear();
+  verdict.selection_times_ms.clear();
+  verdict.summary.reset();
+  verdict.stop_reason = StopReason::kNone;
+  store_.record(verdict);
+}
+
+void CandidateTable::count(const Verdict& verdict) {
+  ++totals_.finished;
+  if (!can_win(verdict)) return;
+  const double ms = verdict.summary.value().median_ms;
+  totals_.best_ms = totals_.best_ms > 0 ? std::min(totals_.best_ms, ms) : ms;
+}
+
+void CandidateTable::sync_if_due() {
+  const std::lock_guard lock(mutex_);
+  store_.sync_if_due();
+}
+
+CandidateTable::Totals CandidateTable::totals() const {
+  const std::lock_guard lock(mutex_);
+  return totals_;
+}
+
+}  // namespace ptxtune::supervisor

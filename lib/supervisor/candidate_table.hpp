@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "supervisor/store.hpp"
+
+namespace ptxtune::supervisor {
+
+/// The run's candidates, each with its verdict, and the queue of those still to be measured. Thread-safe.
+class CandidateTable {
+ public:
+  struct Entry {
+    Candidate candidate;
+    Verdict verdict;
+    bool announced = false;
+  };
+  struct Totals {
+    std::size_t candidates = 0;
+    std::size_t finished = 0;
+    std::size_t resumed = 0;
+    double best_ms = 0;  ///< 0 until one is right.
+  };
+  enum class Use { kResume, kMeasureAgain, kOnlyIfFinished };
+
+  /// `announce` is called once for each candidate, with its first verdict.
+  CandidateTable(Store& store, std::function<void(const Verdict&)> announce)
+      : store_(store), announce_(std::move(announce)) {}
+
+  /// `released_key` is the key as releases with fixed default tolerances made it. Their timings still serve, and the
+  /// audit sees to the rest.
+  ///
+  /// The entry if it is to be measured; null when an earlier run's verdict stands, or it is left out.
+  const Entry* add(Candidate candidate, std::string key, const std::string& released_key, Use use);
+  /// No more will be added. Those that an earlier run abandoned join the queue now, so that they hold up no other.
+  void close();
+
+  /// The first safe candidate near the front of the queue that `is_ready`, so that one that is slow to assemble holds
+  /// up no other. An entry stays where it is, and is the taker's until it is recorded.
+  Entry* take(const std::function<bool(const Candidate&)>& is_ready);
+  /// True when take() will never give another.
+  [[nodiscard]] bool drained() const;
+  /// Makes a worker's result the entry's verdict, and journals it.
+  void record(Entry& entry, Verdict result);
+  /// Notes that the budget ended after it had run for this long.
+  void abandon(Entry& entry, double seconds);
+  /// The first candidate from `position` on that is safe and has not failed. Moves `position` past it.
+  std::optional<Candidate> next_unfailed(std::size_t& position) const;
+  /// Empty when the candidate is not among these.
+  [[nodiscard]] std::optional<Verdict> verdict_of(const std::string& id) const;
+  /// Journals that a candidate which had passed has failed after all.
+  void revoke(Entry& entry, const Verdict& failure);
+  void sync_if_due();
+  [[nodiscard]] Totals totals() const;
+
+  /// For use when no other thread is measuring.
+  std::deque<Entry>& entries() { return entries_; }
+
+ private:
+  void count(const Verdict& verdict);
+  void announce(Entry& entry);
+
+  Store& store_;
+  std::function<void(const Verdict&)> announce_;
+  mutable std::mutex mutex_;
+  std::deque<Entry> entries_;
+  std::deque<Entry*> queue_;
+  std::vector<Entry*> abandoned_;
+  bool closed_ = false;
+  Totals totals_;
+};
+
+}  // namespace ptxtune::supervisor

@@ -1,0 +1,139 @@
+#include "supervisor/device_runner.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/log.hpp"
+#include "base/signals.hpp"
+#include "formats/input_sets.hpp"
+#include "formats/serialize.hpp"
+#include "supervisor/race_rules.hpp"
+
+namespace ptxtune::supervisor {
+
+std::vector<std::string> ptx_files(const Candidate& candidate, const PlanFolder& folder) {
+  std::vector<std::string> files;
+  files.reserve(candidate.launches.size());
+  for (const Launch& launch : candidate.launches) files.push_back(folder.root() / launch.ptx);
+  return files;
+}
+
+const Candidate* needed_reference(const Plan& plan) {
+  const bool needed = plan.reference && std::any_of(plan.checks.begin(), plan.checks.end(), needs_reference);
+  return needed ? &plan.reference->candidate : nullptr;
+}
+
+bool cannot_be_reference(const Verdict& verdict) {
+  const bool never_started =
+      verdict.kernel_launches == 0 && (verdict.status == Status::kOverLimit || verdict.status == Status::kCompileError);
+  return never_started || verdict.cautions.contains(Caution::kFailedAsReference);
+}
+
+DeviceRunner::DeviceRunner(WorkerPool& pool, const Plan& plan, const PlanFolder& folder, CandidateTable& table,
+                           std::string other_device)
+    : pool_(pool), plan_(plan), folder_(folder), table_(table), other_device_(std::move(other_device)) {
+  // A tenth is kept back for the standbys' contexts and the runner's own buffers.
+  constexpr std::uint64_t kGrain = std::uint64_t{16} << 20U;
+  const std::uint64_t free_bytes = pool.ready().free_bytes / 10 * 9 / kGrain * kGrain;
+  pool.set_up({plan, folder.root(), free_bytes});
+}
+
+void DeviceRunner::work_through_queue(const Budget& budget) {
+  const auto is_ready = [&](const Candidate& candidate) {
+    return !pool_.is_assembling_ahead(ptx_files(candidate, folder_));
+  };
+  while (!table_.drained() && budget.allows_new_candidate()) {
+    if (CandidateTable::Entry* entry = table_.take(is_ready)) {
+      measure(*entry);
+    } else {
+      pool_.idle();
+    }
+  }
+}
+
+void DeviceRunner::measure(CandidateTable::Entry& entry) {
+  const Clock::time_point start = Clock::now();
+  Verdict result;
+  try {
+    result = run({.candidate = entry.candidate, .cutoff_ms = kContenderFactor * table_.totals().best_ms});
+  } catch (const Stopped&) {
+    if (caught_signal() == 0) table_.abandon(entry, seconds_since(start));
+    throw;
+  }
+  result.device = other_device_;
+  log::debug("{} {} in {:.1f} ms {}", config_text(result.dims), name_of(result.status), result.gpu_seconds * 1e3,
+             result.detail);
+  table_.record(entry, std::move(result));
+}
+
+Verdict DeviceRunner::run(worker::Job job) {
+  if (!reference_ && needed_reference(plan_) != nullptr) {
+    if (std::optional<Verdict> failure = establish_reference(job.candidate)) return std::move(*failure);
+  }
+  if (const auto failed = failed_references_.find(job.candidate.id); failed != failed_references_.end())
+    return failed->second;
+  const std::vector<std::string> files = ptx_files(job.candidate, folder_);
+  return pool_.run(std::move(job), files);
+}
+
+bool DeviceRunner::prepare(worker::Basis basis, const Candidate& candidate) {
+  if (!has_inputs(buffers_of(plan_, candidate), worker::inputs_of(basis))) return false;
+  if (needed_reference(plan_) == nullptr) {
+    return basis == worker::Basis::kSecond && std::ranges::any_of(plan_.checks, [](const Check& check) {
+             const auto* values = std::get_if<ValuesCheck>(&check);
+             return values != nullptr && !values->second_file.empty();
+           });
+  }
+  if (!reference_ && establish_reference(candidate)) return false;
+  if (!prepared_.contains(basis)) {
+    const Candidate& reference = reference_.value();
+    const Verdict result = pool_.run({.kind = worker::Job::Kind::kReference, .candidate = reference, .basis = basis},
+                                     ptx_files(reference, folder_));
+    if (reference.unsafe_candidate) pool_.replace_worker();
+    log::debug("ran the reference on other inputs in {:.1f} ms: {} {}", result.gpu_seconds * 1e3,
+               name_of(result.status), result.detail);
+    prepared_[basis] = result.status == Status::kOk;
+  }
+  return prepared_[basis];
+}
+
+std::optional<Verdict> DeviceRunner::establish_reference(const Candidate& wanted) {
+  if (!first_failure_) {
+    const Candidate& first = *needed_reference(plan_);
+    std::optional<Verdict> known =
+        plan_.reference.value().kind == Reference::Kind::kFirst ? table_.verdict_of(first.id) : std::nullopt;
+    if (!known || !cannot_be_reference(*known)) known = try_reference(first);
+    if (!reference_) first_failure_ = std::move(known);
+  }
+  // In the plan's order, so that every GPU and every resumed run settles on the same one.
+  while (!reference_) {
+    const std::optional<Candidate> next = table_.next_unfailed(next_stand_in_);
+    Verdict result = try_reference(next ? *next : wanted);
+    if (!next && !reference_) return result;
+  }
+  return std::nullopt;
+}
+
+Verdict DeviceRunner::try_reference(const Candidate& reference) {
+  if (const auto failed = failed_references_.find(reference.id); failed != failed_references_.end())
+    return failed->second;
+  Verdict result =
+      pool_.run({.kind = worker::Job::Kind::kReference, .candidate = reference}, ptx_files(reference, folder_));
+  log::debug("ran the reference in {:.1f} ms: {}", result.gpu_seconds * 1e3, name_of(result.status));
+  result.id = reference.id;
+  result.dims = reference.dims;
+  if (result.status != Status::kOk) {
+    if (plan_.reference.value().kind != Reference::Kind::kFirst) throw ReferenceFailed{std::move(result)};
+    result.cautions.insert(Caution::kFailedAsReference);
+    failed_references_[reference.id] = result;
+  } else {
+    reference_ = reference;
+  }
+  if (reference.unsafe_candidate) pool_.replace_worker();
+  // The tolerance of a few floats also follows their values on the second inputs.
+  const auto is_few = [](const Accuracy& one) { return one.elements <= kFewElements && one.rtol > 0; };
+  if (reference_ && std::ranges::any_of(result.accuracy, is_few)) prepare(worker::Basis::kSecond, reference);
+  return result;
+}
+
+}  // namespace ptxtune::supervisor

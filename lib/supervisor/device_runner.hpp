@@ -1,0 +1,75 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/plan_files.hpp"
+#include "protocol/budget.hpp"
+#include "supervisor/candidate_table.hpp"
+#include "supervisor/worker_pool.hpp"
+
+namespace ptxtune::supervisor {
+
+/// Thrown to end a wait when the run is interrupted or out of time.
+struct Stopped {};
+
+/// Thrown when the reference gives no result to check against.
+struct ReferenceFailed {
+  Verdict verdict;
+};
+
+/// The absolute paths of a candidate's PTX files.
+std::vector<std::string> ptx_files(const Candidate& candidate, const PlanFolder& folder);
+
+/// The candidate that supplies expected values, if a check needs any.
+const Candidate* needed_reference(const Plan& plan);
+
+/// True when this verdict of the first configuration shows that it cannot be the reference.
+bool cannot_be_reference(const Verdict& verdict);
+
+/// Measures a plan's candidates on one GPU.
+class DeviceRunner {
+ public:
+  /// `other_device` is this GPU's UUID where it is not the run's first.
+  DeviceRunner(WorkerPool& pool, const Plan& plan, const PlanFolder& folder, CandidateTable& table,
+               std::string other_device = {});
+
+  /// Measures from the table's queue until it is drained or the budget allows no more.
+  void work_through_queue(const Budget& budget);
+  void measure(CandidateTable::Entry& entry);
+  /// Runs a job, and the reference first if this GPU has not run it yet.
+  Verdict run(worker::Job job);
+  /// Sees to the expected values of the second or the signed inputs. False when there are no such inputs, or the
+  /// reference fails on them, which is no fault of any candidate.
+  bool prepare(worker::Basis basis, const Candidate& candidate);
+
+  /// The candidate whose outputs are the expected ones; null while there is none.
+  [[nodiscard]] const Candidate* reference() const { return reference_ ? &*reference_ : nullptr; }
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  /// Why the first configuration is not the reference, if it has been tried and is not.
+  [[nodiscard]] const std::optional<Verdict>& first_failure() const { return first_failure_; }
+
+  /// True when the reference is the first configuration, that failed, and a later one took its place.
+  [[nodiscard]] bool replaced_reference() const { return reference_ && first_failure_; }
+
+ private:
+  /// Gives the candidate's verdict if it and all before it fail, so that there is no reference yet.
+  std::optional<Verdict> establish_reference(const Candidate& wanted);
+  /// Sets reference_ if it succeeds. Throws ReferenceFailed unless another may take its place.
+  Verdict try_reference(const Candidate& reference);
+
+  WorkerPool& pool_;
+  const Plan& plan_;
+  const PlanFolder& folder_;
+  CandidateTable& table_;
+  std::string other_device_;
+  std::optional<Candidate> reference_;
+  std::optional<Verdict> first_failure_;
+  std::map<std::string, Verdict> failed_references_;  ///< By ID. A hang is not waited for twice.
+  std::map<worker::Basis, bool> prepared_;
+  std::size_t next_stand_in_ = 0;
+};
+
+}  // namespace ptxtune::supervisor

@@ -1,0 +1,220 @@
+#include "supervisor/worker_pool.hpp"
+
+#include <poll.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "base/log.hpp"
+
+namespace ptxtune::supervisor {
+namespace {
+
+constexpr int kPollMs = 2;
+/// Long enough for a GPU that has idled to reach its working clocks.
+constexpr double kFirstWarmUpS = 0.2;
+constexpr int kMostFailedStarts = 4;
+constexpr std::size_t kStandbysAfterFailure = 3;
+constexpr std::uint64_t kMemoryForMoreStandbys = std::uint64_t{20} << 30U;
+
+bool killed_from_outside(const ExitStatus& status) {
+  return status.signal == SIGKILL || status.signal == SIGTERM || status.signal == SIGINT || status.signal == SIGHUP;
+}
+
+Verdict failure(const worker::Job& job, Status status, std::string detail) {
+  return {.id = job.candidate.id, .dims = job.candidate.dims, .status = status, .detail = std::move(detail)};
+}
+
+}  // namespace
+
+WorkerPool::WorkerPool(Options options, AssemblyQueue& assembly_queue)
+    : options_(std::move(options)), assembly_queue_(assembly_queue), standbys_(options_.alone ? 0 : 1) {
+  start_workers();
+}
+
+WorkerPool::~WorkerPool() {
+  for (WorkerProcess& worker : workers_) {
+    if (options_.alone) worker.dismiss();
+    worker.kill();
+  }
+}
+
+void WorkerPool::start_workers() {
+  while (workers_.size() < 1 + standbys_) {
+    workers_.emplace_back(options_.ordinal, options_.cubin_folder, reference_file_.get(), assembly_queue_);
+  }
+}
+
+worker::Found WorkerPool::found() {
+  while (true) {
+    for (const WorkerProcess& worker : workers_) {
+      if (worker.found()) return *worker.found();
+    }
+    idle();
+  }
+}
+
+worker::Ready WorkerPool::ready() {
+  WorkerProcess& worker = acquire({});
+  if (!std::exchange(warmed_, true)) worker.begin(worker::WarmUp{kFirstWarmUpS});
+  return worker.ready().value();
+}
+
+void WorkerPool::set_up(const worker::Setup& setup) {
+  setup_ = worker::encode(worker::Request(setup));
+  timeout_s_ = setup.plan.measure.timeout_s;
+}
+
+void WorkerPool::idle() {
+  start_workers();
+  attend();
+}
+
+void WorkerPool::settle() {
+  standbys_ = std::min(standbys_, std::max<std::size_t>(workers_.size(), 2) - 1);
+  const auto starting = [](const WorkerProcess& worker) { return !worker.ready(); };
+  for (start_workers(); std::any_of(workers_.begin(), workers_.end(), starting);) attend();
+}
+
+WorkerProcess* WorkerPool::ready_standby() {
+  for (WorkerProcess& worker : workers_) {
+    if (&worker != active_ && worker.ready()) return &worker;
+  }
+  return nullptr;
+}
+
+bool WorkerPool::any_pending(const std::vector<std::string>& ptx_files) const {
+  return std::any_of(ptx_files.begin(), ptx_files.end(),
+                     [&](const auto& path) { return assembly_queue_.is_pending(path); });
+}
+
+bool WorkerPool::is_assembling_ahead(const std::vector<std::string>& ptx_files) {
+  return active_ != nullptr && ready_standby() != nullptr && any_pending(ptx_files);
+}
+
+WorkerProcess& WorkerPool::acquire(const std::vector<std::string>& ptx_files) {
+  for (start_workers();; idle()) {
+    if (active_ == nullptr) active_ = ready_standby();
+    // A worker never assembles while it measures, so that a crash has one possible cause.
+    if (active_ == nullptr || active_->busy() || active_->assemblies() > 0) continue;
+    if (!any_pending(ptx_files)) return *active_;
+    if (ready_standby() == nullptr) hand_out_assemblies(*active_);
+  }
+}
+
+void WorkerPool::hand_out_assemblies(WorkerProcess& worker) {
+  static const std::size_t most = std::size_t{core_count()} + 2;
+  while (worker.assemblies() < most) {
+    const auto path = assembly_queue_.claim();
+    if (!path) return;
+    worker.assemble(*path);
+  }
+}
+
+void WorkerPool::attend() {
+  if (WorkerProcess* standby = active_ != nullptr ? ready_standby() : nullptr) hand_out_assemblies(*standby);
+  std::vector<pollfd> channels;
+  for (const WorkerProcess& worker : workers_) channels.push_back({.fd = worker.fd(), .events = POLLIN});
+  const auto poll = [&](int ms) { return ::poll(channels.data(), channels.size(), ms) > 0; };
+  bool news = false;
+  for (; !news && Clock::now() < eager_until_; std::this_thread::yield()) news = poll(0);
+  if (!news) poll(kPollMs);
+  auto channel = channels.begin();
+  for (auto next = workers_.begin(); next != workers_.end();) {
+    WorkerProcess& worker = *next++;
+    if ((channel++)->revents != 0) worker.listen();
+    if (&worker != on_job_ && (worker.gone() || worker.overdue())) drop_lost(worker);
+  }
+  options_.tick();
+}
+
+void WorkerPool::drop_lost(WorkerProcess& worker) {
+  const bool started = worker.ready().has_value();
+  const bool found_gpu = worker.found().has_value();
+  const auto gave_up = worker.gave_up();
+  const bool late = !worker.gone();
+  const std::string death = late ? "it passed its deadline" : worker.reap().describe();
+  retire(worker);
+  const std::string why = gave_up ? gave_up->message : "the worker died: " + death;
+  log::debug("lost a worker: {}", why);
+  if (gave_up && !found_gpu) throw Error(gave_up->code, why);
+  if (started && !gave_up) return;
+  if (!workers_.empty()) {
+    // There is no room for another context: the GPU takes one process at a time, or its memory is spoken for.
+    standbys_ = workers_.size() - 1;
+  } else if (late || ++failed_starts_ >= kMostFailedStarts) {
+    throw MachineError("cannot use GPU {}: {}", options_.ordinal, why);
+  } else {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+}
+
+ExitStatus WorkerPool::retire(WorkerProcess& worker) {
+  if (active_ == &worker) active_ = nullptr;
+  if (on_job_ == &worker) on_job_ = nullptr;
+  const ExitStatus status = worker.reap();
+  workers_.remove_if([&](const WorkerProcess& other) { return &other == &worker; });
+  return status;
+}
+
+void WorkerPool::replace_worker() {
+  if (active_ == nullptr) return;
+  if (standbys_ > 0 && active_->ready()->device.memory_bytes >= kMemoryForMoreStandbys) {
+    standbys_ = kStandbysAfterFailure;
+  }
+  retire(*active_);
+}
+
+Verdict WorkerPool::run(worker::Job job, const std::vector<std::string>& ptx_files) {
+  for (bool retried = false;; retried = true) {
+    WorkerProcess& worker = acquire(ptx_files);
+    job.own_workers = static_cast<std::uint32_t>(workers_.size());
+    const Clock::time_point start = Clock::now();
+    std::optional<Verdict> verdict = attempt(job, worker);
+    if (!verdict && !retried) continue;
+    if (!verdict)
+      verdict = failure(job, Status::kFault, "the worker was killed twice, perhaps for lack of host memory");
+    verdict->gpu_seconds = seconds_since(start);
+    return std::move(*verdict);
+  }
+}
+
+std::optional<Verdict> WorkerPool::attempt(const worker::Job& job, WorkerProcess& worker) {
+  worker.set_up(setup_);
+  worker.begin(job);
+  on_job_ = &worker;
+  eager_until_ = after(worker::kEagerS);
+  std::optional<worker::Activity> late;
+  try {
+    while (worker.busy() && !worker.gone() && !late) {
+      attend();
+      late = worker.overdue();
+      if (late) worker.listen();
+    }
+  } catch (...) {
+    retire(worker);
+    throw;
+  }
+  on_job_ = nullptr;
+  failed_starts_ = 0;
+
+  if (!worker.busy()) {
+    Verdict verdict = worker.take_outcome();
+    if (verdict.status == Status::kFault || verdict.status == Status::kTimeout) replace_worker();
+    return verdict;
+  }
+  if (const auto& gave_up = worker.gave_up()) throw Error(gave_up->code, gave_up->message);
+  const bool died = worker.gone();
+  const ExitStatus death = worker.reap();
+  replace_worker();
+  if (died && killed_from_outside(death)) return std::nullopt;
+  if (died) return failure(job, Status::kFault, "the worker died: " + death.describe());
+  if (late == worker::Activity::kRunning) {
+    return failure(job, Status::kTimeout, fmt::format("a launch did not finish within the limit of {} s", timeout_s_));
+  }
+  return failure(job, Status::kTimeout,
+                 fmt::format("the worker was stuck for {} s while {}; PTXTUNE_SETUP_TIMEOUT sets that limit",
+                             worker::setup_timeout_s(), describe(*late)));
+}
+
+}  // namespace ptxtune::supervisor

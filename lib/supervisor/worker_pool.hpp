@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "supervisor/worker_process.hpp"
+
+namespace ptxtune::supervisor {
+
+/// The worker processes on one GPU: one that measures, and standbys.
+///
+/// A fault ruins a CUDA context, and only the death of its process stops a hung kernel. So a failure costs the worker,
+/// and a new one needs a few hundred milliseconds for its context, as long as dozens of candidates take. A standby has
+/// paid for that beforehand, and takes over at once. The reference's outputs are in shared memory, so they survive.
+///
+/// Meanwhile a standby assembles the PTX of the coming candidates into the cubin cache, on all cores. The measuring
+/// worker does so only when there is no standby, and never during a job, so that a crash has one possible cause.
+///
+/// There is one standby at first. After a failure there are three, on a GPU with 20 GiB or more: failures come in
+/// clusters, and each context takes about 0.5 GB. Where a standby cannot start, as on a GPU in exclusive mode, the pool
+/// does without. It polls every 2 ms, and the watchdog is its look at each worker's Heartbeat.
+///
+/// A pool must stay on the thread that made it, because a worker dies with the thread that started it.
+class WorkerPool {
+ public:
+  struct Options {
+    std::uint32_t ordinal = 0;
+    std::filesystem::path cubin_folder;
+    bool alone = false;  ///< No standby, and an orderly exit: for a run under a profiler.
+    /// Called every few milliseconds while waiting. It may throw to end the wait.
+    std::function<void()> tick;
+  };
+
+  /// Starts the workers, and does not wait for them.
+  WorkerPool(Options options, AssemblyQueue& assembly_queue);
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+  ~WorkerPool();
+
+  // Any of these throws MachineError when no worker can be started or one cannot be reaped.
+  worker::Found found();
+  /// Also starts warming the GPU up.
+  worker::Ready ready();
+  void set_up(const worker::Setup& setup);
+  /// Looks after the workers for a moment.
+  void idle();
+  /// Waits until no worker is creating its context, which disturbs timings.
+  void settle();
+
+  /// True when a standby is there to assemble these files, and has yet to.
+  bool is_assembling_ahead(const std::vector<std::string>& ptx_files);
+
+  /// Runs the job under the watchdog, once these files are assembled. Replaces the worker after a timeout or a fault.
+  Verdict run(worker::Job job, const std::vector<std::string>& ptx_files);
+  void replace_worker();
+
+ private:
+  WorkerProcess& acquire(const std::vector<std::string>& ptx_files);
+  /// Empty when something other than the job killed the worker.
+  std::optional<Verdict> attempt(const worker::Job& job, WorkerProcess& worker);
+  ExitStatus retire(WorkerProcess& worker);
+  void start_workers();
+  void attend();
+  void drop_lost(WorkerProcess& worker);
+  void hand_out_assemblies(WorkerProcess& worker);
+  WorkerProcess* ready_standby();
+  [[nodiscard]] bool any_pending(const std::vector<std::string>& ptx_files) const;
+
+  Options options_;
+  AssemblyQueue& assembly_queue_;
+  Fd reference_file_ = memory_file("reference");
+  std::list<WorkerProcess> workers_;
+  WorkerProcess* active_ = nullptr;
+  WorkerProcess* on_job_ = nullptr;
+  Clock::time_point eager_until_;
+  std::size_t standbys_;
+  int failed_starts_ = 0;
+  bool warmed_ = false;
+  std::string setup_;
+  double timeout_s_ = 0;
+};
+
+}  // namespace ptxtune::supervisor

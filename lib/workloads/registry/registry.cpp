@@ -1,0 +1,82 @@
+#include "workloads/registry/registry.hpp"
+
+#include <map>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "spec/kernel_blueprint.hpp"
+#include "workloads/epistemic/blueprint.hpp"
+#include "workloads/ifds/blueprint.hpp"
+#include "workloads/resident/blueprint.hpp"
+
+namespace ptxtune::workloads {
+namespace {
+
+using MakeBlueprint = std::unique_ptr<Blueprint> (*)(const WorkloadRequest&);
+
+MakeBlueprint maker_of(const spec::WorkloadSpec& workload) {
+  const std::map<std::string, MakeBlueprint> makers{
+      {"epistemic", epistemic::make_blueprint},
+      {"ifds", ifds::make_blueprint},
+      {"resident", resident::make_blueprint},
+  };
+  std::vector<std::string> kinds;
+  kinds.reserve(makers.size());
+  for (const auto& [kind, maker] : makers) kinds.push_back(kind);
+  return makers.at(workload.table.at("kind").one_of(kinds));
+}
+
+/// share/ptxtune/ptx of an installation, or the checkout's ptx/ for a program in its build folder.
+fs::path kernel_folder() {
+  const fs::path prefix = executable_path().parent_path().parent_path();
+  const fs::path installed = prefix / "share/ptxtune/ptx";
+  for (const fs::path& folder :
+       {installed, prefix / "ptx", prefix.parent_path() / "ptx", fs::path(PTXTUNE_BUILT_FROM) / "ptx"}) {
+    if (std::error_code missing; fs::is_directory(folder / "ifds", missing)) return folder;
+  }
+  throw MachineError("cannot find the shipped kernels in {}; keep share/ beside the program's bin/",
+                     installed.string());
+}
+
+/// A workload's blueprint, with what the spec adds to any workload.
+class WorkloadBlueprint final : public Blueprint {
+ public:
+  WorkloadBlueprint(const spec::Spec& spec, const spec::WorkloadSpec& workload)
+      : own_(maker_of(workload)({.table = workload.table,
+                                 .spec_folder = spec.file.parent_path(),
+                                 .input = workload.input,
+                                 .problem = spec.space.constants,
+                                 .dims = spec.space.dimensions,
+                                 .kernel_folder = kernel_folder()})),
+        options_(workload.options),
+        file_(spec.file.string()) {}
+
+  Plan shared(const StoreData& store) override { return own_->shared(store); }
+  [[nodiscard]] Recipe recipe(const Config& config) const override {
+    Recipe made = own_->recipe(config);
+    for (Unit& unit : made.units) unit.options.insert(unit.options.end(), options_.begin(), options_.end());
+    return made;
+  }
+  [[nodiscard]] spec::Place launch_place(const Config& /*config*/, std::size_t /*launch*/) const override {
+    return file_;
+  }
+
+ private:
+  std::unique_ptr<Blueprint> own_;
+  std::vector<std::string> options_;
+  spec::Place file_;
+};
+
+}  // namespace
+
+void check_kind(const spec::Spec& spec) {
+  if (const auto* workload = std::get_if<spec::WorkloadSpec>(&spec.subject)) maker_of(*workload);
+}
+
+std::unique_ptr<Blueprint> make_blueprint(const spec::Spec& spec) {
+  if (const auto* workload = std::get_if<spec::WorkloadSpec>(&spec.subject))
+    return std::make_unique<WorkloadBlueprint>(spec, *workload);
+  return std::make_unique<spec::KernelBlueprint>(std::get<spec::KernelSpec>(spec.subject), spec.space.constants);
+}
+
+}  // namespace ptxtune::workloads

@@ -1,0 +1,1 @@
+ptxtune_test(protocol USES protocol)

@@ -1,1 +1,0 @@
-ptxtune_test(ptx USES ptx)

@@ -1,0 +1,1 @@
+ptxtune_test(ptx_reader USES ptx_reader)
