@@ -121,7 +121,7 @@ class TableReader {
     }
     if (is_blank(row, schema_, layout_)) return false;
     if (row.line < layout_.first_line || row.line == layout_.header_line) {
-      if (row.line != layout_.header_line)
+      if (row.line != layout_.header_line && row.cells != layout_.header)
         warn(row, fmt::format("is skipped as a title; it is no row of {}", fmt::join(names_, ", ")));
       last_above_ = row.cells;
       return false;

@@ -97,6 +97,7 @@ TEST(UnsignedTable, ASkippedFirstLineIsNamed) {
                 ElementsAre(HasSubstr(fmt::format("e.tsv:1: '{}' is skipped", first))));
   }
   EXPECT_THAT(edges_of("# note\nsrc dst\n3 4\n").warnings, ElementsAre());
+  EXPECT_THAT(edges_of("src dst\nsrc dst\n3 4\n").warnings, ElementsAre());
 }
 
 TEST(UnsignedTable, AnyRowsReadBackWithAnySeparator) {
