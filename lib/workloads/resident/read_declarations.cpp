@@ -13,7 +13,7 @@ u64 greatest(ColumnType type) { return width_of(type) == 8 ? ~0ULL : ~0U; }
 
 void read_columns(const Node& list, Variable& variable) {
   for (const Node& item : list.items()) {
-    const std::string text = item.string();
+    const std::string& text = item.string();
     const std::size_t colon = text.find(':');
     const std::string name = text.substr(0, colon);
     check_name(item, name);
@@ -91,7 +91,7 @@ void read_heads(const Node& list, Program& program) {
   names.reserve(program.variables.size());
   for (const Variable& variable : program.variables) names.push_back(variable.relation.name);
   for (const Node& item : list.items()) {
-    const std::string name = item.string();
+    const std::string& name = item.string();
     const auto head = static_cast<u32>(std::find(names.begin(), names.end(), name) - names.begin());
     if (head == names.size())
       item.place.fail("'{}' is not under [workload.relations]{}", name, suggestion(name, names));

@@ -128,7 +128,7 @@ u32 read_column(const Node& node, const Variable& input) {
 }
 
 Comparison read_comparison(const Node& node, const Variable& input, const Constants& problem) {
-  const std::string text = node.string();
+  const std::string& text = node.string();
   const std::optional<Sides> sides = split_comparison(text);
   if (!sides) {
     node.place.fail("\"{}\" is not a comparison; write two columns or numbers round one of {}", text,
