@@ -9,10 +9,6 @@ bool is_word_part(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
 }
 
-std::string_view first_line(std::string_view text) {
-  return {text.begin(), std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; })};
-}
-
 /// Without leading blanks, block comments and line continuations.
 std::string_view skip_blanks(std::string_view text) {
   while (true) {
@@ -43,11 +39,11 @@ std::vector<Include> find_includes(std::string_view text) {
   constexpr std::string_view kQuery = "__has_include";
   std::vector<Include> includes;
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  for (std::size_t start = 0; start < text.size(); start = start + first_line(text.substr(start)).size() + 1) {
+  for (std::size_t start = 0; start < text.size(); start = std::min(text.find('\n', start), text.size()) + 1) {
     std::string_view rest = skip_blanks(text.substr(start));
     if (!rest.starts_with('#')) {
       // A directive may follow the end of a comment that began on an earlier line.
-      const std::size_t end = first_line(rest).find("*/");
+      const std::size_t end = rest.substr(0, rest.find('\n')).find("*/");
       if (end == rest.npos) continue;
       rest = skip_blanks(rest.substr(end + 2));
       if (!rest.starts_with('#')) continue;
@@ -67,7 +63,7 @@ std::vector<std::string> leading_includes(std::string_view text) {
   constexpr std::string_view kDirective = "#include";
   std::vector<std::string> names;
   while (!(text = skip_blanks(text)).empty()) {
-    const std::string_view line = first_line(text);
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     if (line.ends_with('\\')) break;
     if (line.empty() || line.starts_with("//")) {
       text.remove_prefix(std::min(line.size() + 1, text.size()));

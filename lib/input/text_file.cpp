@@ -72,12 +72,14 @@ const char* utf16_name(std::string_view bytes) {
 }
 
 std::string to_utf8(std::string bytes, std::string_view origin) {
-  if (const char* utf16 = utf16_name(bytes)) {
+  const char* const utf16 = utf16_name(bytes);
+  if (utf16 != nullptr) {
     std::optional<std::string> text = converted(bytes, utf16, "UTF-8");
     if (!text) throw InputError("{}: the UTF-16 text is damaged; save it as UTF-8", origin);
     bytes = std::move(*text);
   }
   if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
+  if (utf16 != nullptr) return bytes;
   const bool ascii = std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; });
   if (ascii || converted(bytes, "UTF-8", "UTF-16LE")) return bytes;
   return converted(bytes, "WINDOWS-1252", "UTF-8//IGNORE").value();  // Five of its bytes stand for nothing.
