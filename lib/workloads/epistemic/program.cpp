@@ -102,11 +102,7 @@ class ProgramBuilder {
       const std::uint32_t tiles = plan_.list_tiles + word(problem_.heads.size()) * row_tiles(plan_.most_output_rows);
       add_row_kernel("results.cu", "materialize", {tiles, 1, 1}, {results_argument(plan_)});
     }
-    add_row_kernel("coverage.cu", "coverage", {1, 1, 1},
-                   {BufferArg{"validated_by_warp"}, ScalarArg{ElementType::kU32, validating_warps_},
-                    ScalarArg{ElementType::kU32, plan_.sizes.literals}, BufferArg{"coverage"}});
-    recipe_.candidate.launches.back().timed = false;
-    recipe_.candidate.trace.pop_back();  // Its time is no part of the profile.
+    add_coverage();
     for (TraceField& field :
          observed_fields(validation_steps_, membership_steps_, !problem_.heads.empty() && !problem_.placeholder)) {
       recipe_.candidate.trace.push_back(std::move(field));
@@ -118,7 +114,7 @@ class ProgramBuilder {
   void add(const Unit& unit, Launch launch) {
     if (recipe_.units.empty() || recipe_.units.back() != unit) recipe_.units.push_back(unit);
     recipe_.unit_of_launch.push_back(recipe_.units.size() - 1);
-    recipe_.candidate.trace.push_back(workloads::step_time(launch.label));
+    if (launch.timed) recipe_.candidate.trace.push_back(workloads::step_time(launch.label));
     recipe_.candidate.launches.push_back(std::move(launch));
   }
 
@@ -128,6 +124,17 @@ class ProgramBuilder {
                                     .grid = grid,
                                     .block = {device::kRowThreads, 1, 1},
                                     .args = std::move(args)});
+  }
+
+  void add_coverage() {
+    add({.file = sources_ / "coverage.cu"},
+        {.label = "coverage",
+         .entry = "epistemic_coverage",
+         .grid = {1, 1, 1},
+         .block = {device::kRowThreads, 1, 1},
+         .args = {BufferArg{"validated_by_warp"}, ScalarArg{ElementType::kU32, validating_warps_},
+                  ScalarArg{ElementType::kU32, plan_.sizes.literals}, BufferArg{"coverage"}},
+         .timed = false});
   }
 
   void add_clear() {
