@@ -94,13 +94,13 @@ void Process::signal(int number) const {
   if (!status_) ::kill(-pid_, number);
 }
 
-std::optional<ExitStatus> Process::wait_for(std::chrono::duration<double> patience) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+std::optional<ExitStatus> Process::wait_for(Seconds patience) {
+  const auto deadline = Clock::now() + patience;
   while (!status_) {
     int status = 0;
     if (::waitpid(pid_, &status, WNOHANG) != 0) {
       status_ = decode_status(status);
-    } else if (std::chrono::steady_clock::now() >= deadline) {
+    } else if (Clock::now() >= deadline) {
       break;
     } else {
       std::this_thread::sleep_for(std::chrono::microseconds(500));

@@ -2,7 +2,6 @@
 
 #include <sys/types.h>
 
-#include <chrono>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -10,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/clock.hpp"
 #include "base/fd.hpp"
 
 namespace ptxtune {
@@ -41,7 +41,7 @@ class Process {
   [[nodiscard]] pid_t pid() const { return pid_; }
   void signal(int number) const;
   /// Empty when the child is still there after `patience`.
-  std::optional<ExitStatus> wait_for(std::chrono::duration<double> patience);
+  std::optional<ExitStatus> wait_for(Seconds patience);
   ExitStatus wait();
   /// Gives up on a child that cannot be reaped, so that the destructor does not wait for it.
   void abandon() { status_ = ExitStatus{}; }

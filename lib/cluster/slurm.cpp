@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/clock.hpp"
 #include "base/files.hpp"
 #include "base/journal_file.hpp"
 #include "base/log.hpp"
@@ -16,8 +17,6 @@
 
 namespace ptxtune::cluster {
 namespace {
-
-using Seconds = std::chrono::duration<double>;
 
 constexpr Seconds kLongestPause{15};
 constexpr int kMostFailedQueries = 20;

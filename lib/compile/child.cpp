@@ -90,7 +90,7 @@ void Child::start(const ChildSettings& settings) {
 Reply Child::compile(Request request, const ChildSettings& settings) {
   start(settings);
   std::unique_ptr<Running> running = std::move(running_);
-  const auto deadline = std::chrono::steady_clock::now() + settings.timeout;
+  const auto deadline = Clock::now() + settings.timeout;
   if (!request.system_headers.empty()) request.scratch = running->scratch_folder();
   running->channel.send(message::encode(request));
   while (true) {
@@ -102,7 +102,7 @@ Reply Child::compile(Request request, const ChildSettings& settings) {
       return {.log = fmt::format("the compiler ended with {}", running->process.wait().describe())};
     }
     if (settings.cancelled != nullptr && *settings.cancelled) return {.log = "the compilation was cancelled"};
-    if (std::chrono::steady_clock::now() > deadline) {
+    if (Clock::now() > deadline) {
       return {.log = fmt::format("the compiler was stopped after {} s; PTXTUNE_COMPILE_TIMEOUT sets this limit",
                                  settings.timeout.count())};
     }

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <filesystem>
 #include <memory>
 #include <string_view>
 
+#include "base/clock.hpp"
 #include "compile/nvrtc.hpp"
 
 namespace ptxtune::compile {
@@ -16,7 +16,7 @@ inline constexpr std::string_view kChildCommand = "compile-worker";
 struct ChildSettings {
   std::filesystem::path program;
   std::filesystem::path library;
-  std::chrono::duration<double> timeout{};
+  Seconds timeout{};
   const std::atomic<bool>* cancelled = nullptr;
 };
 

@@ -17,7 +17,7 @@ namespace {
 
 thread_local Child threads_child;
 
-std::chrono::duration<double> compile_timeout() {
+Seconds compile_timeout() {
   const char* text = std::getenv("PTXTUNE_COMPILE_TIMEOUT");
   if (text == nullptr || *text == '\0') return std::chrono::seconds(300);
   char* end = nullptr;
@@ -25,7 +25,7 @@ std::chrono::duration<double> compile_timeout() {
   if (*end != '\0' || !(seconds > 0) || seconds > 1e9) {
     throw InputError("PTXTUNE_COMPILE_TIMEOUT takes a positive number of seconds, not '{}'", text);
   }
-  return std::chrono::duration<double>(seconds);
+  return Seconds(seconds);
 }
 
 /// NVRTC reports no patch level, so its file stands in for that.

@@ -12,7 +12,7 @@
 
 namespace ptxtune::supervisor {
 
-/// The race's track on a real runner, and the audits of those that could win.
+/// The race's track on a real GPU, and the audits of those that could win.
 class Finals : public Track {
  public:
   Finals(DeviceRunner& runner, CandidateTable& table, const Budget& budget);

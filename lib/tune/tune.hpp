@@ -1,8 +1,8 @@
 #pragma once
 
-#include <chrono>
 #include <filesystem>
 
+#include "base/clock.hpp"
 #include "base/error.hpp"
 #include "formats/run_options.hpp"
 #include "planner/planner.hpp"
@@ -17,7 +17,7 @@ struct Options {
   RunOptions run;
   search::Options search;
   /// The budget counts from here.
-  std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
+  Clock::time_point began = Clock::now();
 
   [[nodiscard]] std::filesystem::path verdicts_file() const { return folder / "verdicts.json"; }
 };

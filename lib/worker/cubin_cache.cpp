@@ -18,8 +18,7 @@ namespace {
 /// True for a target such as sm_90a, whose instructions only that very architecture has.
 bool is_architecture_specific(const std::string& ptx) {
   try {
-    const std::string target = ptx::read_signatures(ptx, "PTX").target;
-    return target.ends_with('a') || target.ends_with('f');
+    return Arch(ptx::read_signatures(ptx, "PTX").target).is_specific();
   } catch (const InputError&) {
     return false;
   }

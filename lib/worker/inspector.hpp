@@ -48,7 +48,7 @@ class Inspector {
  public:
   static constexpr std::size_t kGuardBytes = 4096;
 
-  /// The kernels' PTX, whose assembly is the `image` that the constructor takes.
+  /// The kernels' PTX, whose machine code is the `image` that the constructor takes.
   static std::string ptx();
 
   Inspector(driver::Stream& stream, const std::string& image, std::uint32_t sm_count);
