@@ -9,5 +9,5 @@ function(ptxtune_program name folder)
   endforeach()
 endfunction()
 
-ptxtune_program(ptxtune ptxtune base formats space spec search compile planner report interchange tune cluster)
+ptxtune_program(ptxtune ptxtune base formats space spec search compile draft planner report interchange ship tune cluster)
 ptxtune_program(ptxtune-runner runner base formats worker supervisor)

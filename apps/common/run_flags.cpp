@@ -64,6 +64,31 @@ void add_run_flags(CLI::App& app, RunOptions& options) {
   flag("--save-outputs", "DIR", "Write the winner's outputs there as .npy files",
        [&](const std::string& text) { options.save_outputs = text; });
   app.add_flag("--fresh", options.fresh, "Start over instead of resuming");
+  add_selection_flags(app, options.selection);
+}
+
+void add_selection_flags(CLI::App& app, Selection& selection) {
+  const auto take_count = [&selection](const std::string& text) {
+    selection.max_kernels = whole_text_as<std::uint32_t>(text);
+    if (selection.max_kernels.value_or(0) == 0)
+      throw InputError("--max-kernels takes a whole number of 1 or more, not '{}'", text);
+  };
+  const auto take_percent = [&selection](const std::string& text) {
+    selection.within_percent = parse_percent("--within", text);
+  };
+  app.add_option_function<std::string>("--max-kernels", take_count, "Serve a sweep with at most this many kernels")
+      ->type_name("K");
+  app.add_option_function<std::string>("--within", take_percent,
+                                       "Serve a sweep with the fewest kernels that lose at most this much")
+      ->type_name("PERCENT");
+}
+
+double parse_percent(std::string_view flag, std::string_view text) {
+  const auto percent = whole_text_as<double>(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)));
+  if (!percent || !(*percent >= 0) || *percent > 1e6) {
+    throw InputError("{} takes a percentage of 0 or more, such as 3 or 2.5, not '{}'", flag, text);
+  }
+  return *percent;
 }
 
 }  // namespace ptxtune::app

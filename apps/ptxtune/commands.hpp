@@ -5,6 +5,7 @@
 /// Each function adds one subcommand, whose callback sets `action`.
 namespace ptxtune::app {
 
+void add_init_command(CLI::App& app, Action& action);
 void add_plan_command(CLI::App& app, Action& action);
 void add_tune_command(CLI::App& app, Action& action);
 void add_space_command(CLI::App& app, Action& action);

@@ -1,8 +1,8 @@
-#include <charconv>
 #include <memory>
 
 #include "base/files.hpp"
 #include "base/log.hpp"
+#include "common/run_flags.hpp"
 #include "formats/serialize.hpp"
 #include "input/json.hpp"
 #include "interchange/file_kind.hpp"
@@ -61,8 +61,7 @@ report::DiffReport diff_files(const DiffInput& before, const DiffInput& after, c
       arguments.top);
 }
 
-report::DiffReport diff_folders(const DiffArguments& arguments) {
-  const interchange::FolderPairs found = interchange::pair_folders(arguments.before, arguments.after);
+report::DiffReport diff_pairs(const interchange::FolderPairs& found, const DiffArguments& arguments) {
   report::FolderDiff diff{.only_old = found.only_old, .only_new = found.only_new};
   for (const auto& [name, before, after] : found.pairs) {
     try {
@@ -76,11 +75,14 @@ report::DiffReport diff_folders(const DiffArguments& arguments) {
 }
 
 report::DiffReport diff_paths(const DiffArguments& arguments) {
+  if (const auto problems = interchange::pair_sweeps(arguments.before, arguments.after))
+    return diff_pairs(*problems, arguments);
   if (!fs::is_directory(arguments.before)) {
     const DiffInput before(arguments.before);
     return diff_files(before, before.counterpart(arguments.after), arguments);
   }
-  if (fs::is_directory(arguments.after)) return diff_folders(arguments);
+  if (fs::is_directory(arguments.after))
+    return diff_pairs(interchange::pair_folders(arguments.before, arguments.after), arguments);
   const DiffInput after(arguments.after);
   return diff_files(after.counterpart(arguments.before), after, arguments);
 }
@@ -96,15 +98,7 @@ ExitCode run_diff(const DiffArguments& arguments) {
 }
 
 void add_percent_flag(CLI::App& command, const char* flag, double& fraction, const std::string& help) {
-  const auto take = [flag, &fraction](const std::string& text) {
-    const char* end = text.data() + text.size() - (text.ends_with('%') ? 1 : 0);
-    double percent = 0;
-    const auto parsed = std::from_chars(text.data(), end, percent);
-    if (parsed.ec != std::errc() || parsed.ptr != end || !(percent >= 0 && percent <= 1e6)) {
-      throw InputError("{} takes a percentage of 0 or more, such as 3 or 2.5, not '{}'", flag, text);
-    }
-    fraction = percent / 100;
-  };
+  const auto take = [flag, &fraction](const std::string& text) { fraction = parse_percent(flag, text) / 100; };
   command.add_option_function<std::string>(flag, take, fmt::format("{} (default {:g})", help, fraction * 100))
       ->type_name("PERCENT");
 }
@@ -114,7 +108,9 @@ void add_percent_flag(CLI::App& command, const char* flag, double& fraction, con
 void add_diff_command(CLI::App& app, Action& action) {
   const auto arguments = std::make_shared<DiffArguments>();
   CLI::App& command = *app.add_subcommand("diff", "Compare two plans, two runs or two folders; exit 1 on a regression");
-  command.add_option("OLD", arguments->before, "A plan, a results file or a folder")->required()->type_name("");
+  command.add_option("OLD", arguments->before, "A plan, a results file, a sweep or a folder")
+      ->required()
+      ->type_name("");
   command.add_option("NEW", arguments->after, "Another of the same kind")->required()->type_name("");
   add_percent_flag(command, "--threshold", arguments->options.threshold, "The smallest change of time that counts");
   add_percent_flag(command, "--noise", arguments->options.run_noise,

@@ -5,6 +5,7 @@ int main(int argc, char** argv) {
   return run_program(argc, argv, [](CLI::App& app, Action& action) {
     app.name("ptxtune")->description("Finds the fastest correct configuration of a CUDA kernel.");
     app.require_subcommand(1);
+    add_init_command(app, action);
     add_plan_command(app, action);
     add_tune_command(app, action);
     add_space_command(app, action);

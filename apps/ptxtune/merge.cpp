@@ -1,6 +1,7 @@
 #include "cluster/merge.hpp"
 
 #include <memory>
+#include <set>
 
 #include "base/files.hpp"
 #include "base/log.hpp"
@@ -14,7 +15,18 @@ struct MergeFlags {
   std::string output;
 };
 
+ExitCode merge_sweep(const MergeFlags& flags) {
+  const SweepResults merged = cluster::merge_sweeps({flags.inputs.begin(), flags.inputs.end()}, flags.output);
+  std::set<std::string> notes;
+  for (const Verdicts& run : merged.runs) notes.insert(run.notes.begin(), run.notes.end());
+  for (const std::string& note : notes) log::warn("{}", note);
+  fmt::print("{}: {} problems from {} shards\n", merged.file.string(), merged.runs.size(), flags.inputs.size());
+  log::info("`ptxtune-runner PLAN -o {}` races the finalists on one device", merged.file.string());
+  return merged.has_every_winner() ? ExitCode::kDone : ExitCode::kNo;
+}
+
 ExitCode run_merge(const MergeFlags& flags) {
+  if (find_sweep(flags.inputs.front())) return merge_sweep(flags);
   const Verdicts merged = cluster::merge_files({flags.inputs.begin(), flags.inputs.end()}, flags.output);
   for (const std::string& note : merged.notes) log::warn("{}", note);
   const Verdict* best = find_verdict(merged, merged.best.value_or(""));

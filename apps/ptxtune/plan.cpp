@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 
 #include "base/log.hpp"
@@ -16,16 +17,26 @@ struct PlanFlags {
 };
 
 ExitCode run_plan(const PlanFlags& flags) {
-  const spec::Settled settled = load_spec(flags.spec);
+  const spec::Problems problems = load_spec(flags.spec);
   catch_interrupts();
-  const Plan plan = planner::plan_all(settled, flags.folder, flags.spec.planner);
-  if (!plan.excluded.empty()) {
-    const Excluded& first = plan.excluded.front();
+  const std::vector<Plan> plans = planner::plan_all(problems, flags.folder, flags.spec.planner);
+  if (const auto lacking = std::ranges::find_if(plans, [](const Plan& plan) { return !plan.excluded.empty(); });
+      lacking != plans.end()) {
+    const Excluded& first = lacking->excluded.front();
     log::warn("the first excluded configuration is {} ({}): {}", config_text(first.dims), name_of(first.status),
               first.detail);
   }
-  fmt::print("{}: {}\n", (std::filesystem::path(flags.folder) / "plan.json").string(), planner::summary_of(plan));
-  return plan.candidates.empty() ? ExitCode::kNo : ExitCode::kDone;
+  const std::filesystem::path folder = flags.folder;
+  if (plans.size() > 1) {
+    const SweepPlan sweep = spec::sweep_plan_of(problems);
+    for (std::size_t p = 0; p < plans.size(); ++p)
+      fmt::print("{}: {}\n", (folder / sweep.problems[p].plan_file()).string(), planner::summary_of(plans[p]));
+  }
+  fmt::print(
+      "{}: {}\n", (folder / "plan.json").string(),
+      plans.size() > 1 ? fmt::format("a sweep of {} problems", plans.size()) : planner::summary_of(plans.front()));
+  return std::ranges::any_of(plans, [](const Plan& plan) { return plan.candidates.empty(); }) ? ExitCode::kNo
+                                                                                              : ExitCode::kDone;
 }
 
 }  // namespace

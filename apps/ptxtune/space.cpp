@@ -1,4 +1,5 @@
 #include <memory>
+#include <set>
 
 #include "ptxtune/commands.hpp"
 #include "ptxtune/spec_flags.hpp"
@@ -12,9 +13,26 @@ struct SpaceFlags {
   bool ids = false;
 };
 
+/// Each configuration that is legal at some problem, once.
+void print_swept_space(const spec::Problems& problems, const SpaceFlags& flags) {
+  std::set<std::string> seen;
+  for (const spec::Settled& one : problems) {
+    one.space.for_each([&](const space::Point& point) {
+      const Config config = one.space.config(point);
+      const auto [text, is_new] = seen.insert(config_text(config));
+      if (is_new && !flags.count)
+        fmt::print("{}{}\n", flags.ids ? config_id(one.spec.kernel, config) + " " : "", *text);
+    });
+  }
+  if (flags.count) fmt::print("{}\n", seen.size());
+}
+
 ExitCode run_space(const SpaceFlags& flags) {
-  const spec::Settled settled = load_spec(flags.spec, interchange::T1Parts::kSpace);
-  if (flags.count) {
+  const spec::Problems problems = load_spec(flags.spec, interchange::T1Parts::kSpace);
+  const spec::Settled& settled = problems.front();
+  if (problems.size() > 1) {
+    print_swept_space(problems, flags);
+  } else if (flags.count) {
     fmt::print("{}\n", settled.space.count());
   } else if (flags.ids) {
     settled.space.for_each([&](const space::Point& point) {

@@ -18,16 +18,17 @@ struct SpecFlags {
   std::vector<std::string> settings;
   std::optional<std::string> input;
   std::optional<std::string> arch;
+  std::optional<std::string> compiler;
   planner::Options planner;
 };
 
 /// Adds SPEC and --set, and returns SPEC. `flags` must outlive the parse.
 CLI::Option* add_spec_flags(CLI::App& command, SpecFlags& flags);
-/// Adds --input, --arch, --allow-unsafe and --jobs.
+/// Adds --input, --arch, --compiler, --allow-unsafe and --jobs.
 void add_planning_flags(CLI::App& command, SpecFlags& flags);
 
 /// Reads a TOML spec or a T1 file, and applies the flags.
-spec::Settled load_spec(const SpecFlags& flags, interchange::T1Parts parts = interchange::T1Parts::kAll);
+spec::Problems load_spec(const SpecFlags& flags, interchange::T1Parts parts = interchange::T1Parts::kAll);
 
 /// Checks a spec and the files that it names. Returns one line that sums it up, or throws InputError.
 std::string validate_spec(const std::filesystem::path& path);

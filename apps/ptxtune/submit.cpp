@@ -35,22 +35,37 @@ std::vector<std::string> sbatch_flags_of(const SubmitFlags& flags) {
 
 cluster::Submission settle_submission(const SubmitFlags& flags) {
   cluster::Submission submission = flags.submission;
-  const Plan plan = read_plan(flags.plan);
-  if (plan.candidates.empty()) throw InputError("{}: the plan has no candidates to measure", flags.plan);
-  if (submission.shards > plan.candidates.size()) {
-    submission.shards = static_cast<std::uint32_t>(plan.candidates.size());
+  submission.plan = fs::absolute(file_or_inside(flags.plan, "plan.json"));
+  const std::optional<SweepPlan> sweep = read_if_sweep_plan(flags.plan);
+  std::vector<fs::path> plans{flags.plan};
+  if (sweep) {
+    plans.clear();
+    for (const PlannedProblem& one : sweep->problems) plans.push_back(submission.plan.parent_path() / one.plan_file());
+  }
+  std::size_t candidates = 0;
+  for (const fs::path& file : plans) {
+    const Plan plan = read_plan(file);
+    candidates = std::max(candidates, plan.candidates.size());
+    submission.kernel = plan.kernel;
+  }
+  if (candidates == 0) throw InputError("{}: the plan has no candidates to measure", flags.plan);
+  if (submission.shards > candidates) {
+    submission.shards = static_cast<std::uint32_t>(candidates);
     log::warn("the plan has only {0} candidates, so it gets {0} shards", submission.shards);
   }
-  submission.kernel = plan.kernel;
-  submission.plan =
-      fs::absolute(fs::is_directory(flags.plan) ? fs::path(flags.plan) / "plan.json" : fs::path(flags.plan));
-  submission.output =
-      flags.output.empty() ? submission.plan.parent_path() / "verdicts.json" : fs::absolute(flags.output);
+  submission.is_sweep = sweep.has_value();
+  submission.output = flags.output.empty() ? submission.plan.parent_path() / (sweep ? "sweep.json" : "verdicts.json")
+                                           : fs::absolute(flags.output);
+  if (sweep) submission.output = sweep_output(submission.output);
   if (submission.output.string().find_first_of("\\\n") != std::string::npos) {
     throw InputError("{}: Slurm cannot log to a path with a backslash or a newline; choose another with -o",
                      submission.output.string());
   }
-  cluster::check_output(submission.output, plan.kernel);
+  if (sweep) {
+    read_replaceable_sweep(submission.output, submission.kernel);
+  } else {
+    cluster::check_output(submission.output, submission.kernel);
+  }
   if (auto& folder = submission.options.save_outputs) folder = fs::absolute(*folder);
   submission.programs = executable_path().parent_path();
   if (!fs::exists(submission.programs / "ptxtune-runner")) {
@@ -118,7 +133,9 @@ void add_submit_command(CLI::App& app, Action& action) {
   CLI::App& command = *app.add_subcommand("submit", "Run a plan as a Slurm job array");
   command.add_option("plan", flags->plan, "A plan.json, or its folder")->type_name("PLAN")->required();
   command.add_option("--shards", submission.shards, "Tasks in the array")->type_name("N")->check(counts)->required();
-  command.add_option("-o,--output", flags->output, "The verdict file (default verdicts.json beside the plan)")
+  command
+      .add_option("-o,--output", flags->output,
+                  "The verdict file (default verdicts.json or sweep.json beside the plan)")
       ->type_name("FILE");
   command.add_option("--max-parallel", submission.max_parallel, "The most tasks at once")
       ->type_name("N")

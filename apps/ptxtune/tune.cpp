@@ -9,7 +9,9 @@
 #include "formats/serialize.hpp"
 #include "ptxtune/commands.hpp"
 #include "ptxtune/spec_flags.hpp"
+#include "report/sweep_report.hpp"
 #include "report/text_report.hpp"
+#include "tune/earlier.hpp"
 #include "tune/replay.hpp"
 
 namespace ptxtune::app {
@@ -18,6 +20,7 @@ namespace {
 struct TuneFlags {
   SpecFlags spec;
   std::string replay;
+  std::vector<std::string> from;
   std::optional<std::string> strategy;
   tune::Options options;
 };
@@ -42,6 +45,13 @@ void settle_search(TuneFlags& flags, const spec::SearchDefaults& defaults) {
   if (!flags.strategy && !limited) flags.strategy = defaults.strategy;
   const char* usual = options.search.evals || options.run.budget_s ? "model" : "exhaustive";
   options.search.strategy = search::parse_strategy(flags.strategy.value_or(usual));
+  for (const std::string& file : flags.from) {
+    std::ranges::move(tune::read_earlier(file), std::back_inserter(options.search.earlier));
+  }
+  if (!flags.from.empty() && options.search.strategy != search::StrategyKind::kModel) {
+    log::warn("--from guides only the model search, and this one is {}; add --evals N or --budget SECS",
+              search::to_string(options.search.strategy));
+  }
   if (options.search.strategy == search::StrategyKind::kModel && (options.run.shard || options.run.only)) {
     throw InputError("--shard and --only need the same candidates in every run; add --strategy exhaustive or random");
   }
@@ -76,12 +86,19 @@ ExitCode run_tune(TuneFlags& flags) {
   if (flags.options.folder.empty()) throw InputError("-o takes the folder for the results, not an empty string");
   if (!flags.replay.empty()) return run_replay(flags);
   if (flags.spec.spec.empty()) throw InputError("tune takes a SPEC, or --replay RECORDING");
-  const spec::Settled settled = load_spec(flags.spec);
-  settle_search(flags, settled.spec.search);
+  const spec::Problems problems = load_spec(flags.spec);
+  settle_search(flags, problems.front().spec.search);
   flags.options.planner = flags.spec.planner;
   catch_interrupts();
-  const ExitCode code = tune::tune(settled, flags.options);
-  if (code == ExitCode::kDone || code == ExitCode::kNo) print_report(read_verdicts(flags.options.verdicts_file()));
+  const ExitCode code = tune::tune(problems, flags.options);
+  const bool has_results = code == ExitCode::kDone || code == ExitCode::kNo;
+  if (has_results && problems.size() == 1) print_report(read_verdicts(flags.options.verdicts_file()));
+  if (has_results && problems.size() > 1) {
+    constexpr std::size_t kMostKernels = 8;
+    const report::Document document =
+        report::sweep_document(read_sweep_results(flags.options.sweep_file()), kMostKernels);
+    fmt::print("{}", report::as_text(document, report::stdout_takes_color()));
+  }
   if (caught_signal() != 0) log::info("interrupted; run the same command again to resume");
   return code;
 }
@@ -100,15 +117,18 @@ void add_tune_command(CLI::App& app, Action& action) {
                         const std::function<void(const std::string&)>& take) {
     return command.add_option_function<std::string>(name, take, help)->type_name(value);
   };
-  flag("-o,--output", "DIR", "The folder for plan.json and verdicts.json", [flags](const std::string& text) {
-    flags->options.folder = text;
-  })->required();
+  flag("-o,--output", "DIR", "The folder for plan.json, and verdicts.json or sweep.json",
+       [flags](const std::string& text) { flags->options.folder = text; })
+      ->required();
   flag("--strategy", "NAME", "exhaustive, random or model (default: model with --evals or --budget, else exhaustive)",
        [flags](const std::string& text) { flags->strategy = text; });
   flag("--evals", "N", "Try at most this many configurations, failed ones included",
        [flags](const std::string& text) { flags->options.search.evals = parse_whole_number("--evals", text, 1); });
   flag("--seed", "N", "Seeds the search (default 0)",
        [flags](const std::string& text) { flags->options.search.seed = parse_whole_number("--seed", text, 0); });
+  command.add_option("--from", flags->from, "Earlier results that guide the search; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
   flag("--replay", "RECORDING", "Search recorded times in place of a SPEC; needs no GPU",
        [flags](const std::string& text) { flags->replay = text; });
 

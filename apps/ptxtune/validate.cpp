@@ -3,6 +3,7 @@
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "formats/kernel_table.hpp"
 #include "formats/plan_files.hpp"
 #include "formats/serialize.hpp"
 #include "input/json.hpp"
@@ -54,13 +55,30 @@ std::string validate_verdicts(const fs::path& path) {
                      verdicts.kernel, counted(verdicts.candidates.size(), "candidate"), verdicts.best.value_or("none"));
 }
 
+std::string validate_sweep(const fs::path& file) {
+  const SweepResults results = read_sweep_results(file);
+  const Sweep& sweep = results.sweep;
+  for (std::size_t p = 0; p < results.runs.size(); ++p)
+    check_verdicts(results.runs[p], (file.parent_path() / sweep.problems[p].verdicts).string());
+  return fmt::format("{} sweep of {}, with {} and {}", sweep.complete ? "a complete" : "an incomplete", sweep.kernel,
+                     counted(sweep.problems.size(), "problem"), counted(kernels_of(sweep).size(), "kernel"));
+}
+
+std::string validate_any(const fs::path& path) {
+  if (find_sweep(path)) return validate_sweep(path);
+  if (const std::optional<SweepPlan> sweep = read_if_sweep_plan(path)) {
+    for (const PlannedProblem& one : sweep->problems) validate_plan(path.parent_path() / one.plan_file());
+    return fmt::format("a plan for {}, with {}", sweep->kernel, counted(sweep->problems.size(), "problem"));
+  }
+  const FileKind kind = kind_of_file(path);
+  return kind == FileKind::kSpec   ? validate_spec(path)
+         : kind == FileKind::kPlan ? validate_plan(path)
+                                   : validate_verdicts(path);
+}
+
 ExitCode validate_file(fs::path path) {
   if (std::error_code unreadable; fs::is_directory(path, unreadable)) path /= "plan.json";
-  const FileKind kind = kind_of_file(path);
-  const std::string summary = kind == FileKind::kSpec   ? validate_spec(path)
-                              : kind == FileKind::kPlan ? validate_plan(path)
-                                                        : validate_verdicts(path);
-  fmt::print("{} is valid: {}\n", path.string(), summary);
+  fmt::print("{} is valid: {}\n", path.string(), validate_any(path));
   return ExitCode::kDone;
 }
 
@@ -69,7 +87,7 @@ ExitCode validate_file(fs::path path) {
 void add_validate_command(CLI::App& app, Action& action) {
   const auto file = std::make_shared<std::string>();
   CLI::App* command = app.add_subcommand("validate", "Check a spec, plan or verdict file, and the files that it names");
-  command->add_option("FILE", *file, "A TOML spec, a T1 file, a plan or its folder, or verdicts")->required();
+  command->add_option("FILE", *file, "A TOML spec, a T1 file, a plan or its folder, verdicts, or a sweep")->required();
   command->callback([file, &action] { action = [file] { return validate_file(*file); }; });
 }
 

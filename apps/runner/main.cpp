@@ -17,7 +17,9 @@ int main(int argc, char** argv) {
     command.name("ptxtune-runner")
         ->description("Checks and times a plan's candidates on a GPU. Run again, it resumes.");
     command.add_option("plan", request.plan, "A plan.json, or its folder")->type_name("PLAN")->required();
-    command.add_option("-o,--output", request.output, "The verdict file to write")->type_name("FILE")->required();
+    command.add_option("-o,--output", request.output, "The verdict file to write; for a sweep, its file or folder")
+        ->type_name("FILE")
+        ->required();
     app::add_run_flags(command, request.options);
     command.add_option_function<int>("--feed", [&](const int& fd) { request.feed = fd; })->group("");
     action = [&] { return supervisor::run_plan(request); };

@@ -87,7 +87,7 @@ ArrayFormat format_of(const FileStart& file, ElementType type, const ArrayChoice
   }
   if (format == ArrayFormat::kNpy || !choice.key.empty()) return format;
   if (choice.is_raw) return ArrayFormat::kRaw;
-  if (size_of(type) == 1) {
+  if (type == ElementType::kU8 || type == ElementType::kI8) {
     if (is_archive)
       log::warn("{}: a buffer of bytes takes the whole file; to read one array, give its 'key'", file.origin);
     return ArrayFormat::kRaw;

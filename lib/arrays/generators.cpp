@@ -127,6 +127,7 @@ ClosedRange finite_range(ElementType type) {
     const double largest = to_double(type, to_bits(type, HUGE_VAL) - 1);
     return {-largest, largest};
   }
+  if (type == ElementType::kBool) return {0, 1};
   const double end = std::ldexp(1, static_cast<int>(8 * size_of(type)) - (is_signed_integer(type) ? 1 : 0));
   return {is_signed_integer(type) ? -end : 0, std::floor(std::nextafter(end, 0))};
 }
@@ -140,7 +141,7 @@ std::string generated(const FillInit& fill, ElementType type, std::uint64_t len)
 
 std::string generated(const IotaInit& /*iota*/, ElementType type, std::uint64_t len) {
   return generate(type, len, [type, floats = is_float(type)](std::uint64_t i) {
-    return floats ? to_bits(type, static_cast<std::int64_t>(i)) : i;
+    return floats ? to_bits(type, static_cast<std::int64_t>(i)) : type == ElementType::kBool ? i % 2 : i;
   });
 }
 
@@ -176,7 +177,7 @@ void check_random_range(const RandomInit& random, ElementType type) {
     const ClosedRange range = float_range(random, type);
     usable = range.lowest <= range.highest && std::isfinite(range.highest - range.lowest);
   } else if (usable) {
-    const double values = std::ldexp(1, static_cast<int>(8 * size_of(type)));
+    const double values = type == ElementType::kBool ? 2 : std::ldexp(1, static_cast<int>(8 * size_of(type)));
     const double least = is_signed_integer(type) ? -values / 2 : 0;
     usable = std::ceil(random.min) >= least && random.max <= least + values && std::ceil(random.min) < random.max;
   }
@@ -198,7 +199,11 @@ void check_normal(const NormalInit& normal, ElementType type) {
 NormalInit default_normal(std::string_view buffer_name) { return {.seed = hash64(buffer_name)}; }
 
 RandomInit default_random(std::string_view buffer_name, ElementType type) {
-  return {.seed = hash64(buffer_name), .min = 0, .max = is_float(type) ? 1.0 : 100.0};
+  return {.seed = hash64(buffer_name),
+          .min = 0,
+          .max = is_float(type)               ? 1.0
+                 : type == ElementType::kBool ? 2.0
+                                              : 100.0};
 }
 
 }  // namespace ptxtune

@@ -56,7 +56,7 @@ std::string generated(const XorshiftInit& xorshift, ElementType type, std::uint6
 /// Throws InputError unless the range holds a value of the type and, for an integer type, only such values.
 void check_random_range(const RandomInit& random, ElementType type);
 
-/// `init = "random"`: seeded by the buffer's name; floats in [0, 1), integers in [0, 100).
+/// `init = "random"`: seeded by the buffer's name; floats in [0, 1), integers in [0, 100), either bool.
 RandomInit default_random(std::string_view buffer_name, ElementType type);
 
 /// Throws InputError unless the deviation is above 0, and both it and the mean fit the type.

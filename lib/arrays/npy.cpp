@@ -15,7 +15,7 @@ constexpr std::size_t kMaxNpyAxes = 64;
 
 /// NumPy's code without the byte order: "f4".
 std::string npy_code(ElementType type) {
-  const char kind = is_signed_integer(type) ? 'i' : is_float(type) && type != ElementType::kBF16 ? 'f' : 'u';
+  const char kind = is_signed_integer(type) ? 'i' : is_float(type) && !is_foreign_to_numpy(type) ? 'f' : 'u';
   return fmt::format("{}{}", kind, size_of(type));
 }
 
@@ -33,8 +33,9 @@ void read_npy_type(std::string_view field, std::string_view origin, NpyLayout& l
   const std::string_view descr = field.substr(1, field.find(field[0], 1) - 1);
   layout.big_endian = descr.starts_with('>');
   std::string_view code = descr.substr(std::min(descr.find_first_not_of("<>|="), descr.size()));
-  if (code == "b1") code = "u1";
-  if (code == "V2") code = "u2";  // How NumPy saves the bfloat16 of ml_dtypes.
+  // V1, f1 and V2 are how NumPy saves the float8 and bfloat16 of ml_dtypes.
+  if (code == "b1" || code == "V1" || code == "f1") code = "u1";
+  if (code == "V2") code = "u2";
   for (const std::string& name : element_type_names()) {
     layout.type = parse_element_type(name).value_or(ElementType::kU8);
     if (npy_code(layout.type) == code) return;
@@ -125,9 +126,9 @@ Array parse_npy(std::string bytes, std::string_view origin) {
 Array read_npy(const fs::path& path) { return parse_npy(read_file(path), path.string()); }
 
 std::string npy_header(ElementType type, const std::vector<std::uint64_t>& shape) {
-  std::string dict =
-      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", size_of(type) == 1 ? '|' : '<',
-                  npy_code(type), fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+  std::string dict = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                 size_of(type) == 1 ? '|' : '<', type == ElementType::kBool ? "b1" : npy_code(type),
+                                 fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   constexpr std::size_t kAlignment = 64;
   constexpr std::size_t kPreamble = 10;
   dict.append(kAlignment - 1 - (kPreamble + dict.size()) % kAlignment, ' ') += '\n';
@@ -136,6 +137,8 @@ std::string npy_header(ElementType type, const std::vector<std::uint64_t>& shape
   return std::string(kNpyMagic) + version_and_length + dict;
 }
 
-bool stored_alike(ElementType one, ElementType other) { return npy_code(one) == npy_code(other); }
+bool stored_alike(ElementType one, ElementType other) {
+  return one == other || (npy_code(one) == npy_code(other) && !(is_float(one) && is_float(other)));
+}
 
 }  // namespace ptxtune

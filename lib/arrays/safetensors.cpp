@@ -13,7 +13,9 @@ namespace {
 
 ElementType read_tensor_type(const JsonNode& node) {
   const std::string name = lower_case(node.as<std::string>());
-  if (name == "bool" || name.starts_with("f8_")) return ElementType::kU8;
+  if (name == "f8_e4m3") return ElementType::kF8E4M3;
+  if (name == "f8_e5m2") return ElementType::kF8E5M2;
+  if (name.starts_with("f8_")) return ElementType::kU8;
   if (const auto type = parse_element_type(name)) return *type;
   node.expected("an integer or float type");
 }

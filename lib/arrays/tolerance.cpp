@@ -18,11 +18,16 @@ struct FloatRules {
 };
 
 FloatRules rules_of(ElementType type) {
+  // One step of these types is up to an eighth and a quarter of the value.
+  if (type == ElementType::kF8E4M3) return {0.13, 0x1p-9, 2e-2, 0x1p-9, 1};
+  if (type == ElementType::kF8E5M2) return {0.26, 0x1p-16, 2e-2, 0x1p-16, 1};
   if (type == ElementType::kF16) return {1e-2, 1e-3, 5e-3, 0x1p-23, 2};
   if (type == ElementType::kBF16) return {5e-2, 1e-2, 2e-2, FLT_MIN, 1};
   if (type == ElementType::kF32) return {1e-4, 1e-5, 1.5e-4, FLT_MIN, 8};
   return {1e-10, 1e-12, 1.5e-10, DBL_MIN, 4096};
 }
+
+std::size_t dropped_bits(std::size_t bytes) { return 8 * std::max<std::size_t>(bytes, 2) - 16; }
 
 /// Elements are counted by their top 16 bits less the sign, which orders them by size in every float type.
 struct Census {
@@ -37,7 +42,7 @@ struct Census {
       std::memcpy(&word, elements.data() + at, sizeof word);
       const Bits size = word & (~Bits{0} >> (65 - 8 * sizeof word));
       if (size >= infinity) continue;
-      ++counts[size >> (8 * sizeof word - 16)];
+      ++counts[size >> dropped_bits(sizeof word)];
       least = std::min(least, size);
       most = std::max(most, size);
     }
@@ -75,6 +80,7 @@ Tolerance default_tolerance(ElementType type) {
 Magnitudes magnitudes_of(ElementType type, std::string_view elements) {
   Census census;
   const Bits infinity = to_bits(type, HUGE_VAL);
+  if (size_of(type) == 1) census.take<std::uint8_t>(elements, infinity);
   if (size_of(type) == 2) census.take<std::uint16_t>(elements, infinity);
   if (size_of(type) == 4) census.take<std::uint32_t>(elements, infinity);
   if (size_of(type) == 8) census.take<std::uint64_t>(elements, infinity);
@@ -84,7 +90,7 @@ Magnitudes magnitudes_of(ElementType type, std::string_view elements) {
   for (Bits top = 1; top < census.counts.size(); ++top) {
     if (census.counts[top] == 0) continue;
     total += census.counts[top];
-    bins.push_back({to_double(type, top << (8 * size_of(type) - 16)), total});
+    bins.push_back({to_double(type, top << dropped_bits(size_of(type))), total});
   }
   if (bins.empty()) return {};
   drop_sentinels(bins);

@@ -15,8 +15,11 @@ using DimValue = std::variant<std::int64_t, bool, std::string, double>;
 /// A point of the space: a value for each dimension, sorted by name.
 using Config = std::map<std::string, DimValue, std::less<>>;
 
-/// The `[problem]` constants.
+/// The integers of `[problem]`, which expressions read.
 using Constants = std::map<std::string, std::int64_t, std::less<>>;
+
+/// All of `[problem]`: its integers and its strings.
+using ProblemValues = Config;
 
 struct Dimension {
   std::string name;

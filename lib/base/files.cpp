@@ -77,6 +77,11 @@ int write_all(int fd, std::string_view bytes) {
   return 0;
 }
 
+fs::path file_or_inside(const fs::path& path, std::string_view name) {
+  std::error_code unreadable;
+  return fs::is_directory(path, unreadable) ? path / name : path;
+}
+
 bool is_stream(const fs::path& path) {
   std::error_code failure;
   return fs::is_other(path, failure) || standard_stream_behind(path);

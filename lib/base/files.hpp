@@ -17,6 +17,9 @@ namespace fs = std::filesystem;
 std::string read_file(const fs::path& path, std::uint64_t limit = UINT64_MAX);
 void read_chunks(const fs::path& path, const std::function<void(std::string_view)>& consume);
 
+/// The file of this name in `path` where that is a folder, else `path` itself.
+fs::path file_or_inside(const fs::path& path, std::string_view name);
+
 enum class Durability { kSynced, kUnsynced };
 
 /// True for a device, a pipe, or a link such as /dev/stdout to the file that standard output or error goes to.

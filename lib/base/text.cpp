@@ -43,6 +43,18 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::vector<std::string> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string> parts;
+  for (std::size_t start = 0; (start = text.find_first_not_of(separators, start)) != text.npos;) {
+    start += parts.emplace_back(text.substr(start, text.find_first_of(separators, start) - start)).size();
+  }
+  return parts;
+}
+
+void erase_all(std::string& text, std::string_view part) {
+  for (std::size_t at = 0; (at = text.find(part, at)) != text.npos;) text.erase(at, part.size());
+}
+
 std::string excerpt(std::string_view text, std::size_t length) {
   std::size_t end = std::min(length, text.size());
   while (end > 0 && end < text.size() && (static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80U) --end;

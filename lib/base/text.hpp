@@ -10,6 +10,10 @@ namespace ptxtune {
 /// Without the blanks at either end.
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
+/// The parts of `text` between any of the `separators`, without empty ones.
+std::vector<std::string> split(std::string_view text, std::string_view separators);
+/// Removes every occurrence of `part`.
+void erase_all(std::string& text, std::string_view part);
 /// At most about `length` bytes of untrusted text, made safe to print in a message.
 std::string excerpt(std::string_view text, std::size_t length = 60);
 

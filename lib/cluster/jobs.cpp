@@ -82,7 +82,11 @@ std::string as_shell_script(const Submission& submission) {
   const BatchJob last = final_job(submission);
   const std::string folder = shell_word(submission.work_folder().string());
   const std::string output = shell_word(submission.output.string());
-  const std::string clearing = fmt::format("rm -f {}/*-of-{}.json* {}.journal\n", folder, submission.shards, output);
+  std::string clearing = fmt::format("rm -f {}/*-of-{}.json* {}.journal\n", folder, submission.shards, output);
+  if (submission.is_sweep) {
+    clearing += fmt::format("rm -f {}/*-of-{}/*.json* {}/*.json.journal\n", folder, submission.shards,
+                            shell_word(verdicts_folder(submission.output).string()));
+  }
   return fmt::format(
       "set -e\nmkdir -p {}\n{}array=$(sbatch{} <<'END'\n{}END\n)\n"
       "sbatch --dependency=\"afterany:${{array%%;*}}\"{} <<'END'\n{}END\n",

@@ -16,6 +16,7 @@ struct Submission {
   std::filesystem::path output;
   std::filesystem::path programs;  ///< The folder of ptxtune and ptxtune-runner.
   std::string kernel;
+  bool is_sweep = false;
   std::uint32_t shards = 1;
   std::optional<std::uint32_t> max_parallel;
   RunOptions options;

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/journal_file.hpp"
+#include "formats/kernel_table.hpp"
 #include "formats/serialize.hpp"
 
 namespace ptxtune::cluster {
@@ -99,6 +100,13 @@ void take_candidates(Verdicts& merged, std::vector<ShardFile>& shards) {
                         [](const Verdict& verdict) { return !verdict.unsafe_candidate; });
 }
 
+void write_merged(const fs::path& output, const Verdicts& merged) {
+  if (output.has_parent_path()) fs::create_directories(output.parent_path());
+  std::optional<JournalFile> lock;  // A runner holds this while it writes the same file.
+  if (!is_stream(output)) lock.emplace(output.string() + ".journal");
+  write_verdicts(output, merged);
+}
+
 }  // namespace
 
 Verdicts merge_shards(std::vector<ShardFile> shards) {
@@ -141,10 +149,37 @@ Verdicts merge_files(const std::vector<fs::path>& inputs, const fs::path& output
   for (const fs::path& input : inputs) shards.push_back({input.string(), read_verdicts(input)});
   Verdicts merged = merge_shards(std::move(shards));
   check_output(output, merged.kernel);
-  if (output.has_parent_path()) fs::create_directories(output.parent_path());
-  std::optional<JournalFile> lock;  // A runner holds this while it writes the same file.
-  if (!is_stream(output)) lock.emplace(output.string() + ".journal");
-  write_verdicts(output, merged);
+  write_merged(output, merged);
+  return merged;
+}
+
+SweepResults merge_sweeps(const std::vector<fs::path>& inputs, const fs::path& output) {
+  std::vector<SweepResults> shards;
+  for (const fs::path& input : inputs) {
+    const SweepResults& shard = shards.emplace_back(read_sweep_results(file_or_inside(input, "sweep.json")));
+    if (values_of(shard.sweep.problems) == values_of(shards.front().sweep.problems)) continue;
+    throw InputError("{} and {} are sweeps of different problems; run every shard on the same plan",
+                     shards.front().file.string(), shard.file.string());
+  }
+  SweepResults merged{sweep_output(output), shards.front().sweep};
+  Sweep& sweep = merged.sweep;
+  const fs::path folder = fs::absolute(merged.file).parent_path();
+  read_replaceable_sweep(merged.file, sweep.kernel);
+  const std::vector<std::string> names = problem_names(values_of(sweep.problems));
+  for (std::size_t p = 0; p < names.size(); ++p) {
+    std::vector<ShardFile> own;
+    own.reserve(shards.size());
+    for (SweepResults& shard : shards) own.push_back({shard.file.string(), std::move(shard.runs[p])});
+    merged.runs.push_back(merge_shards(std::move(own)));
+    sweep.problems[p].verdicts = verdicts_path(merged.file, names[p]);
+    check_output(folder / sweep.problems[p].verdicts, sweep.kernel);
+  }
+  sweep.shard.reset();
+  if (!sweep.plan.empty()) sweep.plan = fs::proximate(shards.front().file.parent_path() / sweep.plan, folder).string();
+  sum_up(merged);
+  choose_kernels(merged, sweep.selection);
+  for (std::size_t p = 0; p < names.size(); ++p) write_merged(folder / sweep.problems[p].verdicts, merged.runs[p]);
+  write_sweep(merged.file, sweep);
   return merged;
 }
 

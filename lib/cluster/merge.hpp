@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/verdicts.hpp"
+#include "formats/sweep.hpp"
 
 namespace ptxtune::cluster {
 
@@ -22,5 +22,8 @@ void check_output(const std::filesystem::path& output, const std::string& kernel
 
 /// Reads the files, and writes what merge_shards() makes of them.
 Verdicts merge_files(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& output);
+
+/// The same for the shards of a sweep, problem by problem. Nothing is written unless all of them merge.
+SweepResults merge_sweeps(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& output);
 
 }  // namespace ptxtune::cluster

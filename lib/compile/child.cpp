@@ -1,17 +1,19 @@
 #include "compile/child.hpp"
 
-#include <malloc.h>
 #include <poll.h>
 #include <sys/resource.h>
 
 #include <optional>
 
+#include "base/allocator.hpp"
 #include "base/channel.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "base/temporary_folder.hpp"
+#include "base/text.hpp"
+#include "compile/header_watch.hpp"
 #include "compile/precompiler.hpp"
 #include "input/message.hpp"
 
@@ -19,18 +21,8 @@ namespace ptxtune::compile {
 namespace {
 
 constexpr int kChannelFd = 3;
-/// Low enough that the runner's threads never wait for a core.
-constexpr int kNiceness = 10;
 /// NVRTC keeps a little memory from every program.
 constexpr int kCompilationsPerChild = 1000;
-
-/// Each compilation frees nearly all that it allocates; keeping it saves faulting it in again.
-void keep_freed_memory() {
-  constexpr int kMebibyte = 1 << 20;
-  ::mallopt(M_TRIM_THRESHOLD, 512 * kMebibyte);
-  ::mallopt(M_MMAP_THRESHOLD, 32 * kMebibyte);
-  ::mallopt(M_TOP_PAD, 8 * kMebibyte);
-}
 
 /// A header in memory would win over a file of the same name beside the file that includes it, such as CCCL's own
 /// "climits". So they stay in memory only where they cannot be written. A name always has the same text.
@@ -50,17 +42,13 @@ void place_system_headers(Request& request) {
   for (const std::string& folder : request.toolkit_folders) request.options.push_back("-I" + folder);
 }
 
-void erase_all(std::string& text, const std::string& part) {
-  for (std::size_t at = 0; (at = text.find(part, at)) != text.npos;) text.erase(at, part.size());
-}
-
 }  // namespace
 
 struct Child::Running {
   Running(const ChildSettings& settings, std::pair<Fd, Fd> ends)
       : channel(std::move(ends.first)),
         process({.argv = {settings.program.string(), std::string(kChildCommand), settings.library.string()},
-                 .environment = {{"CUDA_CACHE_DISABLE", "1"}},
+                 .environment = with_huge_pages({{"CUDA_CACHE_DISABLE", "1"}}),
                  .descriptors = {{kChannelFd, ends.second.get()}, {STDOUT_FILENO, STDERR_FILENO}},
                  .niceness = kNiceness}) {}
 
@@ -90,7 +78,7 @@ void Child::start(const ChildSettings& settings) {
 Reply Child::compile(Request request, const ChildSettings& settings) {
   start(settings);
   std::unique_ptr<Running> running = std::move(running_);
-  const auto deadline = Clock::now() + settings.timeout;
+  const Clock::time_point began = Clock::now();
   if (!request.system_headers.empty()) request.scratch = running->scratch_folder();
   running->channel.send(message::encode(request));
   while (true) {
@@ -101,11 +89,7 @@ Reply Child::compile(Request request, const ChildSettings& settings) {
     if (running->channel.closed()) {
       return {.log = fmt::format("the compiler ended with {}", running->process.wait().describe())};
     }
-    if (settings.cancelled != nullptr && *settings.cancelled) return {.log = "the compilation was cancelled"};
-    if (Clock::now() > deadline) {
-      return {.log = fmt::format("the compiler was stopped after {} s; PTXTUNE_COMPILE_TIMEOUT sets this limit",
-                                 settings.timeout.count())};
-    }
+    if (auto why = settings.patience.ended(began)) return {.log = std::move(*why)};
     pollfd readable{.fd = running->channel.fd(), .events = POLLIN};
     ::poll(&readable, 1, 20);
   }
@@ -122,7 +106,10 @@ void serve(const std::filesystem::path& library) {
     auto request = message::decode<Request>(*bytes);
     place_system_headers(request);
     std::filesystem::current_path(request.folder);
+    request.toolkit_folders.push_back(request.scratch);
+    HeaderWatch watch(request.toolkit_folders);
     Reply reply = precompiler.compile(request);
+    reply.files = watch.files();
     if (!request.scratch.empty()) {
       erase_all(reply.log, request.scratch + "/");
       erase_all(reply.ptx, request.scratch + "/");

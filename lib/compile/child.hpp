@@ -1,12 +1,11 @@
 #pragma once
 
-#include <atomic>
 #include <filesystem>
 #include <memory>
 #include <string_view>
 
-#include "base/clock.hpp"
 #include "compile/nvrtc.hpp"
+#include "compile/tool.hpp"
 
 namespace ptxtune::compile {
 
@@ -16,8 +15,7 @@ inline constexpr std::string_view kChildCommand = "compile-worker";
 struct ChildSettings {
   std::filesystem::path program;
   std::filesystem::path library;
-  Seconds timeout{};
-  const std::atomic<bool>* cancelled = nullptr;
+  Patience patience;
 };
 
 /// NVRTC in a process of its own: threads in one process take turns at its locks, and a crash or a hang there would

@@ -1,43 +1,82 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
-#include <memory>
+#include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "compile/request.hpp"
+#include "base/error.hpp"
+#include "compile/diagnosis.hpp"
+#include "compile/ptxas.hpp"
+#include "compile/variant.hpp"
 
 namespace ptxtune::compile {
 
 struct Output {
   std::optional<std::string> error;  ///< The compiler's log, when it gave no PTX.
+  Diagnosis diagnosis;               ///< Of that log.
   std::string ptx;
   std::string ptx_with_lines;        ///< The same code, with the source lines that the gate's reasons name.
   std::vector<std::string> lowered;  ///< One for each of the variant's names.
+  std::optional<Assembly> assembly;  ///< Unless the driver is to assemble the PTX.
   bool from_cache = false;
 };
 
-/// Source to PTX; all that the planner knows of a compiler. Any number of threads may use one at once.
+/// The compiler takes neither these options nor, perhaps, this architecture.
+class RefusedOptions : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Source to code; all that the planner knows of a compiler. This class caches, shares compilations and assembles, and
+/// a subclass translates. Any number of threads may use one at once.
 class Compiler {
  public:
+  Compiler(const Compiler&) = delete;
+  Compiler& operator=(const Compiler&) = delete;
   virtual ~Compiler() = default;
 
   /// "NVRTC 13.0", for the plan.
   [[nodiscard]] virtual std::string name() const = 0;
   /// Lets the calling thread get ready before there is anything to compile. A failure shows when there is.
-  virtual void warm_up() const = 0;
-  /// Reads a file and what it includes, once for all of its variants. The arguments are read_source()'s.
-  [[nodiscard]] virtual Source read(const std::filesystem::path& file, const std::vector<std::string>& options,
-                                    const std::filesystem::path& options_folder, std::string_view preamble) const = 0;
-  /// Code that does not compile is an Output with an error, and costs only its configurations. Throws InputError for
-  /// an option that the compiler refuses, and MachineError when the compiler does not work.
-  [[nodiscard]] virtual Output compile(const Source& source, const Variant& variant) const = 0;
-  /// Makes running and later compilations fail at once.
-  virtual void cancel() = 0;
-};
+  virtual void warm_up() const {}
+  /// True when the machine code that users ship comes from this toolkit's ptxas, and not from the driver.
+  [[nodiscard]] virtual bool ships_cubins() const = 0;
+  [[nodiscard]] const Toolkit& toolkit() const { return toolkit_; }
 
-/// This machine's compiler, with the user's cache. Throws MachineError saying how to get one.
-std::unique_ptr<Compiler> find_compiler();
+  /// Code that does not compile is an Output with an error, and costs only its configurations. Throws RefusedOptions,
+  /// another InputError for an option of ptxas, and MachineError when the compiler does not work.
+  [[nodiscard]] Output compile(const Source& source, const Variant& variant) const;
+  /// The same for each variant, in as few compilations as their failures allow. They must be of one family(), and have
+  /// `only_names`.
+  [[nodiscard]] std::vector<Output> compile_together(const Source& source, std::span<const Variant> variants) const;
+  /// Makes running and later compilations fail at once.
+  void cancel() { cancelled_ = true; }
+
+ protected:
+  /// `identity` changes whenever the code may, for the same source.
+  Compiler(Toolkit toolkit, std::string identity, const std::filesystem::path& cache_folder);
+
+  [[nodiscard]] virtual Reply translate(const Source& source, const Variant& variant) const = 0;
+  [[nodiscard]] const Patience& patience() const { return patience_; }
+
+ private:
+  struct Job;
+  void run(const Source& source, std::span<Job*> jobs) const;
+  [[nodiscard]] Reply translate_or_throw(const Source& source, const Variant& variant) const;
+  [[nodiscard]] Output finish(const Source& source, Job& job) const;
+  [[nodiscard]] bool keeps_lines(const Source& source) const;
+
+  Toolkit toolkit_;
+  std::string identity_;
+  Cache cache_;
+  std::atomic<bool> cancelled_{false};
+  Patience patience_{Patience::configured_timeout(), &cancelled_};
+  std::optional<Ptxas> ptxas_;
+  mutable std::once_flag warned_of_ptxas_;
+};
 
 }  // namespace ptxtune::compile

@@ -5,10 +5,6 @@
 namespace ptxtune::compile {
 namespace {
 
-bool is_word_part(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-}
-
 /// Without leading blanks, block comments and line continuations.
 std::string_view skip_blanks(std::string_view text) {
   while (true) {
@@ -76,14 +72,6 @@ std::vector<std::string> leading_includes(std::string_view text) {
     text.remove_prefix(line.size() - operand.size() + operand.find('>') + 1);
   }
   return names;
-}
-
-void add_words(std::string_view text, Words& words) {
-  for (auto at = text.begin(); at != text.end();) {
-    const auto start = std::find_if(at, text.end(), is_word_part);
-    at = std::find_if_not(start, text.end(), is_word_part);
-    if (const std::string_view word(start, at); !word.empty() && !words.contains(word)) words.emplace(word);
-  }
 }
 
 }  // namespace ptxtune::compile

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,10 +18,5 @@ std::vector<Include> find_includes(std::string_view text);
 
 /// The names in the `#include <...>` lines that come before anything but comments.
 std::vector<std::string> leading_includes(std::string_view text);
-
-using Words = std::set<std::string, std::less<>>;
-
-/// Adds every identifier, also those in comments and strings.
-void add_words(std::string_view text, Words& words);
 
 }  // namespace ptxtune::compile

@@ -7,6 +7,8 @@
 #include <tuple>
 #include <vector>
 
+#include "compile/reply.hpp"
+
 namespace ptxtune::compile {
 
 /// All that one call of the compiler takes.
@@ -25,15 +27,6 @@ struct Request {
     return std::tie(m.folder, m.name, m.prefix, m.text, m.headers, m.system_headers, m.toolkit_folders, m.options,
                     m.names, m.scratch);
   }
-};
-
-struct Reply {
-  enum class Outcome { kCompiled, kRejected, kBadOption, kBroken, kDied };
-  Outcome outcome = Outcome::kDied;
-  std::string ptx;
-  std::string log;
-  std::vector<std::string> lowered;  ///< One for each of the request's names.
-  static auto members(auto& m) { return std::tie(m.outcome, m.ptx, m.log, m.lowered); }
 };
 
 /// The NVRTC library, opened at run time and never closed.

@@ -1,49 +1,60 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "compile/directives.hpp"
-#include "compile/toolkit.hpp"
+#include "compile/options.hpp"
+#include "compile/tokens.hpp"
 #include "input/text_file.hpp"
 
 namespace ptxtune::compile {
+
+inline constexpr std::uint64_t kMaxSourceBytes = std::uint64_t{64} << 20U;
 
 /// A source file and all that it may include, read once for all of its variants.
 struct Source {
   std::filesystem::path folder;
   std::string name;
   std::string text;
-  std::vector<std::string> options;             ///< With include paths relative to `folder`.
-  std::optional<std::uint32_t> register_limit;  ///< From `--maxrregcount`.
+  bool was_decoded = false;  ///< `text` is not the file's bytes: see as_code().
+  Options options;
 
-  std::string digest;  ///< Of every header that it may include.
-  /// It includes a file that only the preprocessor can name, so `digest` and `words` are not complete.
+  std::string digest;  ///< Of its name, its text, the options that are passed, and every header that it may include.
+  /// It includes a file that only the preprocessor can name, so `digest`, `words` and `uses` are not complete.
   bool open_ended = false;
   bool pastes_tokens = false;
   bool uses_toolkit = false;
-  Words words;  ///< The identifiers in the user's own files and options.
+  Words words;    ///< The identifiers in the user's own files and options.
+  NameUses uses;  ///< Likewise.
 
   /// By name, the text of each stand-in that is needed, and of each header of the toolkit that the user's files name.
   std::map<std::string, std::string> system_headers;
-  /// By name, the text of each header of the user that NVRTC could not read from its file: see needs_decoding().
-  std::map<std::string, std::string> decoded_headers;
-  std::map<std::filesystem::path, std::filesystem::file_time_type> user_headers;
+  std::vector<std::filesystem::path> user_headers;
+  Words missing_headers;  ///< Named by an #include, and in no folder of the user's or the toolkit's.
+
+  /// What compiling it has shown. Threads share this.
+  struct Learnt {
+    std::filesystem::file_time_type read_at = std::filesystem::file_time_type::clock::now();
+    std::atomic<bool> sharing_changes_code{false};
+    std::mutex mutex;
+    std::map<std::string, std::string> fingerprints;
+  };
+  std::unique_ptr<Learnt> learnt = std::make_unique<Learnt>();
 
   /// False when the source cannot be using this identifier.
   [[nodiscard]] bool may_use(std::string_view word) const;
-  /// True when the user's options ask for line information.
-  [[nodiscard]] bool keeps_line_info() const;
-  /// True when a header was saved after it was read.
-  [[nodiscard]] bool changed() const;
+  /// Of the contents of files that a compiler read. Empty when one is gone, or was saved after the source was read.
+  [[nodiscard]] std::optional<std::string> digest_of(const std::vector<std::string>& files) const;
 };
 
-/// Relative include paths among the options start from `options_folder`. `preamble` is source that comes before the
-/// file.
+/// Relative paths among the options start from `options_folder`. `preamble` is source that comes before the file.
 Source read_source(const std::filesystem::path& file, const std::vector<std::string>& options,
                    const std::filesystem::path& options_folder, std::string_view preamble, const Toolkit& toolkit);
 

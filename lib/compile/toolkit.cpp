@@ -1,6 +1,7 @@
 #include "compile/toolkit.hpp"
 
 #include <glob.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -11,12 +12,15 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
 #include "compile/nvrtc.hpp"
 
 namespace ptxtune::compile {
 namespace {
 
 constexpr std::array kLibraryNames{"libnvrtc.so.13", "libnvrtc.so.12"};
+constexpr std::array kRootVariables{"CUDA_HOME", "CUDAToolkit_ROOT", "CUDA_PATH"};
 constexpr int kOldestVersion = 12000;
 
 using Paths = std::vector<fs::path>;
@@ -102,12 +106,48 @@ Paths include_folders_near(const fs::path& library) {
   return folders;
 }
 
+/// The folders of programs that may go with the libraries in `folder`: in a toolkit, in its `targets`, and among
+/// wheels.
+Paths program_folders_near(const fs::path& folder) {
+  return {folder / "../bin", folder / "../../../bin", folder / "../../cuda_nvcc/bin"};
+}
+
+fs::path first_program(const Paths& folders, const char* name) {
+  for (const fs::path& folder : folders) {
+    if (::access((folder / name).c_str(), X_OK) == 0) return fs::canonical(folder) / name;
+  }
+  return {};
+}
+
+Toolkit toolkit_around(const fs::path& file, std::string_view name, int version) {
+  const fs::path real = fs::canonical(file);
+  Toolkit toolkit{.file = file, .version = version, .include_folders = include_folders_near(real)};
+  if (version < kOldestVersion) throw MachineError("{} {} is older than 12.0", name, toolkit.release());
+  toolkit.ptxas = first_program(program_folders_near(real.parent_path()), "ptxas");
+  log::debug("{} {} is {}", name, toolkit.release(), file.string());
+  return toolkit;
+}
+
 Toolkit open_toolkit(const fs::path& library) {
   const Nvrtc nvrtc(library);
-  Toolkit toolkit{.library = fs::canonical(nvrtc.file()), .version = nvrtc.version()};
-  if (toolkit.version < kOldestVersion) throw MachineError("{} is older than 12.0", toolkit.name());
-  toolkit.include_folders = include_folders_near(toolkit.library);
-  log::debug("{} is {}", toolkit.name(), toolkit.library.string());
+  return toolkit_around(fs::canonical(nvrtc.file()), "NVRTC", nvrtc.version());
+}
+
+/// It may be a script that calls the real one, so it is asked where that is.
+Toolkit open_nvcc(const fs::path& program) {
+  constexpr std::string_view kHome = "#$ _HERE_=";
+  const Captured steps = run_captured({.argv = {program.string(), "--dryrun", "-E", "-x", "cu", "/dev/null"}});
+  const auto text_after = [&](std::string_view label) {
+    const std::size_t at = steps.err.find(label);
+    if (at != std::string::npos)
+      return steps.err.substr(at + label.size(), steps.err.find('\n', at) - at - label.size());
+    throw MachineError("{} does not work; it needs a host compiler, such as g++: {}", program.string(),
+                       excerpt(steps.err.substr(steps.err.rfind("\n#$") + 1), 300));
+  };
+  const auto number_after = [&](std::string_view label) { return std::stoi(text_after(label)); };
+  const int version = 1000 * number_after("__CUDACC_VER_MAJOR__=") + 10 * number_after("__CUDACC_VER_MINOR__=");
+  Toolkit toolkit = toolkit_around(fs::path(text_after(kHome)) / "nvcc", "nvcc", version);
+  toolkit.file = program;
   return toolkit;
 }
 
@@ -143,11 +183,11 @@ Toolkit chosen_toolkit(const fs::path& choice) {
 
 }  // namespace
 
-std::string Toolkit::name() const { return fmt::format("NVRTC {}.{}", version / 1000, version % 1000 / 10); }
+std::string Toolkit::release() const { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
 
 std::vector<fs::path> library_folders() {
   Paths folders;
-  for (const char* variable : {"CUDA_HOME", "CUDAToolkit_ROOT", "CUDA_PATH"}) add_toolkits(folders, paths_in(variable));
+  for (const char* variable : kRootVariables) add_toolkits(folders, paths_in(variable));
   add_toolkits(folders, prefixes_of("nvcc"));
   add_toolkits(folders, {"/usr/local/cuda", "/opt/cuda"});
   add_toolkits(folders, matching("/usr/local", "cuda-*"));
@@ -164,7 +204,7 @@ std::vector<fs::path> library_folders() {
   return folders;
 }
 
-Toolkit find_toolkit() {
+Toolkit find_nvrtc() {
   if (const char* choice = std::getenv("PTXTUNE_NVRTC"); choice != nullptr && *choice != '\0') {
     return chosen_toolkit(choice);
   }
@@ -174,6 +214,28 @@ Toolkit find_toolkit() {
       "cannot find NVRTC 12 or 13, which compiles the kernels. Install the CUDA toolkit and set CUDA_HOME, or set "
       "PTXTUNE_NVRTC to libnvrtc.so or its folder{}",
       failures);
+}
+
+Toolkit find_nvcc() {
+  fs::path program;
+  if (const Paths choice = paths_in("PTXTUNE_NVCC"); !choice.empty()) {
+    program = first_program({choice[0], choice[0] / "bin"}, "nvcc");
+    if (program.empty() && fs::is_regular_file(choice[0])) program = fs::absolute(choice[0]);
+    if (program.empty())
+      throw MachineError("there is no nvcc at {}, which PTXTUNE_NVCC names. {}", choice[0].string(), kHowToGetNvcc);
+    return open_nvcc(program);
+  }
+  Paths folders;
+  for (const char* variable : kRootVariables) {
+    for (const fs::path& root : paths_in(variable)) folders.push_back(root / "bin");
+  }
+  append(folders, paths_in("PATH"));
+  for (const fs::path& folder : library_folders()) {
+    if (!folder.empty()) append(folders, program_folders_near(folder));
+  }
+  program = first_program(folders, "nvcc");
+  if (program.empty()) throw MachineError("there is no nvcc on this machine. {}", kHowToGetNvcc);
+  return open_nvcc(program);
 }
 
 }  // namespace ptxtune::compile

@@ -18,6 +18,9 @@ Api open_driver() {
 #define PTXTUNE_DRIVER_RESOLVE(name) resolve(table.name, #name);
   PTXTUNE_DRIVER_FUNCTIONS(PTXTUNE_DRIVER_RESOLVE)
 #undef PTXTUNE_DRIVER_RESOLVE
+#define PTXTUNE_DRIVER_FIND(name) table.name = reinterpret_cast<decltype(table.name)>(::dlsym(library, #name));
+  PTXTUNE_OPTIONAL_DRIVER_FUNCTIONS(PTXTUNE_DRIVER_FIND)
+#undef PTXTUNE_DRIVER_FIND
   resolve(table.event_elapsed_time, "cuEventElapsedTime");
   return table;
 }

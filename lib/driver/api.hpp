@@ -53,12 +53,22 @@
   X(cuEventRecord)                               \
   X(cuEventSynchronize)
 
+// Those that only some arguments need. Each is null where the driver lacks it; see call().
+#define PTXTUNE_OPTIONAL_DRIVER_FUNCTIONS(X) \
+  X(cuTensorMapEncodeTiled)                  \
+  X(cuTexObjectCreate)                       \
+  X(cuTexObjectDestroy)                      \
+  X(cuArray3DCreate_v2)                      \
+  X(cuArrayDestroy)                          \
+  X(cuMemcpy3DAsync_v2)
+
 namespace ptxtune::driver {
 
 struct Api {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name
 #define PTXTUNE_DRIVER_MEMBER(name) decltype(&::name) name = nullptr;
   PTXTUNE_DRIVER_FUNCTIONS(PTXTUNE_DRIVER_MEMBER)
+  PTXTUNE_OPTIONAL_DRIVER_FUNCTIONS(PTXTUNE_DRIVER_MEMBER)
 #undef PTXTUNE_DRIVER_MEMBER
   /// The export "cuEventElapsedTime". CUDA 13's header renames it to a version that older drivers lack.
   CUresult (*event_elapsed_time)(float*, CUevent, CUevent) = nullptr;
@@ -66,6 +76,12 @@ struct Api {
 
 /// Opens libcuda.so.1 on first use. Throws MachineError when there is no driver, or one older than CUDA 12.
 const Api& api();
+
+/// Calls one of the optional functions.
+template <typename Function, typename... Arguments>
+CUresult call(Function* function, Arguments... arguments) {
+  return function != nullptr ? function(arguments...) : CUDA_ERROR_NOT_SUPPORTED;
+}
 
 /// The file that libcuda.so.1 was loaded from, with links resolved.
 std::filesystem::path library_path();

@@ -32,6 +32,7 @@ struct Shape {
   std::uint32_t shared_bytes = 0;
   bool cooperative = false;
   std::optional<std::array<std::uint32_t, 3>> cluster;
+  bool programmatic = false;
 };
 
 /// A stretch of device memory that someone else owns.

@@ -12,7 +12,7 @@ Stream::Stream() {
 }
 
 void Stream::launch(const Function& function, const Shape& shape, void** parameters) {
-  std::array<CUlaunchAttribute, 2> attributes{};
+  std::array<CUlaunchAttribute, 3> attributes{};
   unsigned used = 0;
   if (shape.cooperative) {
     attributes[used].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
@@ -21,6 +21,10 @@ void Stream::launch(const Function& function, const Shape& shape, void** paramet
   if (shape.cluster) {
     attributes[used].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
     attributes[used++].value.clusterDim = {(*shape.cluster)[0], (*shape.cluster)[1], (*shape.cluster)[2]};
+  }
+  if (shape.programmatic) {
+    attributes[used].id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    attributes[used++].value.programmaticStreamSerializationAllowed = 1;
   }
   const CUlaunchConfig config{.gridDimX = shape.grid[0],
                               .gridDimY = shape.grid[1],
@@ -47,6 +51,10 @@ void Stream::fill(Span target, std::uint8_t byte) {
 void Stream::copy(CUdeviceptr target, Span source) {
   if (source.bytes == 0) return;
   check(api().cuMemcpyDtoDAsync_v2(target, source.address, source.bytes, stream_.get()), "copying a buffer");
+}
+
+void Stream::copy(const CUDA_MEMCPY3D& rows) {
+  check(call(api().cuMemcpy3DAsync_v2, &rows, stream_.get()), "filling a texture's array");
 }
 
 void Stream::upload(CUdeviceptr target, std::string_view bytes) {

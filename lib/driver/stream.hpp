@@ -26,6 +26,7 @@ class Stream {
   void launch(const Graph& graph);
   void fill(Span target, std::uint8_t byte);
   void copy(CUdeviceptr target, Span source);
+  void copy(const CUDA_MEMCPY3D& rows);
   /// `bytes` may be freed as soon as this returns.
   void upload(CUdeviceptr target, std::string_view bytes);
   /// Waits for the copy.

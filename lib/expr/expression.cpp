@@ -63,6 +63,12 @@ DimValue Expression::value(const Lookup& lookup) const {
   return values[tree_->root].owned();
 }
 
+std::optional<DimValue> Values::operator()(std::string_view name) const {
+  if (const auto found = config.find(name); found != config.end()) return found->second;
+  if (const auto found = constants.find(name); found != constants.end()) return found->second;
+  return std::nullopt;
+}
+
 std::int64_t Expression::integer(const Lookup& lookup) const {
   const DimValue result = value(lookup);
   const Value number = Value::of(result);
@@ -74,8 +80,7 @@ std::int64_t Expression::integer(const Lookup& lookup) const {
 
 std::int64_t Expression::integer(const Constants& constants, const Config& config) const {
   return integer([&](std::string_view name) -> std::optional<DimValue> {
-    if (const auto found = config.find(name); found != config.end()) return found->second;
-    if (const auto found = constants.find(name); found != constants.end()) return found->second;
+    if (auto found = Values{constants, config}(name)) return found;
     std::vector<std::string> known;
     for (const auto& entry : config) known.push_back(entry.first);
     for (const auto& entry : constants) known.push_back(entry.first);

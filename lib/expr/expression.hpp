@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,8 +18,17 @@ inline constexpr int kMaxDepth = 200;              ///< Brackets and prefix oper
 enum class Dialect {
   /// Integers; `/` rounds down. Booleans are `true` and `false`, strings are quoted and compare with `==` and `!=`.
   kSpec,
-  /// The part of Python that T1 files use: `/` gives a float, `//` rounds down, `**`, `True` and `False`.
+  /// The part of Python that T1 files and float arguments use: `/` gives a float, `//` rounds down, `**`, `True` and
+  /// `False`.
   kPython,
+};
+
+/// The Lookup of one configuration. A dimension hides a constant of its name.
+struct Values {
+  const Constants& constants;
+  const Config& config;
+
+  [[nodiscard]] std::optional<DimValue> operator()(std::string_view name) const;
 };
 
 struct Tree;

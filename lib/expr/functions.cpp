@@ -16,6 +16,7 @@ std::vector<Function> functions_of(Dialect dialect, Lists lists) {
       {"float", Op::kToFloat, 1, 1, kPython},
       {"bool", Op::kTruth, 1, 1, kPython},
       {"pow", Op::kPower, 2, 2, kPython},
+      {"sqrt", Op::kSqrt, 1, 1, kPython},
       {"math.floor", Op::kFloor, 1, 1, kPython},
       {"math.ceil", Op::kCeil, 1, 1, kPython},
       {"range", Op::kRange, 1, 3, kLists},

@@ -39,6 +39,8 @@ Value apply_to_floats(const Node& node, double a, double b) {
       return checked_integer(node, std::floor(a));
     case Op::kCeil:
       return checked_integer(node, std::ceil(a));
+    case Op::kSqrt:
+      return checked_float(node, std::sqrt(a));
     case Op::kAdd:
       return checked_float(node, a + b);
     case Op::kSubtract:

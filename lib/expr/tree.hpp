@@ -26,6 +26,7 @@ enum class Op : std::uint8_t {
   kToFloat,
   kFloor,
   kCeil,
+  kSqrt,
   kPow2Floor,
   kPow2Ceil,
   kToList,

@@ -31,7 +31,7 @@ std::optional<ElementType> argument_type(const Arg& arg) {
 std::vector<std::string> declared_types(const ptx::EntrySignature& entry) {
   std::string text = ptx::demangled(entry.name);
   for (const std::string_view qualifier : {" const", " volatile", " restrict", " __restrict"}) {
-    for (std::size_t at = 0; (at = text.find(qualifier)) != text.npos;) text.erase(at, qualifier.size());
+    erase_all(text, qualifier);
   }
   // From the end, because template arguments before the list may hold brackets and commas too.
   std::vector<std::string> types;
@@ -46,27 +46,19 @@ std::vector<std::string> declared_types(const ptx::EntrySignature& entry) {
   return types.size() == entry.parameter_bytes.size() ? types : std::vector<std::string>(entry.parameter_bytes.size());
 }
 
-/// Of a C++ scalar, or with `vectors` also of a short vector of floats. Vectors of integers carry any data.
-std::optional<ElementType> element_type_of(std::string_view declared, bool vectors) {
-  using enum ElementType;
-  static const std::map<std::string_view, ElementType> kScalars{
-      {"short", kI16},         {"unsigned short", kU16}, {"int", kI32},       {"unsigned int", kU32},
-      {"long", kI64},          {"unsigned long", kU64},  {"long long", kI64}, {"unsigned long long", kU64},
-      {"float", kF32},         {"double", kF64},         {"__half", kF16},    {"_Float16", kF16},
-      {"__nv_bfloat16", kBF16}};
-  if (vectors && (declared.ends_with('2') || declared.ends_with('3') || declared.ends_with('4'))) {
-    const auto lane = element_type_of(declared.substr(0, declared.size() - 1), false);
-    return lane && is_float(*lane) ? lane : std::nullopt;
-  }
-  const auto found = kScalars.find(declared);
-  return found != kScalars.end() ? std::optional(found->second) : std::nullopt;
+/// Of a C++ scalar, or of a short vector of floats. Vectors of integers carry any data.
+std::optional<ElementType> pointee_type_of(std::string_view declared) {
+  if (const auto scalar = element_type_of(declared)) return scalar;
+  const bool is_vector = declared.ends_with('2') || declared.ends_with('3') || declared.ends_with('4');
+  const auto lane = is_vector ? element_type_of(declared.substr(0, declared.size() - 1)) : std::nullopt;
+  return lane && is_float(*lane) ? lane : std::nullopt;
 }
 
 bool can_stand_for(ElementType given, ElementType taken) {
   if (size_of(given) != size_of(taken)) return false;
   // C has no type for a half, so its bits often travel as an unsigned short, in either direction.
-  if (given == ElementType::kU16 || taken == ElementType::kU16) return true;
-  return is_float(given) ? given == taken : !is_float(taken) || size_of(taken) == 2;
+  if (given == ElementType::kU16 || taken == ElementType::kU16 || taken == ElementType::kU8) return true;
+  return is_float(given) ? given == taken : !is_float(taken) || size_of(taken) <= 2;
 }
 
 std::optional<std::string> size_mismatch(const Launch& launch, const std::vector<std::size_t>& parameter_bytes) {
@@ -77,13 +69,40 @@ std::optional<std::string> size_mismatch(const Launch& launch, const std::vector
     const std::size_t parameter = i < taken ? parameter_bytes[i] : 0;
     if (i < given && i < taken && argument == parameter) continue;
     const std::string counts = given == taken ? "" : fmt::format(" ({} arguments for {} parameters)", given, taken);
-    return fmt::format("argument {} of '{}' has {} bytes, but the PTX parameter has {} bytes{}", i + 1, launch.entry,
-                       argument, parameter, counts);
+    const auto* record = i < given ? std::get_if<Record>(&launch.args[i]) : nullptr;
+    const bool wants_address = record != nullptr && argument == TensorMap::kBytes && !record->patches.empty() &&
+                               parameter == sizeof(std::uint64_t);
+    return fmt::format("argument {} of '{}' has {} bytes, but the PTX parameter has {} bytes{}{}", i + 1, launch.entry,
+                       argument, parameter, counts,
+                       wants_address ? "; to pass its address, make it the init of a u8 buffer" : "");
   }
   return std::nullopt;
 }
 
 }  // namespace
+
+std::optional<ElementType> element_type_of(std::string_view declared) {
+  using enum ElementType;
+  static const std::map<std::string_view, ElementType> kScalars{{"short", kI16},
+                                                                {"unsigned short", kU16},
+                                                                {"int", kI32},
+                                                                {"unsigned int", kU32},
+                                                                {"long", kI64},
+                                                                {"unsigned long", kU64},
+                                                                {"long long", kI64},
+                                                                {"unsigned long long", kU64},
+                                                                {"float", kF32},
+                                                                {"double", kF64},
+                                                                {"__half", kF16},
+                                                                {"_Float16", kF16},
+                                                                {"__nv_bfloat16", kBF16},
+                                                                {"__nv_fp8_e4m3", kF8E4M3},
+                                                                {"__nv_fp8_e5m2", kF8E5M2},
+                                                                {"cutlass::half_t", kF16},
+                                                                {"cutlass::bfloat16_t", kBF16}};
+  const auto found = kScalars.find(declared);
+  return found != kScalars.end() ? std::optional(found->second) : std::nullopt;
+}
 
 std::optional<std::string> argument_mismatch(const Launch& launch, const ptx::EntrySignature& entry) {
   if (auto mismatch = size_mismatch(launch, entry.parameter_bytes)) return mismatch;
@@ -92,7 +111,7 @@ std::optional<std::string> argument_mismatch(const Launch& launch, const ptx::En
     std::string ptx_type = entry.parameter_types[i];
     if (ptx_type.starts_with('s')) ptx_type[0] = 'i';
     const bool is_pointer = declared[i].ends_with('*');
-    std::optional<ElementType> taken = is_pointer ? ElementType::kU64 : element_type_of(declared[i], false);
+    std::optional<ElementType> taken = is_pointer ? ElementType::kU64 : element_type_of(declared[i]);
     if (!taken) taken = parse_element_type(ptx_type);
     const std::optional<ElementType> given = argument_type(launch.args[i]);
     if (!given || !taken || size_of(*given) != size_of(*taken) || can_stand_for(*given, *taken)) continue;
@@ -116,9 +135,10 @@ std::vector<std::string> pointer_doubts(const Launch& launch, const ptx::EntrySi
     const auto* address = std::get_if<BufferArg>(&launch.args[i]);
     if (address == nullptr || !declared[i].ends_with('*')) continue;
     const auto buffer = std::ranges::find(buffers, address->buffer, &Buffer::name);
-    const auto target = element_type_of(std::string_view(declared[i]).substr(0, declared[i].size() - 1), true);
+    const auto target = pointee_type_of(std::string_view(declared[i]).substr(0, declared[i].size() - 1));
     // A buffer of bytes holds whatever the kernel likes.
-    if (buffer == buffers.end() || !target || size_of(buffer->type) == 1 || can_stand_for(buffer->type, *target))
+    if (buffer == buffers.end() || !target || (size_of(buffer->type) == 1 && !is_float(buffer->type)) ||
+        can_stand_for(buffer->type, *target))
       continue;
     doubts.push_back(fmt::format("argument {} is the {} buffer '{}', but the parameter is {}; should its type be {}?",
                                  i + 1, name_of(buffer->type), buffer->name, declared[i], name_of(*target)));

@@ -10,6 +10,10 @@
 /// Holds a launch's arguments against what the PTX and the mangled name show of the kernel's parameters.
 namespace ptxtune {
 
+/// Of a C++ scalar as the demangler spells it, such as "unsigned int" or "__half". Bytes may hold anything, and have
+/// none.
+std::optional<ElementType> element_type_of(std::string_view declared);
+
 /// Empty when the arguments fit. Else a message with the position, and both sizes or both types.
 ///
 /// Types differ only where one is an integer or an address and the other a float, or where the two kinds of 16-bit

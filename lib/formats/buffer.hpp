@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "arrays/generators.hpp"
+#include "formats/descriptor.hpp"
 
 namespace ptxtune {
 
@@ -21,7 +22,15 @@ struct Patch {
   std::string buffer;
   Quantity value = std::int64_t{0};
   ElementType type = ElementType::kU64;
+  Descriptor descriptor;  ///< Written in place of the address, of which it describes the elements of `type`.
   bool operator==(const Patch&) const = default;
+
+  [[nodiscard]] bool has_descriptor() const { return !std::holds_alternative<std::monostate>(descriptor); }
+  /// How many bytes it writes.
+  [[nodiscard]] std::size_t size() const {
+    if (std::holds_alternative<TensorMap>(descriptor)) return TensorMap::kBytes;
+    return buffer.empty() ? size_of(type) : sizeof(std::uint64_t);
+  }
 };
 
 /// Inline bytes, which may hold other buffers' addresses and sizes.
@@ -29,6 +38,9 @@ struct Record {
   std::string bytes;
   std::vector<Patch> patches;
   bool operator==(const Record&) const = default;
+
+  /// Zeros under this one patch.
+  static Record of(const Patch& patch) { return {std::string(patch.size(), '\0'), {patch}}; }
 };
 
 /// An array file (arrays/array_file.hpp) inside the plan's folder, exactly as long as the buffer.

@@ -25,7 +25,7 @@ Bits read_float_element(const JsonNode& node, ElementType type) {
   const Json& json = node.json();
   if (json.is_number()) {
     const Bits bits = to_bits(type, json.get<double>());
-    if (std::isinf(to_double(type, bits))) node.expected(fmt::format("a number that fits {}", name_of(type)));
+    if (!std::isfinite(to_double(type, bits))) node.expected(fmt::format("a number that fits {}", name_of(type)));
     return bits;
   }
   if (json == "nan") return to_bits(type, std::nan(""));
@@ -38,6 +38,8 @@ Bits read_float_element(const JsonNode& node, ElementType type) {
 }
 
 Json patch_json(const Patch& patch) {
+  if (patch.has_descriptor())
+    return JsonObject().add("offset", patch.offset).add("descriptor", descriptor_json(patch)).take();
   const bool address = !patch.buffer.empty();
   return JsonObject()
       .add("offset", patch.offset)
@@ -48,7 +50,13 @@ Json patch_json(const Patch& patch) {
 }
 
 Patch read_patch(const JsonNode& node) {
-  node.allow_only({"offset", "buffer", "type", "value"});
+  if (const auto descriptor = node.find("descriptor")) {
+    node.allow_only({"offset", "descriptor"});
+    Patch patch = read_descriptor(*descriptor);
+    patch.offset = node.at("offset").as<std::uint64_t>();
+    return patch;
+  }
+  node.allow_only({"offset", "buffer", "type", "value", "descriptor"});
   Patch patch{.offset = node.at("offset").as<std::uint64_t>()};
   node.read("buffer", patch.buffer);
   node.read("type", patch.type, read_word<ElementType>);
@@ -171,6 +179,7 @@ Json element_json(ElementType type, Bits bits) {
 
 Bits read_element(const JsonNode& node, ElementType type) {
   if (is_float(type)) return read_float_element(node, type);
+  if (type == ElementType::kBool && node.json().is_boolean()) return node.as<bool>() ? 1 : 0;
   if (type == ElementType::kU64) return node.as<std::uint64_t>();
   const auto value = node.as<std::int64_t>();
   try {

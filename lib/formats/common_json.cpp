@@ -1,3 +1,4 @@
+#include <cctype>
 #include <charconv>
 #include <cmath>
 
@@ -80,16 +81,15 @@ Config read_dims(const JsonNode& owner) {
   return config->json().is_object() ? read_config(*config) : read_config_text(*config);
 }
 
-Json constants_json(const Constants& constants) {
-  JsonObject object;
-  for (const auto& [name, value] : constants) object.add(name, value);
-  return object.take();
-}
-
-Constants read_constants(const JsonNode& node) {
-  Constants constants;
-  for (const auto& [name, value] : node.members()) constants[name] = JsonNode(node, value, name).as<std::int64_t>();
-  return constants;
+ProblemValues read_problem(const JsonNode& node) {
+  ProblemValues problem;
+  for (const auto& [name, value] : node.members()) {
+    // A 64-bit integer may be written as a string of digits; a constant that is a string starts with a letter.
+    const std::string word = value.is_string() ? value.get<std::string>() : "";
+    const bool is_word = !word.empty() && (std::isalpha(static_cast<unsigned char>(word[0])) != 0 || word[0] == '_');
+    problem[name] = is_word ? DimValue(word) : DimValue(JsonNode(node, value, name).as<std::int64_t>());
+  }
+  return problem;
 }
 
 void add_work(JsonObject& object, const Work& work) {

@@ -33,7 +33,7 @@ struct SizeArg {
   bool operator==(const SizeArg&) const = default;
 };
 
-/// A Record is a struct by value, of kind "struct".
+/// A Record is a struct by value, of kind "struct". One that is only a descriptor is of kind "tensor_map" or "texture".
 using Arg = std::variant<BufferArg, ScalarArg, SizeArg, Record>;
 
 /// Sets every byte of a buffer, as part of the timed run.
@@ -54,13 +54,17 @@ struct Symbol {
 struct Launch {
   std::string label;  ///< What trace fields call this step; may be empty.
   std::string ptx;    ///< Relative to the plan file.
+  std::string cubin;  ///< Likewise, or empty: the same code, which the runner loads instead where it fits the GPU.
   std::string entry;
   Dim3 grid{1, 1, 1};
+  /// Where one is not empty, the runner works it out as a Quantity and replaces that axis of `grid`.
+  std::array<std::string, 3> grid_formulas;
   Dim3 block{1, 1, 1};
   /// Above 0, the runner replaces grid[0] with this many blocks for each SM, or as many as are co-resident if fewer.
   std::uint32_t blocks_per_sm = 0;
   std::uint32_t shared_bytes = 0;
   bool cooperative = false;
+  bool programmatic = false;  ///< A programmatic dependent launch: it may start before the one before it ends.
   std::optional<Dim3> cluster;
   std::vector<Arg> args;
   std::vector<Symbol> symbols;
@@ -69,6 +73,11 @@ struct Launch {
   /// alone.
   bool timed = true;
   bool operator==(const Launch&) const = default;
+
+  /// False where the device decides this axis of the grid.
+  [[nodiscard]] bool knows_grid(std::size_t axis) const {
+    return grid_formulas.at(axis).empty() && (axis > 0 || blocks_per_sm == 0);
+  }
 };
 
 /// True when there is a timed launch, and none follows an untimed one.

@@ -88,17 +88,19 @@ struct Plan {
   std::string arch;              ///< "sm_90".
   std::string compiler;          ///< "NVRTC 13.0"; empty for supplied PTX.
   std::uint32_t min_driver = 0;  ///< The oldest driver branch that takes the PTX, such as 580; 0 when unknown.
-  Constants problem;
+  ProblemValues problem;
   std::optional<std::string> allow_unsafe_reason;
   MeasureSettings measure;
   Work work;
   Json workload;  ///< A workload's own description, such as its dispatch plan. The runner never reads it.
+  Json formulas;  ///< The spec's expressions, for `export`; see spec/formulas.hpp. The runner never reads them either.
   /// Names the inputs where the buffers alone do not, because they vary with the kernels; see inputs_digest().
   std::string inputs;
   std::vector<NamedSize> sizes;
   std::vector<Buffer> buffers;
   std::vector<Check> checks;
   std::optional<Reference> reference;
+  std::optional<std::string> start;  ///< The ID of the configuration that reports put beside the winner.
   std::vector<TraceField> trace;
   std::vector<Condition> conditions;
   std::vector<Output> outputs;

@@ -135,11 +135,15 @@ class PlanChecker {
   void check_record(const Record& record) const {
     check_each("patches", record.patches, [&](const Patch& patch) {
       const ElementType type = patch.buffer.empty() ? patch.type : ElementType::kU64;
-      if (patch.offset > record.bytes.size() || record.bytes.size() - patch.offset < size_of(type)) {
-        throw InputError("{} bytes at offset {} lie outside the record's {} bytes", size_of(type), patch.offset,
+      if (patch.offset > record.bytes.size() || record.bytes.size() - patch.offset < patch.size()) {
+        throw InputError("{} bytes at offset {} lie outside the record's {} bytes", patch.size(), patch.offset,
                          record.bytes.size());
       }
       check_integer(patch.value, type);
+      const auto* texture = std::get_if<Texture>(&patch.descriptor);
+      if (texture != nullptr && texture->array && scope_.buffer(patch.buffer).role != Role::kIn) {
+        throw InputError("a texture's array is filled before the run, so '{}' must be an `in` buffer", patch.buffer);
+      }
       if (!patch.buffer.empty())
         scope_.require_span(patch.buffer, static_cast<std::uint64_t>(scope_.value_of(patch.value).value_or(0)), 0);
     });
@@ -153,6 +157,10 @@ class PlanChecker {
 
   void check_launch(const Launch& launch) const {
     at_place([] { return "ptx"; }, [&] { scope_.require_file(launch.ptx); });
+    if (!launch.cubin.empty()) at_place([] { return "cubin"; }, [&] { scope_.require_file(launch.cubin); });
+    for (const std::string& formula : launch.grid_formulas) {
+      if (!formula.empty()) at_place([] { return "grid"; }, [&] { check_integer(formula, ElementType::kU32); });
+    }
     check_each("args", launch.args, [&](const Arg& arg) { check_arg(arg); });
     check_each("symbols", launch.symbols, [&](const Symbol& symbol) { check_arg(symbol.value); });
     check_each("fills", launch.fills, [&](const Fill& fill) {

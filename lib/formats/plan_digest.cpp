@@ -38,7 +38,10 @@ void sort_constants(std::vector<TraceField>& trace) {
 /// Without the gate's remarks, on which no result depends.
 Candidate by_content(Candidate candidate, const PlanFolder& folder) {
   candidate.gate = {};
-  for (Launch& launch : candidate.launches) launch.ptx = folder.fingerprint(launch.ptx);
+  for (Launch& launch : candidate.launches) {
+    launch.ptx = folder.fingerprint(launch.ptx);
+    if (!launch.cubin.empty()) launch.cubin = folder.fingerprint(launch.cubin);
+  }
   name_by_content(candidate.buffers, folder);
   sort_constants(candidate.trace);
   return candidate;

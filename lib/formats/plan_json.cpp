@@ -24,7 +24,7 @@ JsonObject plan_head(const Plan& plan) {
   object.add("schema", kPlanSchema).add("kernel", plan.kernel);
   object.add_unless_empty("arch", plan.arch).add_unless_empty("compiler", plan.compiler);
   object.add_if(plan.min_driver != 0, "min_driver", plan.min_driver);
-  object.add("problem", wire::constants_json(plan.problem)).add_if_set("allow_unsafe_reason", plan.allow_unsafe_reason);
+  object.add("problem", as_json(plan.problem)).add_if_set("allow_unsafe_reason", plan.allow_unsafe_reason);
   wire::add_work(object.add("measure", as_json(plan.measure)), plan.work);
   object.add_if(!plan.workload.is_null(), "workload", plan.workload).add_unless_empty("inputs", plan.inputs);
   object.add_list("sizes", plan.sizes, size_json).add_list("buffers", plan.buffers, wire::kAsJson);
@@ -35,9 +35,10 @@ JsonObject plan_head(const Plan& plan) {
                                 .add("candidate", as_json(reference->candidate))
                                 .take());
   }
-  object.add_list("trace", plan.trace, wire::trace_field_json);
+  object.add_if_set("start", plan.start).add_list("trace", plan.trace, wire::trace_field_json);
   object.add_list("conditions", plan.conditions, wire::condition_json)
       .add_list("outputs", plan.outputs, wire::output_json);
+  object.add_if(!plan.formulas.is_null(), "formulas", plan.formulas);
   object.add("excluded", json_list(plan.excluded, wire::kAsJson));
   return object;
 }
@@ -77,9 +78,10 @@ void settle_tolerances(Plan& plan) {
 }
 
 Plan read_plan_head(const JsonNode& file) {
-  file.allow_only({"schema",    "kernel", "arch",       "compiler", "min_driver", "problem",   "allow_unsafe_reason",
-                   "measure",   "work",   "workload",   "inputs",   "sizes",      "buffers",   "checks",
-                   "reference", "trace",  "conditions", "outputs",  "excluded",   "candidates"});
+  file.allow_only({"schema",    "kernel", "arch",       "compiler", "min_driver", "problem",    "allow_unsafe_reason",
+                   "measure",   "work",   "workload",   "inputs",   "sizes",      "buffers",    "checks",
+                   "reference", "trace",  "conditions", "outputs",  "excluded",   "candidates", "start",
+                   "formulas"});
   if (const auto work = file.find("work")) work->allow_only({"bytes", "flops"});
   if (const auto measure = file.find("measure")) {
     measure->allow_only({"warmup", "repeats", "stopping", "cache", "timeout", "batch"});
@@ -89,12 +91,14 @@ Plan read_plan_head(const JsonNode& file) {
   file.read("arch", plan.arch);
   file.read("compiler", plan.compiler);
   file.read("min_driver", plan.min_driver);
-  file.read("problem", plan.problem, wire::read_constants);
+  file.read("problem", plan.problem, wire::read_problem);
   file.read("allow_unsafe_reason", plan.allow_unsafe_reason);
   file.read("measure", plan.measure, wire::read_settings);
   file.read("work", plan.work, wire::read_work);
   if (const auto workload = file.find("workload")) plan.workload = workload->json();
+  if (const auto formulas = file.find("formulas")) plan.formulas = formulas->json();
   file.read("inputs", plan.inputs);
+  file.read("start", plan.start);
   file.read_list("sizes", plan.sizes, read_size);
   file.read_list("buffers", plan.buffers, wire::read_buffer);
   file.read_list("checks", plan.checks, wire::read_check);

@@ -21,6 +21,8 @@ std::vector<std::string> runner_arguments(const RunOptions& options) {
   if (options.shard) add("--shard", fmt::format("{}/{}", options.shard->index, options.shard->count));
   if (options.only) add("--only", *options.only);
   if (options.save_outputs) add("--save-outputs", options.save_outputs->string());
+  if (options.selection.max_kernels) add("--max-kernels", *options.selection.max_kernels);
+  if (options.selection.within_percent) add("--within", *options.selection.within_percent);
   if (options.fresh) arguments.emplace_back("--fresh");
   return arguments;
 }

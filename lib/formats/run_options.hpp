@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/verdicts.hpp"
+#include "formats/sweep.hpp"
 
 namespace ptxtune {
 
@@ -22,6 +22,7 @@ struct RunOptions {
   std::optional<std::string> only;
   std::optional<std::filesystem::path> save_outputs;
   bool fresh = false;
+  Selection selection;  ///< Counts only for a sweep.
 };
 
 /// The options as the runner's command line spells them.

@@ -10,11 +10,6 @@
 namespace ptxtune {
 namespace {
 
-fs::path file_or_inside(const fs::path& path, std::string_view name) {
-  std::error_code unreadable;
-  return fs::is_directory(path, unreadable) ? path / name : path;
-}
-
 void write_document(const fs::path& path, const std::string& text, Durability durability) {
   write_file(path, text, durability);
   if (text.size() <= kMaxJsonBytes) return;

@@ -109,6 +109,7 @@ Json as_json(const Verdict& verdict) {
   object.add("warmup", verdict.warmup).add("repeats", verdict.repeats).add("batch", verdict.batch);
   object.add_unless_empty("flags", verdict.flags);
   object.add("resources", verdict.resources ? resources_json(*verdict.resources) : Json());
+  if (verdict.code) object.add("code", wire::word_for(*verdict.code));
   object.add("kernel_launches", verdict.kernel_launches).add("host_write_ops", verdict.host_write_ops);
   wire::add_work(object, verdict.work);
   object.add("trace", verdict.trace).add("gpu_seconds", verdict.gpu_seconds);
@@ -133,6 +134,7 @@ Verdict wire::read_verdict(const JsonNode& node) {
   node.read("batch", verdict.batch);
   node.read("flags", verdict.flags);
   node.read("resources", verdict.resources, read_resources);
+  node.read("code", verdict.code, read_word<Code>);
   node.read("kernel_launches", verdict.kernel_launches);
   node.read("host_write_ops", verdict.host_write_ops);
   node.read("work", verdict.work, read_work);

@@ -50,10 +50,13 @@ struct DeviceInfo {
 struct Resources {
   std::uint32_t registers = 0;
   std::uint32_t shared_bytes = 0;
-  std::uint32_t local_bytes = 0;
-  double occupancy = 0;  ///< 0 to 1.
+  std::uint32_t local_bytes = 0;  ///< For each thread: spilled registers, and arrays that do not fit in registers.
+  double occupancy = 0;           ///< 0 to 1.
   bool operator==(const Resources&) const = default;
 };
+
+/// What a candidate's launches ran: PTX that the driver assembled, the plan's cubins, or some of each.
+enum class Code { kPtx, kCubin, kMixed };
 
 /// How far one output was from its expected values, and the tolerance that it was held to.
 struct Accuracy {
@@ -77,13 +80,14 @@ struct Audit {
   bool operator==(const Audit&) const = default;
 };
 
-/// What limits trust in a candidate's check, without failing it.
+/// What limits trust in a candidate's result, without failing it.
 enum class Caution {
   kZerosPass,          ///< The tolerance would pass an output of zeros, which is not what is expected.
   kNegativeInputs,     ///< It disagrees with the reference when inputs may be negative.
   kAgreesWithMost,     ///< It fails against the unnamed reference, and matches most other configurations.
   kFailedAsReference,  ///< It was to be the unnamed reference, and a later one took its place.
   kUnaudited,          ///< It leads a run that ended before its audit.
+  kCubinUnfit,         ///< Its cubin does not fit this GPU, so the driver assembled its PTX.
 };
 
 /// The flag of a kernel that is much slower from fresh state. Unlike the other flags, it does not blame the machine.
@@ -108,6 +112,7 @@ struct Verdict {
   std::optional<Audit> audit;
   std::set<Caution> cautions;
   std::optional<Resources> resources;
+  std::optional<Code> code;
   std::uint32_t kernel_launches = 0;
   std::uint32_t host_write_ops = 0;
   Work work;  ///< Only where it differs from the file's.
@@ -136,7 +141,8 @@ struct Verdicts {
   std::string kernel;
   std::string entry;  ///< Of the first launch.
   std::string arch;
-  Constants problem;
+  std::string compiler;  ///< As in the plan.
+  ProblemValues problem;
   std::string inputs_digest;
   std::string plan_digest;
   DeviceInfo device;
@@ -150,6 +156,7 @@ struct Verdicts {
   /// In words, what outputs were checked against: the plan's expected values, which reference, or nothing.
   std::string check;
   std::optional<std::string> reference;  ///< The reference configuration's ID.
+  std::optional<std::string> start;      ///< As in the plan.
   bool replayed = false;
   bool complete = false;
   bool budget_exhausted = false;

@@ -24,34 +24,21 @@ DeviceInfo read_device(const JsonNode& node) {
   return device;
 }
 
-SearchInfo read_search(const JsonNode& node) {
-  SearchInfo search;
-  node.read("strategy", search.strategy);
-  node.read("evals", search.evals);
-  node.read("seed", search.seed);
-  return search;
-}
-
-Shard read_shard(const JsonNode& node) {
-  const Shard shard{node.at("index").as<std::uint32_t>(), node.at("count").as<std::uint32_t>()};
-  if (shard.index >= shard.count) node.fail("`index` must be below `count`");
-  return shard;
-}
-
 JsonObject verdicts_head(const Verdicts& verdicts) {
   JsonObject object;
   object.add("schema", kVerdictsSchema).add("kernel", verdicts.kernel);
   object.add_unless_empty("entry", verdicts.entry).add_unless_empty("arch", verdicts.arch);
-  object.add("problem", wire::constants_json(verdicts.problem)).add("inputs_digest", verdicts.inputs_digest);
+  object.add_unless_empty("compiler", verdicts.compiler);
+  object.add("problem", as_json(verdicts.problem)).add("inputs_digest", verdicts.inputs_digest);
   object.add_unless_empty("plan_digest", verdicts.plan_digest).add("device", as_json(verdicts.device));
   wire::add_work(object.add("settings", as_json(verdicts.settings)), verdicts.work);
-  if (const auto& shard = verdicts.shard) {
-    object.add("shard", JsonObject().add("index", shard->index).add("count", shard->count).take());
-  }
+  if (verdicts.shard) object.add("shard", wire::shard_json(*verdicts.shard));
   object.add_if(verdicts.merged_shards != 0, "merged_shards", verdicts.merged_shards);
   if (verdicts.search) object.add("search", as_json(*verdicts.search));
   object.add_if_set("allow_unsafe_reason", verdicts.allow_unsafe_reason).add_unless_empty("check", verdicts.check);
-  object.add_if_set("reference", verdicts.reference).add("replayed", verdicts.replayed);
+  object.add_if_set("reference", verdicts.reference)
+      .add_if_set("start", verdicts.start)
+      .add("replayed", verdicts.replayed);
   object.add("complete", verdicts.complete).add_if(verdicts.budget_exhausted, "budget_exhausted", true);
   object.add_unless_empty("notes", verdicts.notes);
   object.add("best", verdicts.best ? Json(*verdicts.best) : Json()).add("ties", verdicts.ties);
@@ -64,18 +51,20 @@ Verdicts read_whole_verdicts(const JsonNode& file, wire::CandidateList<Verdict>&
   Verdicts verdicts{.kernel = file.at("kernel").as<std::string>()};
   file.read("entry", verdicts.entry);
   file.read("arch", verdicts.arch);
-  file.read("problem", verdicts.problem, wire::read_constants);
+  file.read("compiler", verdicts.compiler);
+  file.read("problem", verdicts.problem, wire::read_problem);
   file.read("inputs_digest", verdicts.inputs_digest);
   file.read("plan_digest", verdicts.plan_digest);
   file.read("device", verdicts.device, read_device);
   file.read("settings", verdicts.settings, wire::read_settings);
   file.read("work", verdicts.work, wire::read_work);
-  file.read("shard", verdicts.shard, read_shard);
+  file.read("shard", verdicts.shard, wire::read_shard);
   file.read("merged_shards", verdicts.merged_shards);
-  file.read("search", verdicts.search, read_search);
+  file.read("search", verdicts.search, wire::read_search);
   file.read("allow_unsafe_reason", verdicts.allow_unsafe_reason);
   file.read("check", verdicts.check);
   file.read("reference", verdicts.reference);
+  file.read("start", verdicts.start);
   file.read("replayed", verdicts.replayed);
   file.read("complete", verdicts.complete);
   file.read("budget_exhausted", verdicts.budget_exhausted);
@@ -88,6 +77,24 @@ Verdicts read_whole_verdicts(const JsonNode& file, wire::CandidateList<Verdict>&
 }
 
 }  // namespace
+
+SearchInfo wire::read_search(const JsonNode& node) {
+  SearchInfo search;
+  node.read("strategy", search.strategy);
+  node.read("evals", search.evals);
+  node.read("seed", search.seed);
+  return search;
+}
+
+Shard wire::read_shard(const JsonNode& node) {
+  const Shard shard{node.at("index").as<std::uint32_t>(), node.at("count").as<std::uint32_t>()};
+  if (shard.index >= shard.count) node.fail("`index` must be below `count`");
+  return shard;
+}
+
+Json wire::shard_json(const Shard& shard) {
+  return JsonObject().add("index", shard.index).add("count", shard.count).take();
+}
 
 Json as_json(const DeviceInfo& device) {
   JsonObject object;
@@ -117,9 +124,9 @@ std::string format_verdicts(const Verdicts& verdicts) {
 }
 
 DeviceInfo device_from_json(const Json& json, std::string_view origin) { return read_device({json, origin}); }
-Shard shard_from_json(const Json& json, std::string_view origin) { return read_shard({json, origin}); }
+Shard shard_from_json(const Json& json, std::string_view origin) { return wire::read_shard({json, origin}); }
 
-SearchInfo search_from_json(const Json& json, std::string_view origin) { return read_search({json, origin}); }
+SearchInfo search_from_json(const Json& json, std::string_view origin) { return wire::read_search({json, origin}); }
 
 Verdicts parse_verdicts(std::string_view text, std::string_view origin) {
   wire::CandidateList<Verdict> candidates(kVerdictsSchema, wire::read_verdict);

@@ -33,8 +33,7 @@ void add_identity(JsonObject& object, const std::string& id, const Config& dims)
 /// From `dims`, else from `config`.
 Config read_dims(const JsonNode& owner);
 Config read_config(const JsonNode& node);
-Json constants_json(const Constants& constants);
-Constants read_constants(const JsonNode& node);
+ProblemValues read_problem(const JsonNode& node);
 void add_work(JsonObject& object, const Work& work);
 Work read_work(const JsonNode& node);
 MeasureSettings read_settings(const JsonNode& node);
@@ -48,6 +47,11 @@ Quantity read_quantity(const JsonNode& node);
 Json record_json(std::string_view kind, const Record& record);
 Record read_record(const JsonNode& node);
 Buffer read_buffer(const JsonNode& node);
+
+// descriptor_json.cpp
+/// A patch that has a descriptor, without its place in the record.
+Json descriptor_json(const Patch& patch);
+Patch read_descriptor(const JsonNode& node);
 
 // launch_json.cpp
 void add_launch(JsonObject& object, const Launch& launch);
@@ -84,6 +88,11 @@ void for_each_candidate(AnyPlan& plan, const Visit& visit) {
 
 // verdict_json.cpp
 Verdict read_verdict(const JsonNode& node);
+
+// verdicts_json.cpp
+SearchInfo read_search(const JsonNode& node);
+Shard read_shard(const JsonNode& node);
+Json shard_json(const Shard& shard);
 
 // launchbound_plan.cpp
 inline constexpr std::string_view kLaunchboundSchema = "plan.v1";

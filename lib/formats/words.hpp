@@ -21,7 +21,8 @@ constexpr auto words_of(StopReason /*tag*/) {
   return word_list("none", "fixed", "dropped", "screened", "stable", "max_repeats", "time_limit", "replayed");
 }
 constexpr auto words_of(Caution /*tag*/) {
-  return word_list("zeros_pass", "negative_inputs", "agrees_with_most", "failed_as_reference", "unaudited");
+  return word_list("zeros_pass", "negative_inputs", "agrees_with_most", "failed_as_reference", "unaudited",
+                   "cubin_unfit");
 }
 constexpr auto words_of(Stopping /*tag*/) { return word_list("race", "fixed"); }
 constexpr auto words_of(CacheMode /*tag*/) { return word_list("warm", "cold"); }
@@ -32,6 +33,10 @@ constexpr auto words_of(Reference::Kind /*tag*/) { return word_list("configurati
 constexpr auto words_of(Observation::Kind /*tag*/) {
   return word_list("elapsed_nanos", "kernel_launches", "host_write_ops", "event_pairs", "timing_syncs");
 }
+constexpr auto words_of(Code /*tag*/) { return word_list("ptx", "cubin", "mixed"); }
+constexpr auto words_of(TensorMap::Fill /*tag*/) { return TensorMap::kFillNames; }
+constexpr auto words_of(Texture::Filter /*tag*/) { return Texture::kFilterNames; }
+constexpr auto words_of(Texture::Addressing /*tag*/) { return Texture::kAddressingNames; }
 constexpr auto words_of(ElementType /*tag*/) { return kTypeNames; }
 
 template <typename Enum>

@@ -121,16 +121,17 @@ std::string read_text(const fs::path& path, std::uint64_t limit, CutShort cut) {
   return decode_text(read_file(path, limit), path.string(), limit, cut);
 }
 
-bool needs_decoding(std::string_view bytes) {
-  return bytes.starts_with(kGzipMagic) || bytes.starts_with(kByteOrderMark) || utf16_name(bytes) != nullptr;
-}
-
-std::string read_code(const fs::path& path, std::uint64_t limit) {
-  std::string bytes = read_file(path, limit);
-  if (needs_decoding(bytes)) return decode_text(std::move(bytes), path.string(), limit);
+std::string as_code(std::string bytes, const fs::path& path, std::uint64_t limit) {
+  if (bytes.starts_with(kGzipMagic) || bytes.starts_with(kByteOrderMark) || utf16_name(bytes) != nullptr) {
+    return decode_text(std::move(bytes), path.string(), limit);
+  }
   // NVRTC takes a file whose lines end in a bare carriage return for one line.
   if (bytes.find('\n') == bytes.npos) unify_line_ends(bytes);
   return without_zero_byte(std::move(bytes), path.string());
+}
+
+std::string read_code(const fs::path& path, std::uint64_t limit) {
+  return as_code(read_file(path, limit), path, limit);
 }
 
 }  // namespace ptxtune

@@ -17,9 +17,9 @@ std::string decode_text(std::string bytes, std::string_view origin, std::uint64_
                         CutShort cut = CutShort::kRefused);
 std::string read_text(const std::filesystem::path& path, std::uint64_t limit, CutShort cut = CutShort::kRefused);
 
-/// True for what a compiler cannot read: gzip, UTF-16, or a byte-order mark.
-bool needs_decoding(std::string_view bytes);
-/// A kernel's source or PTX: the file's own bytes, unless it needs_decoding().
+/// A kernel's source or PTX: the file's own bytes, unless a compiler could not read them. That is so with gzip, UTF-16,
+/// a byte-order mark, or no line feeds.
+std::string as_code(std::string bytes, const std::filesystem::path& path, std::uint64_t limit);
 std::string read_code(const std::filesystem::path& path, std::uint64_t limit);
 
 }  // namespace ptxtune

@@ -12,6 +12,8 @@ namespace {
 FileKind kind_of_schema(std::string_view schema) {
   if (schema.starts_with("ptxtune.plan.") || schema.starts_with("plan.v")) return FileKind::kPlan;
   if (schema.starts_with("ptxtune.verdicts.")) return FileKind::kVerdicts;
+  if (schema.starts_with("ptxtune.sweep-plan.")) return FileKind::kSweepPlan;
+  if (schema.starts_with("ptxtune.sweep.")) return FileKind::kSweep;
   return schema.starts_with("results.v") ? FileKind::kLaunchboundResults : FileKind::kUnknown;
 }
 

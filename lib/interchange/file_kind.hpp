@@ -9,6 +9,8 @@ enum class FileKind {
   kUnknown,  ///< Other JSON, or text that breaks before it shows what it is.
   kPlan,
   kVerdicts,
+  kSweepPlan,
+  kSweep,
   kLaunchboundResults,
   kT4,
   kKernelTunerCache,

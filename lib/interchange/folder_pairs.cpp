@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "formats/sweep.hpp"
 #include "interchange/file_kind.hpp"
 
 namespace ptxtune::interchange {
@@ -25,7 +26,9 @@ FoundFiles json_files_below(const fs::path& folder) {
     if (packed) name.replace_extension();
     if (name.extension() != ".json" || entry.is_directory() || entry.is_other()) continue;
     if (packed && fs::exists(folder / name)) name += ".gz";
-    files[name.string()] = {entry.path(), kind_of_file(entry.path())};
+    const FileKind kind = kind_of_file(entry.path());
+    // These only list files that are found here too.
+    if (kind != FileKind::kSweep && kind != FileKind::kSweepPlan) files[name.string()] = {entry.path(), kind};
   }
   return files;
 }
@@ -36,7 +39,54 @@ bool any_results(const FoundFiles& files) {
   return std::any_of(files.begin(), files.end(), [](const auto& file) { return holds_results(file.second.kind); });
 }
 
+struct ProblemFile {
+  ProblemValues problem;
+  fs::path file;
+};
+using ProblemFiles = std::vector<ProblemFile>;
+
+ProblemFiles verdict_files(const fs::path& path) {
+  ProblemFiles files;
+  const std::optional<fs::path> sweep = find_sweep(path);
+  if (!sweep) return files;
+  for (const SweptProblem& one : read_sweep(*sweep).problems)
+    files.push_back({one.problem, sweep->parent_path() / one.verdicts});
+  return files;
+}
+
+ProblemFiles plan_files(const fs::path& path) {
+  ProblemFiles files;
+  const fs::path folder = file_or_inside(path, "plan.json").parent_path();
+  const SweepPlan plan = read_if_sweep_plan(path).value_or(SweepPlan{});
+  for (const PlannedProblem& one : plan.problems) files.push_back({one.problem, folder / one.plan_file()});
+  return files;
+}
+
 }  // namespace
+
+std::optional<FolderPairs> pair_sweeps(const fs::path& before, const fs::path& after) {
+  ProblemFiles old_files = verdict_files(before);
+  ProblemFiles new_files = verdict_files(after);
+  if (old_files.empty() && new_files.empty()) {
+    old_files = plan_files(before);
+    new_files = plan_files(after);
+  }
+  if (old_files.empty() || new_files.empty()) return std::nullopt;
+  FolderPairs found;
+  for (const auto& [problem, file] : old_files) {
+    const auto other = std::ranges::find(new_files, problem, &ProblemFile::problem);
+    if (other == new_files.end()) {
+      found.only_old.push_back(config_text(problem));
+      continue;
+    }
+    found.pairs.push_back({config_text(problem), file, other->file});
+    new_files.erase(other);
+  }
+  for (const ProblemFile& left : new_files) found.only_new.push_back(config_text(left.problem));
+  if (!found.pairs.empty()) return found;
+  throw InputError("cannot compare {} with {}: the two sweeps have no problem in common", before.string(),
+                   after.string());
+}
 
 FolderPairs pair_folders(const fs::path& before, const fs::path& after) {
   const FoundFiles old_files = json_files_below(before);

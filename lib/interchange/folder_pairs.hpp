@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,10 @@ struct FolderPairs {
   std::vector<std::string> only_old;
   std::vector<std::string> only_new;
 };
+
+/// Pairs two sweeps' verdicts by problem; or their plans, when neither has results. Nothing unless both are sweeps.
+/// Throws InputError when they share no problem.
+std::optional<FolderPairs> pair_sweeps(const std::filesystem::path& before, const std::filesystem::path& after);
 
 /// Pairs the results files below two folders by relative path, gzipped or not; or their plans, when neither folder has
 /// results. Throws InputError when nothing pairs up.

@@ -20,8 +20,8 @@ std::vector<std::string> cache_parameters(const Json& header, std::string_view o
   return keys.get<std::vector<std::string>>();
 }
 
-Constants cache_problem(const Json& size) {
-  Constants problem;
+ProblemValues cache_problem(const Json& size) {
+  ProblemValues problem;
   const Json axes = size.is_array() ? size : Json::array({size});
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
     if (!axes[axis].is_number_integer()) continue;

@@ -33,6 +33,13 @@ Verdicts parse_results(std::string_view text, std::string_view origin) {
     case FileKind::kPlan:
       throw InputError("{0}: this is a plan, which has no times; measure it with 'ptxtune-runner {0} -o verdicts.json'",
                        origin);
+    case FileKind::kSweepPlan:
+      throw InputError(
+          "{0}: this is a sweep's plan, which has no times; measure it with 'ptxtune-runner {0} -o sweep.json'",
+          origin);
+    case FileKind::kSweep:
+      throw InputError(
+          "{}: this is a sweep, and a single run is needed here; name one of the verdict files that it lists", origin);
     case FileKind::kUnknown:
       break;
   }

@@ -106,6 +106,7 @@ Verdicts t4_header(const Json& own, std::string_view origin) {
   if (text_of(own, "cache") == "cold") verdicts.settings.cache = CacheMode::kCold;
   for (const auto& [name, value] : field_of(own, "problem").items()) {
     if (value.is_number_integer()) verdicts.problem[name] = value.get<std::int64_t>();
+    if (value.is_string()) verdicts.problem[name] = value.get<std::string>();
   }
   return verdicts;
 }

@@ -50,7 +50,7 @@ Json t4_metadata(const Verdicts& verdicts) {
   Json own = {{"version", version()},
               {"kernel", verdicts.kernel},
               {"device", verdicts.device.name},
-              {"problem", verdicts.problem},
+              {"problem", as_json(verdicts.problem)},
               {"inputs_digest", verdicts.inputs_digest},
               {"plan_digest", verdicts.plan_digest},
               {"cache", name_of(verdicts.settings.cache)},

@@ -9,6 +9,7 @@
 #include "formats/plan_files.hpp"
 #include "planner/gating.hpp"
 #include "planner/launch_limits.hpp"
+#include "planner/textures.hpp"
 
 namespace ptxtune::planner {
 
@@ -19,10 +20,7 @@ struct Builder::Job {
   std::vector<SharedModule> modules;  ///< Of the recipe's units, as far as they are made.
 
   [[nodiscard]] std::vector<Launch>& launches() { return recipe.candidate.launches; }
-  [[nodiscard]] std::size_t unit_of(std::size_t launch) const {
-    return recipe.unit_of_launch.empty() ? 0 : recipe.unit_of_launch.at(launch);
-  }
-  [[nodiscard]] const Module& module_of(std::size_t launch) const { return *modules.at(unit_of(launch)); }
+  [[nodiscard]] const Module& module_of(std::size_t launch) const { return *modules.at(recipe.unit_of(launch)); }
 
   /// Names the launch, where there are several.
   [[nodiscard]] std::string about(std::size_t launch, const std::string& detail) {
@@ -45,7 +43,7 @@ struct Builder::Job {
   }
 
   /// Gives the launch the PTX's names, or says why the configuration is excluded.
-  std::optional<Built> link(std::size_t index, PointerWarnings& pointers) {
+  std::optional<Built> link(std::size_t index, const std::vector<Buffer>& buffers, PointerWarnings& pointers) {
     Launch& launch = launches()[index];
     const Module& module = module_of(index);
     if (module.error) return exclude(Exclusion::kCompileError, *module.error);
@@ -61,8 +59,11 @@ struct Builder::Job {
     if (const auto reason = entry_over_limit(launch, *entry, module.signatures.target)) {
       return exclude(Exclusion::kOverLimit, about(index, *reason));
     }
-    pointers.review(recipe.candidate, launch, *entry, [&] { return order.place(order.dims, index).name(); });
+    if (module.assembly && module.assembly->cubin.empty())
+      return exclude(Exclusion::kCompileError, module.assembly->log);
+    pointers.review(buffers, launch, *entry, [&] { return order.place(order.dims, index).name(); });
     launch.entry = entry->name;
+    if (const auto reason = give_arrays_for_sampling(launch, module.ptx, buffers)) fail(index, *reason);
     for (Symbol& symbol : launch.symbols) {
       if (const auto name = module.lowered.find("&" + symbol.name); name != module.lowered.end())
         symbol.name = name->second;
@@ -88,20 +89,16 @@ void Built::rethrow_failure() const {
 }
 
 void Builder::build(Order order) {
-  pool_.post([this, job = std::make_shared<Job>(Job{std::move(order)})]() { advance(job); });
+  shop_.pool->post([this, job = std::make_shared<Job>(Job{std::move(order)})]() { advance(job); });
 }
 
 bool Builder::gather_modules(const std::shared_ptr<Job>& job) {
   const auto resume = [this, job](SharedModule module) {
     job->modules.push_back(std::move(module));
-    pool_.post_first([this, job]() { advance(job); });
+    shop_.pool->post_first([this, job]() { advance(job); });
   };
   for (std::size_t unit = job->modules.size(); unit < job->recipe.units.size(); ++unit) {
-    std::vector<const Launch*> launches;
-    for (std::size_t i = 0; i < job->launches().size(); ++i) {
-      if (job->unit_of(i) == unit) launches.push_back(&job->launches()[i]);
-    }
-    SharedModule module = modules_.get(job->recipe.units[unit], launches, resume);
+    SharedModule module = shop_.modules->get(job->recipe, unit, resume);
     if (!module) return false;
     job->modules.push_back(std::move(module));
   }
@@ -125,20 +122,26 @@ Built Builder::assemble(Job& job) const {
   for (const SharedModule& module : job.modules) {
     if (module->failure) std::rethrow_exception(module->failure);
   }
+  const std::vector<Buffer> buffers = buffers_of(shared_, job.recipe.candidate);
   for (std::size_t i = 0; i < job.launches().size(); ++i) {
-    if (auto excluded = job.link(i, pointers_)) return std::move(*excluded);
+    if (auto excluded = job.link(i, buffers, shop_.pointers)) return std::move(*excluded);
   }
   Candidate& candidate = job.recipe.candidate;
   candidate.gate = job.judge();
   candidate.unsafe_candidate = candidate.gate.verdict == GateVerdict::kRefused;
-  if (candidate.unsafe_candidate && !keep_unsafe_) return job.exclude(Exclusion::kRefused, candidate.gate.reason);
+  if (candidate.unsafe_candidate && !shop_.allow_unsafe_reason)
+    return job.exclude(Exclusion::kRefused, candidate.gate.reason);
 
   std::uint32_t min_driver = 0;
   for (std::size_t i = 0; i < job.launches().size(); ++i) {
     const Module& module = job.module_of(i);
     const std::lock_guard lock(module.path_mutex);
-    if (module.path.empty()) module.path = folder_.store_ptx(module.ptx);
+    if (module.path.empty()) {
+      module.path = shop_.folder.store_code(module.ptx, ".ptx");
+      if (module.assembly) module.cubin_path = shop_.folder.store_code(module.assembly->cubin, ".cubin");
+    }
     job.launches()[i].ptx = module.path;
+    job.launches()[i].cubin = module.cubin_path;
     min_driver =
         std::max(min_driver, ptx::oldest_driver(module.signatures.version_major, module.signatures.version_minor));
   }

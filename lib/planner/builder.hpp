@@ -7,10 +7,7 @@
 #include <string>
 #include <variant>
 
-#include "planner/modules.hpp"
-#include "planner/output_folder.hpp"
-#include "planner/pointer_warnings.hpp"
-#include "planner/pool.hpp"
+#include "planner/workshop.hpp"
 #include "spec/place.hpp"
 
 namespace ptxtune::planner {
@@ -38,13 +35,7 @@ struct Order {
 class Builder {
  public:
   /// The pool's tasks use this object and the others, so the pool must end first.
-  Builder(Pool& pool, Modules& modules, OutputFolder& folder, const Plan& head)
-      : pool_(pool),
-        modules_(modules),
-        folder_(folder),
-        measure_(head.measure),
-        keep_unsafe_(head.allow_unsafe_reason.has_value()),
-        pointers_(head.buffers) {}
+  Builder(Workshop& shop, const Plan& head) : shop_(shop), measure_(head.measure), shared_{.buffers = head.buffers} {}
 
   /// Returns at once.
   void build(Order order);
@@ -55,12 +46,9 @@ class Builder {
   [[nodiscard]] bool gather_modules(const std::shared_ptr<Job>& job);
   [[nodiscard]] Built assemble(Job& job) const;
 
-  Pool& pool_;
-  Modules& modules_;
-  OutputFolder& folder_;
+  Workshop& shop_;
   MeasureSettings measure_;
-  bool keep_unsafe_;
-  mutable PointerWarnings pointers_;
+  Plan shared_;  ///< Only its buffers.
 };
 
 }  // namespace ptxtune::planner

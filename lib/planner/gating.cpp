@@ -19,7 +19,7 @@ gate::Argument known_bytes(const Arg& arg) {
   gate::Argument bytes;
   for (const char byte : record->bytes) bytes.emplace_back(static_cast<std::uint8_t>(byte));
   for (const Patch& patch : record->patches) {
-    const std::size_t end = std::min<std::size_t>(patch.offset + size_of(patch.type), bytes.size());
+    const std::size_t end = std::min<std::size_t>(patch.offset + patch.size(), bytes.size());
     for (std::size_t i = patch.offset; i < end; ++i) bytes[i].reset();
   }
   return bytes;
@@ -39,7 +39,8 @@ std::vector<gate::Pointer> pointers_of(const Launch& launch) {
     if (record == nullptr) continue;
     for (const Patch& patch : record->patches) {
       const auto* offset = std::get_if<std::int64_t>(&patch.value);
-      if (!patch.buffer.empty() && offset != nullptr) add(i, patch.offset, patch.buffer, *offset);
+      if (!patch.buffer.empty() && !patch.has_descriptor() && offset != nullptr)
+        add(i, patch.offset, patch.buffer, *offset);
     }
   }
   return pointers;
@@ -53,7 +54,9 @@ Gate judge_launch(const gate::Judge& judge, const Launch& launch) {
                      .grid = launch.grid,
                      .pointers = pointers_of(launch),
                      .shared_bytes = launch.shared_bytes};
-  if (launch.blocks_per_sm > 0) known.grid[0] = 0;
+  for (std::size_t axis = 0; axis < known.grid.size(); ++axis) {
+    if (!launch.knows_grid(axis)) known.grid[axis] = 0;
+  }
   known.arguments.reserve(launch.args.size());
   for (const Arg& arg : launch.args) known.arguments.push_back(known_bytes(arg));
   gate::Finding finding = judge.judge(known);

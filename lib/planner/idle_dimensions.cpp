@@ -1,5 +1,6 @@
 #include "planner/idle_dimensions.hpp"
 
+#include <algorithm>
 #include <string>
 #include <unordered_map>
 
@@ -24,10 +25,12 @@ bool is_idle(const std::string& dimension, const Plan& plan) {
 
 }  // namespace
 
-void warn_of_idle_dimensions(const spec::Settled& settled, const Plan& plan) {
+void warn_of_idle_dimensions(const spec::Problems& problems, const std::vector<Plan>& plans) {
+  const spec::Settled& settled = problems.front();
   if (!std::holds_alternative<spec::KernelSpec>(settled.spec.subject)) return;
   for (const Dimension& dimension : settled.spec.space.dimensions) {
-    if (dimension.values.size() < 2 || !is_idle(dimension.name, plan)) continue;
+    const auto idles_in = [&](const Plan& plan) { return is_idle(dimension.name, plan); };
+    if (dimension.values.size() < 2 || !std::ranges::all_of(plans, idles_in)) continue;
     log::warn("{}: the dimension {} changes neither the PTX nor a launch; does the source misspell it, or define it?",
               settled.spec.file.string(), dimension.name);
   }

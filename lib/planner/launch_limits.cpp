@@ -24,8 +24,7 @@ std::optional<std::string> shape_over_limit(const Launch& launch) {
     if (launch.grid[axis] > kLargestGrid[axis]) {
       return fmt::format("grid {} is {} blocks; the limit is {}", kAxes[axis], launch.grid[axis], kLargestGrid[axis]);
     }
-    const bool grid_is_known = axis > 0 || launch.blocks_per_sm == 0;
-    if (launch.cluster && grid_is_known && launch.grid[axis] % (*launch.cluster)[axis] != 0) {
+    if (launch.cluster && launch.knows_grid(axis) && launch.grid[axis] % (*launch.cluster)[axis] != 0) {
       return fmt::format("grid {} is {} blocks, which is not a multiple of the cluster's {}", kAxes[axis],
                          launch.grid[axis], (*launch.cluster)[axis]);
     }

@@ -7,8 +7,11 @@
 #include <cctype>
 #include <cstdlib>
 #include <memory>
+#include <utility>
 #include <vector>
 
+#include "base/files.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "input/text_file.hpp"
 
@@ -18,8 +21,7 @@ namespace {
 /// "ns::reduce<8>" for the mangled form of `void ns::reduce<8>(float*)`.
 std::string source_name(const std::string& entry) {
   std::string name = ptx::demangled(entry);
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  for (std::size_t at = 0; (at = name.find(kAnonymous)) != name.npos;) name.erase(at, kAnonymous.size());
+  erase_all(name, "(anonymous namespace)::");
   if (name.starts_with("void ")) name.erase(0, name.find(' ') + 1);
   int depth = 0;
   const auto parameters = std::ranges::find_if(name, [&](char c) {
@@ -29,24 +31,64 @@ std::string source_name(const std::string& entry) {
   return {name.begin(), parameters};
 }
 
+/// The same for "k<8, true>" and the demangler's "k<(short)8, true>" or "k<8u, (bool)1>".
+std::string comparable(const std::string& name) {
+  std::string text;
+  int casts = 0;
+  for (const compile::Token& token : compile::tokens_of(name)) {
+    casts += token == "(" ? 1 : 0;
+    if (casts == 0)
+      text += token == "true"    ? "1"
+              : token == "false" ? "0"
+              : token.is_word()  ? token.text
+                                 : token.text.substr(0, token.text.find_first_of("uUlL"));
+    casts -= token == ")" ? 1 : 0;
+  }
+  return text;
+}
+
 }  // namespace
 
 bool is_plain_name(std::string_view name) {
   return std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == ':'; });
 }
 
-void Module::load_ptx(const std::filesystem::path& file) {
-  constexpr std::uint64_t kMaxPtxBytes = std::uint64_t{256} << 20U;
-  ptx = read_code(file, kMaxPtxBytes);
-  signatures = ptx::read_signatures(ptx, file.string());
+void Module::load(const Unit& unit) {
+  constexpr std::uint64_t kMaxCodeBytes = std::uint64_t{256} << 20U;
+  ptx = read_code(unit.file, kMaxCodeBytes);
+  signatures = ptx::read_signatures(ptx, unit.file.string());
+  if (unit.cubin.empty()) return;
+  if (!assembly.emplace(compile::Assembly{read_file(unit.cubin, kMaxCodeBytes)}).cubin.starts_with("\177ELF")) {
+    throw InputError("{}: this is not a cubin; make one with `ptxas` or `nvcc -cubin`", unit.cubin.string());
+  }
+}
+
+void Module::take(std::shared_ptr<const compile::Source> from, const compile::Variant& variant,
+                  compile::Output output) {
+  source = std::move(from);
+  log::debug("{} {} {} {}", output.from_cache ? "cached" : "compiled", source->name, config_text(variant.macros),
+             fmt::join(variant.names, " "));
+  error = std::move(output.error);
+  if (error) return;
+  ptx = std::move(output.ptx);
+  assembly = std::move(output.assembly);
+  try {
+    signatures = ptx::read_signatures(ptx, "the PTX of " + source->name);
+  } catch (const InputError& unread) {
+    error = unread.what();  // The compiler passes inline assembly through unread.
+    return;
+  }
+  judge.emplace(std::move(output.ptx_with_lines));
+  for (std::size_t i = 0; i < variant.names.size(); ++i) lowered[variant.names[i]] = output.lowered.at(i);
 }
 
 const ptx::EntrySignature* Module::find_entry(const std::string& name) const {
   const auto known = lowered.find(name);
   if (const auto* exact = signatures.find(known != lowered.end() ? known->second : name)) return exact;
+  const std::string wanted = comparable(name);
   const ptx::EntrySignature* match = nullptr;
   for (const ptx::EntrySignature& entry : signatures.entries) {
-    if (source_name(entry.name) != name) continue;
+    if (comparable(source_name(entry.name)) != wanted) continue;
     if (match != nullptr) return nullptr;
     match = &entry;
   }
@@ -60,10 +102,13 @@ std::string Module::describe_missing_entry(const std::string& name) const {
     if (names.emplace_back(source_name(entry.name)) == name) overloads.push_back(entry.name);
   }
   if (!overloads.empty()) return fmt::format("'{}' is overloaded; name one of {}", name, fmt::join(overloads, ", "));
-  std::string hint = suggestion(name, names);
+  std::string hint = is_plain_name(name) ? suggestion(name, names) : "";
   if (hint.empty()) {
-    hint = fmt::format("; it has {}. A template needs its arguments, as in \"{}<8>\"",
-                       names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", ")), name);
+    hint =
+        fmt::format("; it has {}", names.empty() ? "none" : excerpt(fmt::format("{}", fmt::join(names, ", ")), 1000));
+    if (is_plain_name(name)) hint += fmt::format(". A template needs its arguments, as in \"{}<8>\"", name);
+    if (!is_plain_name(name) && !source)
+      hint += ". PTX holds only the templates that were instantiated when it was made";
   }
   return fmt::format("the code has no kernel '{}'{}", name, hint);
 }

@@ -1,92 +1,102 @@
 #include "planner/modules.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 #include <utility>
-
-#include "base/error.hpp"
-#include "base/log.hpp"
 
 namespace ptxtune::planner {
 namespace {
 
-/// Bounds memory. A module that is needed again after that comes from the cache on disk.
-constexpr std::size_t kModulesKept = 256;
-
-/// Plain entry names are looked up in the PTX, so launches of different kernels can share a compilation.
-std::vector<std::string> names_to_lower(const std::vector<const Launch*>& launches) {
-  std::set<std::string> names;
-  for (const Launch* launch : launches) {
-    if (!is_plain_name(launch->entry)) names.insert(launch->entry);
-    for (const Symbol& symbol : launch->symbols) names.insert("&" + symbol.name);
-  }
-  return {names.begin(), names.end()};
-}
-
-void load_ptx(Module& module, const std::filesystem::path& file) {
-  module.load_ptx(file);
-  module.judge.emplace(module.ptx);
-}
-
-void take_output(Module& module, compile::Output output, const compile::Variant& variant, const std::string& name) {
-  module.error = std::move(output.error);
-  if (module.error) return;
-  module.ptx = std::move(output.ptx);
-  try {
-    module.signatures = ptx::read_signatures(module.ptx, "the PTX of " + name);
-  } catch (const InputError& error) {
-    module.error = error.what();  // The compiler passes inline assembly through unread.
-    return;
-  }
-  module.judge.emplace(std::move(output.ptx_with_lines));
-  for (std::size_t i = 0; i < variant.names.size(); ++i) module.lowered[variant.names[i]] = output.lowered.at(i);
+std::string key_of(const compile::Source& source, const std::string& variant) {
+  return fmt::format("{} {}", fmt::ptr(&source), variant);
 }
 
 }  // namespace
 
-Modules::Modules(const compile::Compiler* compiler, std::filesystem::path spec_folder, std::string arch)
-    : compiler_(compiler), spec_folder_(std::move(spec_folder)), arch_(std::move(arch)) {}
-
-std::shared_ptr<const compile::Source> Modules::source_of(const Unit& unit, const std::string& key) {
-  const std::lock_guard lock(sources_mutex_);
-  auto& source = sources_[key];
-  if (!source) {
-    source =
-        std::make_shared<const compile::Source>(compiler_->read(unit.file, unit.options, spec_folder_, unit.preamble));
+SharedModule Modules::get(const Recipe& recipe, std::size_t unit, Waiter waiter) {
+  if (const Unit& supplied = recipe.units.at(unit); supplied.is_ptx) {
+    const std::string key = fmt::format("{}\n{}", supplied.file.string(), supplied.cubin.string());
+    if (auto known = find(key, waiter)) return std::move(*known);
+    return publish(key, [&](Module& module) {
+      module.load(supplied);
+      module.judge.emplace(module.ptx);
+    });
   }
-  return source;
+
+  const compile::Task task = sources_.task_of(recipe, unit);
+  compile::Route& route = sources_.route_of(recipe.units[unit]);
+  const compile::Way& way = route.decide(task);
+  compile::Variant variant = way.reduced(task);
+  const std::string key = key_of(*task.source, variant.key());
+  if (auto known = find(key, waiter)) return std::move(*known);
+  if (const auto early = route.take_early(*task.source, variant); early.valid() || !variant.only_names) {
+    return publish(key, [&](Module& module) {
+      module.take(task.source, variant, early.valid() ? early.get() : way.compiler->compile(*task.source, variant));
+    });
+  }
+
+  const std::string family = key_of(*task.source, variant.family());
+  const std::lock_guard lock(mutex_);
+  slots_[key].waiters.push_back(std::move(waiter));
+  queues_.try_emplace(family, Queue{way.compiler, task.source}).first->second.variants.push_back(std::move(variant));
+  ++unfinished_;
+  pool_.post([this, family] { compile_share(family); });
+  return nullptr;
 }
 
-SharedModule Modules::get(const Unit& unit, const std::vector<const Launch*>& launches, Waiter waiter) {
-  std::string key = fmt::format("{}\n{}\n{}\n", unit.file.string(), fmt::join(unit.options, "\n"), unit.preamble);
-  if (unit.is_ptx)
-    return get_or_make(
-        key, [&](Module& module) { load_ptx(module, unit.file); }, std::move(waiter));
-
-  const auto source = source_of(unit, key);
-  compile::Variant variant{unit.macros, unit.preamble, arch_, names_to_lower(launches)};
-  compile::drop_unused_macros(variant, *source);
-  for (const auto& [name, value] : variant.macros) key += fmt::format("{}={}\n", name, to_string(value));
-  key += fmt::format("\n{}", fmt::join(variant.names, "\n"));
-  const auto make = [&](Module& module) {
-    compile::Output output = compiler_->compile(*source, variant);
-    log::debug("{} {} {}", output.from_cache ? "cached" : "compiled", source->name, config_text(variant.macros));
-    module.source = source;
-    take_output(module, std::move(output), variant, source->name);
-  };
-  return get_or_make(key, make, std::move(waiter));
+/// An equal part for each thread. It is kept small where there is little to save, so that measuring starts soon, and
+/// where many fail, since each failure costs its share more compilations.
+std::size_t Modules::share_size(const Queue& queue) const {
+  const std::size_t most = queue.compiler->ships_cubins() || queue.source->uses_toolkit ? 16 : 4;
+  const std::size_t likely_to_pass = failed_ == 0 ? most : finished_ / failed_ / 2;
+  return std::max<std::size_t>(
+      1, std::min({(unfinished_ + threads_ / 2) / threads_, most, likely_to_pass, queue.variants.size()}));
 }
 
-SharedModule Modules::get_or_make(const std::string& key, const std::function<void(Module&)>& make, Waiter waiter) {
+void Modules::compile_share(const std::string& family) {
   std::unique_lock lock(mutex_);
-  if (const auto [slot, is_new] = slots_.try_emplace(key); !is_new) {
-    if (!slot->second.module) slot->second.waiters.push_back(std::move(waiter));
-    return slot->second.module;
-  }
+  const auto found = queues_.find(family);
+  if (found == queues_.end()) return;
+  Queue& queue = found->second;
+  const auto end = queue.variants.begin() + static_cast<std::ptrdiff_t>(share_size(queue));
+  const std::vector<compile::Variant> variants(queue.variants.begin(), end);
+  const compile::Compiler& compiler = *queue.compiler;
+  const auto source = queue.source;
+  queue.variants.erase(queue.variants.begin(), end);
+  if (queue.variants.empty()) queues_.erase(found);
   lock.unlock();
 
+  std::vector<compile::Output> outputs;
+  std::exception_ptr failure;
+  try {
+    outputs = compiler.compile_together(*source, variants);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  lock.lock();
+  unfinished_ -= variants.size();
+  finished_ += variants.size();
+  failed_ +=
+      std::ranges::count_if(outputs, [](const compile::Output& output) { return output.error && !output.from_cache; });
+  lock.unlock();
+  for (std::size_t i = 0; i < variants.size(); ++i) {
+    publish(key_of(*source, variants[i].key()), [&](Module& module) {
+      if (failure) std::rethrow_exception(failure);
+      module.take(source, variants[i], std::move(outputs[i]));
+    });
+  }
+}
+
+std::optional<SharedModule> Modules::find(const std::string& key, Waiter& waiter) {
+  const std::lock_guard lock(mutex_);
+  const auto [slot, is_new] = slots_.try_emplace(key);
+  if (is_new) return std::nullopt;
+  if (!slot->second.module) slot->second.waiters.push_back(std::move(waiter));
+  return slot->second.module;
+}
+
+SharedModule Modules::publish(const std::string& key, const std::function<void(Module&)>& make) {
   auto module = std::make_shared<Module>();
   try {
     make(*module);
@@ -94,11 +104,11 @@ SharedModule Modules::get_or_make(const std::string& key, const std::function<vo
     module->failure = std::current_exception();
   }
 
-  lock.lock();
+  std::unique_lock lock(mutex_);
   const std::vector<Waiter> waiters = std::exchange(slots_[key], Slot{module}).waiters;
   made_.push_back(key);
   Slot evicted;  // Freed after the lock is released.
-  if (made_.size() > kModulesKept) {
+  if (made_.size() > most_kept_) {
     evicted = std::move(slots_.extract(made_.front()).mapped());
     made_.pop_front();
   }

@@ -32,6 +32,13 @@ bool is_plan(const fs::path& file) {
   }
 }
 
+void require_replaceable(const fs::path& file) {
+  std::error_code unreadable;
+  if (!fs::exists(file, unreadable) || (fs::is_regular_file(file, unreadable) && is_plan(file))) return;
+  throw InputError("{} is not a {} file and is left as it is; remove it, or choose another folder with -o",
+                   file.string(), kPlanSchema);
+}
+
 std::string safe_name(std::string name) {
   constexpr std::size_t kLongest = 80;
   const auto is_odd = [](unsigned char c) { return std::isalnum(c) == 0 && c != '.' && c != '_' && c != '-'; };
@@ -64,9 +71,10 @@ OutputFolder::OutputFolder(fs::path root) : root_(std::move(root)) {
     throw InputError("{}: another run is writing to this folder; wait for it, or choose another with -o",
                      root_.string());
   }
-  if (fs::exists(plan_file(), failure) && !(fs::is_regular_file(plan_file(), failure) && is_plan(plan_file()))) {
-    throw InputError("{} is not a {} file and is left as it is; remove it, or choose another folder with -o",
-                     plan_file().string(), kPlanSchema);
+  if (const std::optional<SweepPlan> earlier = read_if_sweep_plan(root_)) {
+    for (const PlannedProblem& problem : earlier->problems) stale_plans_.insert(problem.plan_file());
+  } else {
+    require_replaceable(plan_file());
   }
 }
 
@@ -92,7 +100,9 @@ std::string OutputFolder::store(const std::string& prefix, const std::string& ex
   return stored[digest] = relative;
 }
 
-std::string OutputFolder::store_ptx(std::string_view text) { return store("ptx/", ".ptx", text, ptx_by_digest_); }
+std::string OutputFolder::store_code(std::string_view bytes, const std::string& extension) {
+  return store("ptx/", extension, bytes, ptx_by_digest_);
+}
 
 std::string OutputFolder::store_data(std::string_view name, std::string_view bytes) {
   const fs::path hint(name);
@@ -100,20 +110,37 @@ std::string OutputFolder::store_data(std::string_view name, std::string_view byt
                data_by_digest_);
 }
 
-void OutputFolder::write(const Plan& plan) {
-  write_plan(plan_file(), plan);
+void OutputFolder::write(const SweepPlan& sweep, const std::vector<Plan>& plans) {
+  if (plans.size() == 1) {
+    write_plan(plan_file(), plans.front());
+  } else {
+    if (!written_) {
+      for (const PlannedProblem& problem : sweep.problems) require_replaceable(root_ / problem.plan_file());
+    }
+    for (std::size_t p = 0; p < plans.size(); ++p) {
+      write_plan(root_ / sweep.problems[p].plan_file(), plans[p]);
+      stale_plans_.erase(sweep.problems[p].plan_file());
+      written_ = true;
+    }
+    write_file(plan_file(), format_json(as_json(sweep)));
+  }
   written_ = true;
 }
 
-void OutputFolder::remove_stale_files(const Plan& plan) {
+void OutputFolder::remove_stale_files(const std::vector<Plan>& plans) {
+  for (const std::string& name : stale_plans_) {
+    if (is_plan(root_ / name)) fs::remove(root_ / name);
+  }
   const std::lock_guard lock(mutex_);
   std::set<std::string> used;
   for (const auto& [digest, relative] : data_by_digest_) used.insert(relative);
   const auto keep_ptx_of = [&](const Candidate& candidate) {
-    for (const Launch& launch : candidate.launches) used.insert(launch.ptx);
+    for (const Launch& launch : candidate.launches) used.insert({launch.ptx, launch.cubin});
   };
-  std::ranges::for_each(plan.candidates, keep_ptx_of);
-  if (plan.reference) keep_ptx_of(plan.reference->candidate);
+  for (const Plan& plan : plans) {
+    std::ranges::for_each(plan.candidates, keep_ptx_of);
+    if (plan.reference) keep_ptx_of(plan.reference->candidate);
+  }
 
   for (const char* folder : {"ptx", "data"}) {
     std::error_code absent;

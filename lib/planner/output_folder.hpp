@@ -3,18 +3,19 @@
 #include <filesystem>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/fd.hpp"
-#include "formats/plan.hpp"
+#include "formats/sweep.hpp"
 
 namespace ptxtune::planner {
 
 /// The folder that a plan is written to, locked against other planners.
 ///
-/// PTX and data files are named after their contents, so they never replace another plan's or a user's, and an earlier
+/// Code and data files are named after their contents, so they never replace another plan's or a user's, and an earlier
 /// plan stays whole until plan.json is replaced. If that never happens, what was added is taken away again.
 class OutputFolder {
  public:
@@ -28,12 +29,13 @@ class OutputFolder {
   [[nodiscard]] std::filesystem::path plan_file() const { return root_ / "plan.json"; }
 
   /// These return the relative path, and may be called from any thread.
-  std::string store_ptx(std::string_view text);
+  std::string store_code(std::string_view bytes, const std::string& extension);
   std::string store_data(std::string_view name, std::string_view bytes);
 
-  void write(const Plan& plan);
-  /// Removes the files of earlier plans, and PTX that `plan` does not use.
-  void remove_stale_files(const Plan& plan);
+  /// One plan for each of the sweep's problems. A single one is plan.json itself.
+  void write(const SweepPlan& sweep, const std::vector<Plan>& plans);
+  /// Removes the files of earlier plans, and code that these do not use.
+  void remove_stale_files(const std::vector<Plan>& plans);
 
  private:
   std::string store(const std::string& prefix, const std::string& extension, std::string_view bytes,
@@ -47,6 +49,7 @@ class OutputFolder {
   std::map<std::string, std::string> ptx_by_digest_;
   std::map<std::string, std::string> data_by_digest_;
   std::vector<std::filesystem::path> added_;
+  std::set<std::string> stale_plans_;  ///< Those of an earlier sweep's problems that have not been written again.
 };
 
 }  // namespace ptxtune::planner

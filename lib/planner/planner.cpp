@@ -1,45 +1,13 @@
 #include "planner/planner.hpp"
 
 #include <algorithm>
-#include <deque>
 #include <utility>
 
 #include "base/log.hpp"
 #include "base/process.hpp"
-#include "base/signals.hpp"
-#include "formats/plan_files.hpp"
-#include "formats/serialize.hpp"
-#include "planner/enumeration.hpp"
-#include "planner/reference_command.hpp"
-#include "workloads/registry/registry.hpp"
+#include "planner/interrupts.hpp"
 
 namespace ptxtune::planner {
-namespace {
-
-Built await(std::future<Built>& future) {
-  while (future.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) throw_if_interrupted();
-  Built built = future.get();
-  built.rethrow_failure();
-  return built;
-}
-
-/// Empty when it can serve as the reference.
-std::string objection_to_reference(const Built& built) {
-  if (const auto* excluded = std::get_if<Excluded>(&built.result)) {
-    const char* fault = excluded->status == Exclusion::kCompileError ? "does not compile"
-                        : excluded->status == Exclusion::kOverLimit  ? "is over a limit"
-                                                                     : "is refused by the barrier gate";
-    return fmt::format("{}:\n{}", fault, excluded->detail);
-  }
-  const auto& candidate = std::get<Candidate>(built.result);
-  return candidate.unsafe_candidate ? "is refused by the barrier gate:\n" + candidate.gate.reason : "";
-}
-
-}  // namespace
-
-void throw_if_interrupted() {
-  if (caught_signal() != 0) throw Error(interrupt_exit_code(), "interrupted");
-}
 
 void add_to_plan(Plan& plan, Built built) {
   built.rethrow_failure();
@@ -48,134 +16,57 @@ void add_to_plan(Plan& plan, Built built) {
   if (auto* excluded = std::get_if<Excluded>(&built.result)) plan.excluded.push_back(std::move(*excluded));
 }
 
-Planner::Planner(const spec::Settled& settled, OutputFolder& folder, const Options& options)
-    : settled_(settled),
-      folder_(folder),
-      jobs_(options.jobs != 0 ? options.jobs : core_count()),
-      compiler_(settled.spec.has_source() ? compile::find_compiler() : nullptr) {
-  pool_ = std::make_unique<Pool>(jobs_, [compiler = compiler_.get()]() {
-    if (compiler != nullptr) compiler->warm_up();
+Planner::Planner(const spec::Problems& problems, OutputFolder& folder, const Options& options)
+    : problems_(problems),
+      arch_(problems.front().spec.arch.value_or("")),
+      shop_{folder, options.jobs != 0 ? options.jobs : core_count(), options.allow_unsafe_reason} {
+  const spec::Spec& first = problems.front().spec;
+  if (first.has_source()) shop_.toolchain = std::make_unique<compile::Toolchain>(first.compiler);
+  shop_.pool = std::make_unique<Pool>(shop_.jobs, [toolchain = shop_.toolchain.get()]() {
+    if (toolchain != nullptr) toolchain->first().warm_up();
   });
-  const spec::Spec& spec = settled.spec;
-  blueprint_ = workloads::make_blueprint(spec);
-  head_ =
-      blueprint_->shared([&](std::string_view name, std::string_view bytes) { return folder.store_data(name, bytes); });
-  head_.kernel = spec.kernel;
-  head_.arch = spec.arch.value_or("");
-  if (compiler_) head_.compiler = compiler_->name();
-  head_.problem.insert(spec.space.constants.begin(), spec.space.constants.end());
-  head_.problem.insert(spec.fixed_problem.begin(), spec.fixed_problem.end());
-  head_.allow_unsafe_reason = options.allow_unsafe_reason;
-  head_.measure = spec.measure;
-  if (head_.checks.empty() && head_.conditions.empty()) {
-    log::warn("{} has no buffer with the role \"out\" or \"inout\", so no result is checked", spec.file.string());
+  for (const spec::Settled& settled : problems) {
+    throw_if_interrupted();
+    spec::for_problem(settled.spec.problem(), problems.size(), [&] { planners_.emplace_back(settled, shop_); });
+  }
+  if (planners_.front().checks_nothing()) {
+    log::warn("{} has no buffer with the role \"out\" or \"inout\", so no result is checked", first.file.string());
   }
   log::debug("inputs are read");
 }
 
 Planner::~Planner() {
-  if (compiler_) compiler_->cancel();
+  if (shop_.toolchain) shop_.toolchain->cancel();
+  shop_.pool->stop();
 }
-
-bool Planner::needs_arch() const { return compiler_ && head_.arch.empty(); }
 
 void Planner::begin(const std::string& local_arch) {
-  if (needs_arch()) head_.arch = local_arch;
-  modules_ = std::make_unique<Modules>(compiler_.get(), settled_.spec.file.parent_path(), head_.arch);
-  builder_ = std::make_unique<Builder>(*pool_, *modules_, folder_, head_);
-  std::optional<Order> order = named_reference_order();
-  if (!order) order = order_for(Enumeration(settled_).next().value_or(Config{}));
-  reference_ = start(std::move(*order));
-}
-
-Order Planner::order_for(Config config) const {
-  const auto recipe = [this](const Config& dims) { return blueprint_->recipe(dims); };
-  const auto place = [this](const Config& dims, std::size_t launch) { return blueprint_->launch_place(dims, launch); };
-  std::string id = config_id(settled_.spec.kernel, config);
-  return {std::move(id), std::move(config), recipe, place};
-}
-
-const spec::ReferenceSpec* Planner::named_reference() const {
-  return std::ranges::any_of(head_.checks, needs_reference) ? blueprint_->reference() : nullptr;
-}
-
-std::optional<Order> Planner::named_reference_order() const {
-  const spec::ReferenceSpec* reference = named_reference();
-  if (reference == nullptr) return std::nullopt;
-  Order order = order_for(reference->dims);
-  if (reference->launches.empty()) return order;
-  order.id = config_id(settled_.spec.kernel + " reference", order.dims);
-  order.recipe = [this, reference](const Config& /*dims*/) { return blueprint_->reference_recipe(*reference); };
-  order.place = [reference](const Config& /*dims*/, std::size_t launch) {
-    return reference->launches.at(launch).place;
-  };
-  return order;
-}
-
-std::future<Built> Planner::start(Order order) {
-  const auto promise = std::make_shared<std::promise<Built>>();
-  order.done = [promise](Built built) { promise->set_value(std::move(built)); };
-  builder_->build(std::move(order));
-  return promise->get_future();
-}
-
-void Planner::submit(Config config, std::function<void(Built)> done) {
-  Order order = order_for(std::move(config));
-  order.done = std::move(done);
-  builder_->build(std::move(order));
-}
-
-/// The first configuration, in the plan's order, that makes a safe candidate.
-std::optional<Built> Planner::first_candidate() {
-  constexpr int kMostFailures = 1000;
-  Enumeration configs(settled_);
-  configs.next();  // begin() started it.
-  std::deque<std::future<Built>> started;
-  started.push_back(std::move(reference_));
-  for (int failures = 0; !started.empty(); started.pop_front()) {
-    Built built = await(started.front());
-    const std::string objection = objection_to_reference(built);
-    if (objection.empty()) return built;
-    const auto* excluded = std::get_if<Excluded>(&built.result);
-    if (excluded != nullptr && excluded->status == Exclusion::kCompileError && ++failures == kMostFailures) {
-      throw InputError(
-          "{}: none of the first {} configurations compiles; if later ones do, make one the 'start'. {} {}",
-          settled_.spec.file.string(), kMostFailures, config_text(excluded->dims), objection);
-    }
-    while (started.size() <= jobs_) {
-      std::optional<Config> config = configs.next();
-      if (!config) break;
-      started.push_back(start(order_for(std::move(*config))));
+  if (needs_arch()) {
+    arch_ = local_arch;
+    for (const Arch& built_for : project_architectures()) {
+      if (built_for.is_specific() && built_for.number() == Arch(local_arch).number()) arch_ = built_for.name();
     }
   }
-  return std::nullopt;
+  shop_.sources = std::make_unique<Sources>(shop_.toolchain.get(), problems_.front().spec.file.parent_path(), arch_,
+                                            [this](std::size_t number) { return planners_.front().probe(number); });
+  // A sweep comes back to a module for each further problem, often much later.
+  constexpr std::size_t kModulesKept = 256;
+  shop_.modules =
+      std::make_unique<Modules>(*shop_.sources, *shop_.pool, shop_.jobs, kModulesKept * (planners_.size() > 1 ? 4 : 1));
+  for (ProblemPlanner& planner : planners_) planner.begin(arch_);
 }
 
-Plan Planner::head() {
-  const spec::ReferenceSpec* named = named_reference();
-  std::optional<Built> built = named != nullptr ? await(reference_) : first_candidate();
-  Plan plan = head_;
-  if (!built) {
-    // With nothing to compare against, whatever is left (unsafe candidates at most) goes unchecked.
-    std::erase_if(plan.checks, needs_reference);
-    return plan;
+Plan Planner::head(std::size_t problem) {
+  Plan plan =
+      spec::for_problem(problems_[problem].spec.problem(), problems_.size(), [&] { return planners_[problem].head(); });
+  if (shop_.toolchain && compiler_names_.empty()) {
+    const auto naming =
+        std::make_shared<std::packaged_task<std::string()>>([this] { return shop_.sources->compiler_names(); });
+    std::future<std::string> names = naming->get_future();
+    shop_.pool->post_first([naming] { (*naming)(); });
+    compiler_names_ = wait_for(names);
   }
-  if (const std::string objection = objection_to_reference(*built); !objection.empty()) {
-    throw InputError("{}: the reference {}", named->place.name(), objection);
-  }
-  if (const spec::CommandSpec* command = blueprint_->reference_command()) {
-    take_expected_values(*command, buffers_of(plan, std::get<Candidate>(built->result)), plan, folder_);
-  }
-  if (plan.arch.empty()) plan.arch = built->target;
-  plan.min_driver = built->min_driver;
-  code_digest_ = candidate_digest(std::get<Candidate>(built->result), PlanFolder(folder_.root()));
-  if (std::ranges::any_of(plan.checks, needs_reference)) {
-    const Reference::Kind kind = named == nullptr          ? Reference::Kind::kFirst
-                                 : named->launches.empty() ? Reference::Kind::kConfiguration
-                                                           : Reference::Kind::kKernel;
-    plan.reference = Reference{kind, std::get<Candidate>(std::move(built->result))};
-  }
-  log::debug("the reference is built");
+  plan.compiler = compiler_names_;
   return plan;
 }
 

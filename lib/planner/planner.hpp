@@ -1,13 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
-#include <future>
-#include <memory>
 #include <optional>
 #include <string>
 
-#include "planner/builder.hpp"
+#include "planner/problem_planner.hpp"
 #include "spec/settle.hpp"
 
 namespace ptxtune::planner {
@@ -23,50 +22,38 @@ struct Options {
 /// Makes candidates of a spec's configurations on all cores. Call begin(), then submit() and head() in any order.
 class Planner {
  public:
-  /// Starts the compilers and reads the inputs. `settled` and `folder` must outlive it.
-  Planner(const spec::Settled& settled, OutputFolder& folder, const Options& options);
+  /// Starts the compilers and reads the inputs. `problems` and `folder` must outlive it.
+  Planner(const spec::Problems& problems, OutputFolder& folder, const Options& options);
   Planner(const Planner&) = delete;
   Planner& operator=(const Planner&) = delete;
   ~Planner();
 
-  [[nodiscard]] unsigned jobs() const { return jobs_; }
+  [[nodiscard]] unsigned jobs() const { return shop_.jobs; }
   /// True when there is source to compile and neither flag nor spec names an architecture.
-  [[nodiscard]] bool needs_arch() const;
-  /// Starts on the reference. `local_arch` counts only when needs_arch().
+  [[nodiscard]] bool needs_arch() const { return shop_.toolchain && arch_.empty(); }
+  [[nodiscard]] std::vector<Arch> project_architectures() const { return planners_.front().project_architectures(); }
+  /// Starts on the references. `local_arch` counts only when needs_arch().
   void begin(const std::string& local_arch);
 
   /// Returns at once; `done` is called from another thread.
-  void submit(Config config, std::function<void(Built)> done);
+  void submit(std::size_t problem, Config config, std::function<void(Built)> done) {
+    planners_[problem].submit(std::move(config), std::move(done));
+  }
   /// The plan without candidates; waits for the reference, and runs a reference command. Throws InputError when either
   /// fails.
-  Plan head();
+  Plan head(std::size_t problem);
   /// After head(): changes when the code of the reference, or else of the first candidate, does.
-  [[nodiscard]] const std::string& code_digest() const { return code_digest_; }
+  [[nodiscard]] const std::string& code_digest(std::size_t problem) const { return planners_[problem].code_digest(); }
 
  private:
-  [[nodiscard]] Order order_for(Config config) const;
-  [[nodiscard]] std::optional<Order> named_reference_order() const;
-  [[nodiscard]] const spec::ReferenceSpec* named_reference() const;
-  std::future<Built> start(Order order);
-  std::optional<Built> first_candidate();
-
-  const spec::Settled& settled_;
-  OutputFolder& folder_;
-  unsigned jobs_;
-  Plan head_;
-  std::string code_digest_;
-  std::unique_ptr<compile::Compiler> compiler_;
-  std::unique_ptr<Blueprint> blueprint_;
-  std::unique_ptr<Modules> modules_;
-  std::unique_ptr<Builder> builder_;
-  std::future<Built> reference_;
-  std::unique_ptr<Pool> pool_;  ///< Last, so that its threads end before what they use.
+  const spec::Problems& problems_;
+  std::string arch_;
+  std::string compiler_names_;
+  Workshop shop_;
+  std::deque<ProblemPlanner> planners_;
 };
 
 /// Adds a candidate or an excluded configuration to the plan, or throws the fault that it met.
 void add_to_plan(Plan& plan, Built built);
-
-/// Throws the Error that belongs to a caught SIGINT or SIGTERM.
-void throw_if_interrupted();
 
 }  // namespace ptxtune::planner

@@ -7,26 +7,23 @@
 
 #include "base/log.hpp"
 #include "formats/arguments.hpp"
-#include "formats/plan_files.hpp"
 
 namespace ptxtune::planner {
 
 /// Warns of buffers whose type is not their pointer's: once, however many configurations share the doubt. Thread-safe.
 class PointerWarnings {
  public:
-  explicit PointerWarnings(const std::vector<Buffer>& shared) : plan_{.buffers = shared} {}
-
   /// `place` is called only when there is something to say.
   template <typename Place>
-  void review(const Candidate& candidate, const Launch& launch, const ptx::EntrySignature& entry, const Place& place) {
-    for (const std::string& doubt : pointer_doubts(launch, entry, buffers_of(plan_, candidate))) {
+  void review(const std::vector<Buffer>& buffers, const Launch& launch, const ptx::EntrySignature& entry,
+              const Place& place) {
+    for (const std::string& doubt : pointer_doubts(launch, entry, buffers)) {
       const std::lock_guard lock(mutex_);
       if (given_.insert(doubt).second) log::warn("{}: {}", place(), doubt);
     }
   }
 
  private:
-  Plan plan_;
   std::mutex mutex_;
   std::set<std::string> given_;
 };

@@ -9,13 +9,13 @@ Pool::Pool(unsigned threads, const Task& first) {
   for (unsigned i = 0; i < threads; ++i) threads_.emplace_back([this, first] { work(first); });
 }
 
-Pool::~Pool() {
+void Pool::stop() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
   }
   wake_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
+  for (std::thread& thread : std::exchange(threads_, {})) thread.join();
 }
 
 void Pool::post(Task task) {

@@ -18,8 +18,10 @@ class Pool {
   Pool(unsigned threads, const Task& first);
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
-  ~Pool();
+  ~Pool() { stop(); }
 
+  /// Waits for the tasks that have begun.
+  void stop();
   void post(Task task);
   /// Ahead of the tasks that are waiting.
   void post_first(Task task);

@@ -12,6 +12,7 @@
 #include "base/temporary_folder.hpp"
 #include "formats/data.hpp"
 #include "formats/input_sets.hpp"
+#include "formats/serialize.hpp"
 #include "input/json.hpp"
 #include "planner/planner.hpp"
 
@@ -40,16 +41,15 @@ class Evaluation {
   Evaluation(const spec::CommandSpec& command, std::vector<Buffer> buffers)
       : command_(command), buffers_(std::move(buffers)) {}
 
-  void write_inputs(const Constants& problem, const PlanFolder& plan_folder) const {
-    write_file(inputs_ / "problem.json", format_json(Json(problem)));
+  void write_inputs(const ProblemValues& problem, const PlanFolder& plan_folder) const {
+    write_file(inputs_ / "problem.json", format_json(as_json(problem)));
     for (const Buffer& buffer : buffers_) {
-      // Addresses mean nothing off the device, and a name with a dot is the planner's own.
+      // Addresses and the number of SMs mean nothing off the device, and a name with a dot is the planner's own.
       if (std::holds_alternative<std::monostate>(buffer.init) || std::holds_alternative<Record>(buffer.init) ||
-          buffer.name.find('.') != std::string::npos) {
+          buffer.name.find('.') != std::string::npos || !std::holds_alternative<std::int64_t>(buffer.len)) {
         continue;
       }
-      // NumPy has no bf16, and f32 holds each one exactly.
-      const ElementType type = buffer.type == ElementType::kBF16 ? ElementType::kF32 : buffer.type;
+      const ElementType type = is_foreign_to_numpy(buffer.type) ? ElementType::kF32 : buffer.type;
       std::string bytes = initial_bytes(buffer, length_of(buffer), plan_folder);
       if (type != buffer.type) bytes = converted(bytes, buffer.type, type);
       write_file(inputs_ / (buffer.name + ".npy"), bytes.insert(0, npy_header(type, {length_of(buffer)})));

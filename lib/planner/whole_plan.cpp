@@ -16,6 +16,7 @@
 #include "planner/enumeration.hpp"
 #include "planner/idle_dimensions.hpp"
 #include "planner/inbox.hpp"
+#include "planner/interrupts.hpp"
 #include "planner/module.hpp"
 #include "workloads/registry/registry.hpp"
 
@@ -25,10 +26,11 @@ namespace {
 /// How far the compilers may run ahead of the oldest configuration that is not finished.
 constexpr std::uint64_t kMostUnfinished = 16384;
 
-std::string default_arch() {
+std::string default_arch(const std::vector<Arch>& of_project) {
   if (auto arch = driver::local_arch()) return *arch;
-  log::warn("no GPU found, so planning for sm_75; name the GPU's architecture with --arch, such as --arch sm_90");
-  return "sm_75";
+  std::string arch = of_project.empty() ? "sm_75" : std::ranges::max(of_project, {}, &Arch::number).name();
+  log::warn("no GPU found, so planning for {}; name the GPU's architecture with --arch, such as --arch sm_90", arch);
+  return arch;
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {
@@ -36,90 +38,108 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 }
 
 /// Matches launches with the entries of PTX files, which takes no compiler.
-void check_supplied_ptx(const Recipe& recipe, std::map<std::filesystem::path, Module>& modules,
+void check_supplied_ptx(const Plan& shared, const Recipe& recipe, std::map<std::filesystem::path, Module>& modules,
                         PointerWarnings& pointers, const std::filesystem::path& spec) {
   if (recipe.over_limit) return;
   for (std::size_t i = 0; i < recipe.candidate.launches.size(); ++i) {
-    const Unit& unit = recipe.units.at(recipe.unit_of_launch.empty() ? 0 : recipe.unit_of_launch.at(i));
+    const Unit& unit = recipe.units.at(recipe.unit_of(i));
     if (!unit.is_ptx) continue;
     const auto [place, is_new] = modules.try_emplace(unit.file);
     Module& module = place->second;
-    if (is_new) module.load_ptx(unit.file);
+    if (is_new) module.load(unit);
     const Launch& launch = recipe.candidate.launches[i];
     const ptx::EntrySignature* entry = module.find_entry(launch.entry);
     const std::optional<std::string> problem =
         entry == nullptr ? module.describe_missing_entry(launch.entry) : argument_mismatch(launch, *entry);
     if (problem) throw InputError("{}: launch {}: {}", spec.string(), i + 1, *problem);
-    pointers.review(recipe.candidate, launch, *entry,
+    pointers.review(buffers_of(shared, recipe.candidate), launch, *entry,
                     [&] { return fmt::format("{}: launch {}", spec.string(), i + 1); });
   }
 }
 
-Plan build_all(const spec::Settled& settled, std::uint64_t total, OutputFolder& folder, const Options& options) {
-  Inbox<std::pair<std::uint64_t, Built>> inbox;
-  Planner planner(settled, folder, options);
-  planner.begin(planner.needs_arch() ? default_arch() : "");
+std::vector<Plan> build_all(const spec::Problems& problems, std::uint64_t total, OutputFolder& folder,
+                            const Options& options) {
+  struct Finished {
+    std::size_t problem = 0;
+    Built built;
+  };
+  Inbox<std::pair<std::uint64_t, Finished>> inbox;
+  Planner planner(problems, folder, options);
+  planner.begin(planner.needs_arch() ? default_arch(planner.project_architectures()) : "");
 
-  Enumeration configs(settled);
+  // The problems take turns, so that those that share a module ask for it at about the same time.
+  std::vector<Enumeration> configs(problems.begin(), problems.end());
   std::uint64_t submitted = 0;
+  std::size_t problem = 0;
   const auto submit_up_to = [&](std::uint64_t limit) {
-    for (std::optional<Config> config; submitted < limit && (config = configs.next()); ++submitted) {
-      planner.submit(std::move(*config), [&inbox, turn = submitted](Built built) {
-        inbox.put({turn, std::move(built)});
+    for (; submitted < std::min(limit, total); problem = (problem + 1) % problems.size()) {
+      std::optional<Config> config = configs[problem].next();
+      if (!config) continue;
+      planner.submit(problem, std::move(*config), [&inbox, problem, turn = submitted++](Built built) {
+        inbox.put({turn, Finished{problem, std::move(built)}});
       });
     }
   };
-  submit_up_to(2 * planner.jobs());
-  Plan plan = planner.head();
+  submit_up_to(16 * problems.size() * planner.jobs());  // Enough to share compilations while the reference is made.
+  std::vector<Plan> plans;
+  while (plans.size() < problems.size()) plans.push_back(planner.head(plans.size()));
 
   Progress progress(total);
-  std::map<std::uint64_t, Built> early;
+  std::map<std::uint64_t, Finished> early;
   for (std::uint64_t added = 0; added < total;) {
     throw_if_interrupted();
     submit_up_to(added + kMostUnfinished);
     for (auto& message : inbox.take()) early.insert(std::move(message));
-    for (; early.contains(added); ++added) add_to_plan(plan, std::move(early.extract(added).mapped()));
+    for (; early.contains(added); ++added) {
+      Finished next = std::move(early.extract(added).mapped());
+      spec::for_problem(plans[next.problem].problem, plans.size(),
+                        [&] { add_to_plan(plans[next.problem], std::move(next.built)); });
+    }
     progress.show("planned", added + early.size());
   }
-  return plan;
+  return plans;
 }
 
 }  // namespace
 
-std::uint64_t plannable_count(const spec::Settled& settled) {
-  const std::uint64_t count = settled.space.count();
+std::uint64_t plannable_count(const spec::Problems& problems) {
+  std::uint64_t count = 0;
+  for (std::size_t p = 0; p < problems.size() && count <= kMaxPlanned; ++p) count += problems[p].space.count();
   if (count > kMaxPlanned) {
     throw InputError(
-        "{}: the space has {} configurations and a plan holds at most {}; narrow it with constraints or "
+        "{}: the {} {} configurations and a plan holds at most {}; narrow it with constraints or "
         "--set, or search it with `ptxtune tune --evals N`",
-        settled.spec.file.string(), count, kMaxPlanned);
+        problems.front().spec.file.string(), problems.size() == 1 ? "space has" : "sweep's problems have at least",
+        count, kMaxPlanned);
   }
   return count;
 }
 
-Plan plan_all(const spec::Settled& settled, const std::filesystem::path& folder, const Options& options) {
-  const std::uint64_t total = plannable_count(settled);
+std::vector<Plan> plan_all(const spec::Problems& problems, const std::filesystem::path& folder,
+                           const Options& options) {
+  const std::uint64_t total = plannable_count(problems);
   OutputFolder output(folder);
-  Plan plan = build_all(settled, total, output, options);
+  std::vector<Plan> plans = build_all(problems, total, output, options);
   log::debug("all configurations are built");
-  warn_of_idle_dimensions(settled, plan);
-  output.write(plan);
-  output.remove_stale_files(plan);
-  return plan;
+  warn_of_idle_dimensions(problems, plans);
+  output.write(spec::sweep_plan_of(problems), plans);
+  output.remove_stale_files(plans);
+  return plans;
 }
 
 std::string check_spec(const spec::Settled& settled) {
   constexpr std::uint64_t kMostChecked = 20'000;
   const std::unique_ptr<Blueprint> blueprint = workloads::make_blueprint(settled.spec);
   const auto name_only = [](std::string_view name, std::string_view /*bytes*/) { return std::string(name); };
-  PointerWarnings pointers(blueprint->shared(name_only).buffers);
+  const Plan shared{.buffers = blueprint->shared(name_only).buffers};
+  PointerWarnings pointers;
   Enumeration configs(settled);
   std::map<std::filesystem::path, Module> modules;
   std::uint64_t checked = 0;
   for (std::optional<Config> config; (config = configs.next()); ++checked) {
     if (checked == kMostChecked)
       return fmt::format("a spec of {}, with more than {} configurations", settled.spec.kernel, checked);
-    check_supplied_ptx(blueprint->recipe(*config), modules, pointers, settled.spec.file);
+    check_supplied_ptx(shared, blueprint->recipe(*config), modules, pointers, settled.spec.file);
   }
   return fmt::format("a spec of {}, with {}", settled.spec.kernel, counted(checked, "configuration"));
 }

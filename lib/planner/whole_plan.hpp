@@ -7,11 +7,11 @@
 
 namespace ptxtune::planner {
 
-/// The number of legal configurations. Throws InputError when they are too many for one plan.
-std::uint64_t plannable_count(const spec::Settled& settled);
+/// The number of legal configurations, summed over the problems. Throws InputError when they are too many for one plan.
+std::uint64_t plannable_count(const spec::Problems& problems);
 
-/// Plans every configuration and writes the plan to `folder`.
-Plan plan_all(const spec::Settled& settled, const std::filesystem::path& folder, const Options& options);
+/// Plans every configuration and writes each problem's plan to `folder`.
+std::vector<Plan> plan_all(const spec::Problems& problems, const std::filesystem::path& folder, const Options& options);
 
 /// Reads all that the spec names and works out each configuration's launches, without compiling or writing. Returns
 /// one line that sums it up, or throws InputError.

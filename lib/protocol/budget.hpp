@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
+#include <cstddef>
 #include <optional>
 
 #include "base/clock.hpp"
@@ -14,22 +16,47 @@ class Budget {
   explicit Budget(std::optional<double> seconds, Clock::time_point start = Clock::now())
       : seconds_(seconds), start_(start) {}
 
+  /// A sweep has a race and an audit for each problem, so it keeps more back.
+  [[nodiscard]] Budget for_problems(std::size_t problems) const {
+    Budget own = *this;
+    if (problems == 1) return own;
+    const auto count = static_cast<double>(problems);
+    own.candidates_end_ = leaving(0.35, 2 + 0.5 * count);
+    own.exploring_end_ = leaving(0.43, 2.5 + 0.6 * count);
+    return own;
+  }
+  /// The same, but racing ends after this share of the time that is left for it.
+  [[nodiscard]] Budget with_racing_share(double share) const {
+    Budget own = *this;
+    own.racing_end_ = std::min(racing_end_, elapsed() + share * racing_seconds());
+    return own;
+  }
+
   [[nodiscard]] double elapsed() const { return seconds_since(start_); }
   [[nodiscard]] std::optional<Clock::time_point> deadline() const {
     return seconds_ ? std::optional(after(*seconds_, start_)) : std::nullopt;
   }
-  [[nodiscard]] bool allows_new_candidate() const { return leaves(0.2, 2); }
-  [[nodiscard]] bool allows_racing() const { return leaves(0.12, 0.45); }
+  /// Infinite without a budget.
+  [[nodiscard]] double racing_seconds() const { return std::max(racing_end_ - elapsed(), 0.0); }
+
+  /// Once false, a sweep's search measures only what its table of kernels still needs.
+  [[nodiscard]] bool allows_exploring() const { return elapsed() < exploring_end_; }
+  [[nodiscard]] bool allows_new_candidate() const { return elapsed() < candidates_end_; }
+  [[nodiscard]] bool allows_racing() const { return elapsed() < racing_end_; }
   /// Once false, even a running launch is abandoned.
-  [[nodiscard]] bool allows_waiting() const { return leaves(0.08, 0.3); }
+  [[nodiscard]] bool allows_waiting() const { return elapsed() < waiting_end_; }
 
  private:
-  [[nodiscard]] bool leaves(double share, double at_most_s) const {
-    return !seconds_ || elapsed() < *seconds_ - std::min(share * *seconds_, at_most_s);
+  [[nodiscard]] double leaving(double share, double at_most_s) const {
+    return seconds_ ? *seconds_ - std::min(share * *seconds_, at_most_s) : HUGE_VAL;
   }
 
   std::optional<double> seconds_;
   Clock::time_point start_;
+  double candidates_end_ = leaving(0.2, 2);
+  double exploring_end_ = candidates_end_;
+  double racing_end_ = leaving(0.12, 0.45);
+  double waiting_end_ = leaving(0.08, 0.3);
 };
 
 }  // namespace ptxtune

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <variant>
 
-#include "formats/verdicts.hpp"
+#include "formats/sweep.hpp"
 
 /// The messages between `ptxtune tune` and `ptxtune-runner DIR/plan.json -o FILE --feed FD`, over a Channel.
 ///
@@ -15,6 +15,9 @@
 /// `not_run` and measured after End. Then it races the finalists, writes FILE and exits with the code of a plain run.
 /// It may stop sooner (budget, signal, failed reference, machine error), which tune sees as a closed channel. The
 /// runner owns FILE, its lock and its journal; tune owns plan.json and the progress line.
+///
+/// For a sweep, tune begins with the SweepPlan, and each problem has its own Start. In both directions, About names the
+/// problem of the messages that follow it. One End serves all.
 namespace ptxtune::feed {
 
 struct Start {
@@ -30,9 +33,13 @@ struct DeviceReady {
   DeviceInfo device;
   static auto members(auto& m) { return std::tie(m.device); }
 };
+struct About {
+  std::size_t problem = 0;
+  static auto members(auto& m) { return std::tie(m.problem); }
+};
 
-using ToRunner = std::variant<Start, Candidate, Excluded, End>;
-using FromRunner = std::variant<DeviceReady, Verdict>;
+using ToRunner = std::variant<Start, Candidate, Excluded, End, SweepPlan, About>;
+using FromRunner = std::variant<DeviceReady, Verdict, About>;
 
 std::string encode(const ToRunner& message);
 std::string encode(const FromRunner& message);

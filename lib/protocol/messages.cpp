@@ -18,6 +18,8 @@ template <>
 constexpr auto kReader<SearchInfo> = search_from_json;
 template <>
 constexpr auto kReader<Verdict> = verdict_from_json;
+template <>
+constexpr auto kReader<SweepPlan> = sweep_plan_from_json;
 
 }  // namespace message
 

@@ -18,12 +18,13 @@ inline constexpr int kChannelFd = 3;
 inline constexpr int kHeartbeatFd = 4;
 inline constexpr int kReferenceFd = 5;  ///< The reference's outputs, which outlive the worker.
 
-/// Comes before the first Job. Not answered.
+/// Comes before the problem's first Job. Not answered.
 struct Setup {
   Plan plan;  ///< Without candidates; `measure` holds the settings in force.
   std::string folder;
   std::uint64_t free_bytes = 0;
-  static auto members(auto& m) { return std::tie(m.plan, m.folder, m.free_bytes); }
+  std::size_t problem = 0;  ///< Its place in a sweep.
+  static auto members(auto& m) { return std::tie(m.plan, m.folder, m.free_bytes, m.problem); }
 };
 
 /// Puts a PTX file's machine code in the cache, in the background. Answered by Assembled, whether it could or not.
@@ -61,6 +62,7 @@ struct Job {
     kSample,     ///< One turn in the race.
     kRecheck,    ///< One checking run on `basis`. Then save the outputs if there is a folder for them.
     kAudit,      ///< Audit a finalist. `basis` is kSecond if there are expected values for that.
+    kKeepCode,   ///< Run nothing, and put the cubins that the driver makes of its PTX at kept_cubin(save_folder).
   };
   Kind kind = Kind::kMeasure;
   Candidate candidate;
@@ -72,9 +74,10 @@ struct Job {
   std::string save_folder;
   Basis basis = Basis::kPlanned;
   Effort effort = Effort::kFinalist;  ///< kAudit.
+  std::size_t problem = 0;
   static auto members(auto& m) {
     return std::tie(m.kind, m.candidate, m.cutoff_ms, m.samples, m.batch, m.run_ms, m.own_workers, m.save_folder,
-                    m.basis, m.effort);
+                    m.basis, m.effort, m.problem);
   }
 };
 

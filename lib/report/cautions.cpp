@@ -42,6 +42,11 @@ void add_check_cautions(std::vector<std::string>& cautions, const Verdicts& verd
         "The winner seems to remember: it is much slower from fresh state than when it runs again. That is right "
         "only if what it keeps does not depend on its inputs.");
   }
+  if (winner.cautions.contains(Caution::kCubinUnfit)) {
+    cautions.emplace_back(
+        "The plan's machine code does not fit this GPU, so the driver assembled the PTX, without any ptxas options. "
+        "Plan again for this GPU.");
+  }
   if (winner.cautions.contains(Caution::kUnaudited)) {
     cautions.emplace_back("Not audited: the run ended before the winner's audit, so it has had only its first checks.");
   }
@@ -81,10 +86,15 @@ std::vector<std::string> cautions_of(const Verdicts& verdicts) {
   return cautions;
 }
 
+std::string compiler_note(const Verdicts& verdicts) {
+  if (verdicts.compiler.find("NVRTC") == std::string::npos) return "";
+  return "Measured with NVRTC's code, and nvcc's may differ in speed. If you ship that, tune with --compiler nvcc.";
+}
+
 std::string run_title(const Verdicts& verdicts) {
   const std::string subject =
       joined({verdicts.kernel.empty() ? "Results" : verdicts.kernel, verdicts.device.name}, " on ");
-  const std::string title = joined({subject, problem_text(verdicts.problem)}, ", ");
+  const std::string title = joined({subject, config_text(verdicts.problem)}, ", ");
   const std::string marks = joined({verdicts.settings.cache == CacheMode::kCold ? "cold cache" : "",
                                     verdicts.replayed ? "replayed" : "", is_unchecked(verdicts) ? "unchecked" : ""},
                                    ", ");

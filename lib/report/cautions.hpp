@@ -14,6 +14,9 @@ bool is_unchecked(const Verdicts& verdicts);
 /// They hold no text from the file, so they are safe in any comment.
 std::vector<std::string> cautions_of(const Verdicts& verdicts);
 
+/// For someone who builds the winner with nvcc, when it was measured with NVRTC's code; else empty.
+std::string compiler_note(const Verdicts& verdicts);
+
 /// "sgemm on NVIDIA H100 80GB HBM3, n=2048", followed by "(replayed, unchecked)" where those apply.
 std::string run_title(const Verdicts& verdicts);
 

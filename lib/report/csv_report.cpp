@@ -84,31 +84,72 @@ std::vector<CsvColumn> fixed_columns(const Verdicts& verdicts, const Standings& 
   };
 }
 
-std::string dimension_cell(const Entry& entry, const std::string& name) {
-  const auto found = entry.dims->find(name);
-  if (found == entry.dims->end()) return "";
+std::string value_cell(const Config& values, const std::string& name) {
+  const auto found = values.find(name);
+  if (found == values.end()) return "";
   const auto* text = std::get_if<std::string>(&found->second);
   return text != nullptr ? csv_text(*text) : to_string(found->second);
+}
+
+/// `name`, or that with `prefix` before it where a column has it already.
+std::string free_name(const std::vector<CsvColumn>& columns, std::string name, std::string_view prefix) {
+  while (std::ranges::find(columns, name, &CsvColumn::name) != columns.end()) name.insert(0, prefix);
+  return name;
+}
+
+std::vector<CsvColumn> run_columns(const Verdicts& verdicts, const Standings& standings,
+                                   const std::vector<Dimension>& dimensions) {
+  std::vector<CsvColumn> columns = fixed_columns(verdicts, standings);
+  std::ptrdiff_t next = 2;  // After `id` and `config`.
+  for (const Dimension& dimension : dimensions) {
+    CsvColumn column{free_name(columns, dimension.name, "dims."),
+                     [&](const Entry& entry) { return value_cell(*entry.dims, dimension.name); }};
+    columns.insert(columns.begin() + next++, std::move(column));
+  }
+  return columns;
+}
+
+std::string csv_header(const std::vector<CsvColumn>& columns) {
+  std::string csv;
+  for (const CsvColumn& column : columns) csv += csv_text(column.name) + (&column == &columns.back() ? '\n' : ',');
+  return csv;
+}
+
+std::string csv_rows(const std::vector<CsvColumn>& columns, const Standings& standings) {
+  std::string csv;
+  for (const Entry& entry : standings.entries) {
+    for (const CsvColumn& column : columns) csv += column.cell(entry) + (&column == &columns.back() ? '\n' : ',');
+  }
+  return csv;
 }
 
 }  // namespace
 
 std::string csv_report(const Verdicts& verdicts) {
   const Standings standings = standings_of(verdicts);
-  std::vector<CsvColumn> columns = fixed_columns(verdicts, standings);
-  std::ptrdiff_t next = 2;  // After `id` and `config`.
-  for (const Dimension& dimension : standings.dimensions) {
-    std::string name = dimension.name;
-    while (std::any_of(columns.begin(), columns.end(), [&](const CsvColumn& other) { return other.name == name; })) {
-      name.insert(0, "dims.");
-    }
-    columns.insert(columns.begin() + next++,
-                   {std::move(name), [&](const Entry& entry) { return dimension_cell(entry, dimension.name); }});
+  const std::vector<CsvColumn> columns = run_columns(verdicts, standings, standings.dimensions);
+  return csv_header(columns) + csv_rows(columns, standings);
+}
+
+std::string csv_report(const SweepResults& results) {
+  std::vector<Dimension> dimensions;
+  for (const Verdicts& run : results.runs) {
+    if (dimensions.empty()) dimensions = standings_of(run).dimensions;
   }
   std::string csv;
-  for (const CsvColumn& column : columns) csv += csv_text(column.name) + (&column == &columns.back() ? '\n' : ',');
-  for (const Entry& entry : standings.entries) {
-    for (const CsvColumn& column : columns) csv += column.cell(entry) + (&column == &columns.back() ? '\n' : ',');
+  for (std::size_t p = 0; p < results.runs.size(); ++p) {
+    const SweptProblem& one = results.sweep.problems[p];
+    const Standings standings = standings_of(results.runs[p]);
+    std::vector<CsvColumn> columns = run_columns(results.runs[p], standings, dimensions);
+    columns.push_back({free_name(columns, "chosen", "sweep."),
+                       [&](const Entry& entry) { return csv_figure(*entry.id == one.chosen); }});
+    std::ptrdiff_t next = 0;
+    for (const auto& constant : one.problem) {
+      CsvColumn column{free_name(columns, constant.first, "problem."),
+                       [&](const Entry& /*entry*/) { return value_cell(one.problem, constant.first); }};
+      columns.insert(columns.begin() + next++, std::move(column));
+    }
+    csv += (p == 0 ? csv_header(columns) : "") + csv_rows(columns, standings);
   }
   return csv;
 }

@@ -15,12 +15,13 @@ struct ValueBest {
 /// How much one dimension matters.
 struct Effect {
   std::string dimension;
-  /// The share of the variance of log time that its value explains alone, less what chance would explain (ε²).
-  double share = 0;
   std::vector<ValueBest> values;  ///< In the order of the ranking, so the winner's comes first.
+
+  /// How many times slower than the winner the best is that can be had with its worst value; at least 1.
+  [[nodiscard]] double cost() const;
 };
 
-/// For each dimension that varies among the ranked candidates, the largest share first. Empty when there are too few
+/// For each dimension that varies among the ranked candidates, the largest cost first. Empty when there are too few
 /// candidates to tell.
 std::vector<Effect> effects_of(const Standings& standings);
 

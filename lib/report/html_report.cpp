@@ -12,13 +12,18 @@
 #include "report/effects.hpp"
 #include "report/escape.hpp"
 #include "report/sections.hpp"
+#include "report/sweep_report.hpp"
 
 namespace ptxtune::report {
 namespace {
 
-#include "page_assets.inc"
+#include "kChartLibrary.inc"
+#include "kChartLicence.inc"
+#include "kPageLayout.inc"
+#include "kPageScript.inc"
+#include "kPageStyle.inc"
 
-constexpr std::string_view kPageFrame = R"(<!DOCTYPE html>
+constexpr std::string_view kPageHead = R"(<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -31,10 +36,13 @@ constexpr std::string_view kPageFrame = R"(<!DOCTYPE html>
 </head>
 <body>
 <h1>{title}</h1>
-<main>
+)";
+
+constexpr std::string_view kPageFrame = R"({head}<main>
 <section id="overview">
 {overview}</section>
 <section id="effects">{effects}</section>
+<section class="wide">{start}</section>
 {layout}<section id="failures" class="wide">{failures}</section>
 </main>
 <script type="application/json" id="data">{data}</script>
@@ -49,6 +57,23 @@ constexpr std::string_view kPageFrame = R"(<!DOCTYPE html>
 </body>
 </html>
 )";
+
+constexpr std::string_view kSweepFrame = R"({head}<main>
+<section class="wide" id="sweep">
+{report}</section>
+<section class="wide" id="sweep-map">
+<h2>Map <small>percent slower than each problem's winner; the chosen kernel has a frame, and an empty cell was not tried</small></h2>
+{map}
+</section>
+</main>
+</body>
+</html>
+)";
+
+std::string page_head(const std::string& title) {
+  return fmt::format(fmt::runtime(kPageHead), fmt::arg("version", version()), fmt::arg("title", markup_text(title)),
+                     fmt::arg("style", kPageStyle));
+}
 
 /// To the picosecond, which keeps the page small.
 double page_time(double ms) { return std::round(ms * 1e9) / 1e9; }
@@ -90,7 +115,7 @@ Json page_entry(const Entry& entry, const Verdicts& verdicts, const Standings& s
   }
   if (entry.verdict != nullptr && entry.verdict->resources) {
     const Resources& used = *entry.verdict->resources;
-    object.add("registers", used.registers).add("shared", used.shared_bytes);
+    object.add("registers", used.registers).add("shared", used.shared_bytes).add("spills", used.local_bytes);
     object.add("occupancy", std::lround(used.occupancy * 100));
   }
   return object.take();
@@ -123,16 +148,25 @@ std::string html_report(const Verdicts& verdicts) {
   const Standings standings = standings_of(verdicts);
   Document overview;
   Document effects;
+  Document start;
   Document failures;
   add_overview(overview, verdicts, standings);
+  add_start(start, verdicts, standings);
   add_effects(effects, standings);
   add_failures(failures, standings, kMostCauses);
-  return fmt::format(fmt::runtime(kPageFrame), fmt::arg("version", version()),
-                     fmt::arg("title", markup_text(run_title(verdicts))), fmt::arg("style", kPageStyle),
+  return fmt::format(fmt::runtime(kPageFrame), fmt::arg("head", page_head(run_title(verdicts))),
                      fmt::arg("overview", as_html(overview)), fmt::arg("effects", as_html(effects)),
-                     fmt::arg("layout", kPageLayout), fmt::arg("failures", as_html(failures)),
-                     fmt::arg("data", page_data(verdicts, standings)), fmt::arg("licence", kChartLicence),
-                     fmt::arg("library", kChartLibrary), fmt::arg("script", kPageScript));
+                     fmt::arg("start", as_html(start)), fmt::arg("layout", kPageLayout),
+                     fmt::arg("failures", as_html(failures)), fmt::arg("data", page_data(verdicts, standings)),
+                     fmt::arg("licence", kChartLicence), fmt::arg("library", kChartLibrary),
+                     fmt::arg("script", kPageScript));
+}
+
+std::string html_report(const SweepResults& results) {
+  constexpr std::size_t kMostKernels = 32;
+  const Document document = sweep_document(results, kMostKernels);
+  return fmt::format(fmt::runtime(kSweepFrame), fmt::arg("head", page_head(document.title)),
+                     fmt::arg("report", as_html(document)), fmt::arg("map", sweep_map(results)));
 }
 
 }  // namespace ptxtune::report

@@ -44,7 +44,7 @@ std::string junit_properties(const Verdicts& verdicts, const Standings& standing
     xml += fmt::format("      <property name=\"{}\" value=\"{}\"/>\n", name, markup_text(fmt::format("{}", value)));
   };
   add("device", verdicts.device.name);
-  add("problem", problem_text(verdicts.problem));
+  add("problem", config_text(verdicts.problem));
   if (standings.winner != nullptr) {
     add("best", standings.winner->id);
     add("best_config", config_text(standings.winner->dims));
@@ -56,23 +56,50 @@ std::string junit_properties(const Verdicts& verdicts, const Standings& standing
   return xml + "    </properties>\n";
 }
 
+struct JunitTotals {
+  std::size_t tests = 0;
+  std::map<std::string_view, std::size_t> by_outcome;
+
+  std::string attributes() {
+    return fmt::format(R"(tests="{}" failures="{}" errors="{}" skipped="{}")", tests, by_outcome["failure"],
+                       by_outcome["error"], by_outcome["skipped"]);
+  }
+};
+
+/// `label` tells a sweep's problems apart, since their cases have the same names.
+std::string junit_suite(const Verdicts& verdicts, const std::string& label, JunitTotals& all) {
+  const Standings standings = standings_of(verdicts);
+  JunitTotals own;
+  std::string cases;
+  for (const Entry& entry : standings.entries) {
+    for (JunitTotals* totals : {&own, &all}) {
+      ++totals->tests;
+      ++totals->by_outcome[junit_outcome(entry)];
+    }
+    cases += junit_case(entry, standings, joined({verdicts.kernel.empty() ? "ptxtune" : verdicts.kernel, label}, " "));
+  }
+  return fmt::format("  <testsuite name=\"{}\" {}>\n{}{}    <system-out>{}</system-out>\n  </testsuite>\n",
+                     markup_text(run_title(verdicts)), own.attributes(), junit_properties(verdicts, standings), cases,
+                     markup_text(text_report(verdicts)));
+}
+
+std::string junit_file(const std::string& suites, JunitTotals& all) {
+  return fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"ptxtune\" {}>\n{}</testsuites>\n",
+                     all.attributes(), suites);
+}
+
 }  // namespace
 
 std::string junit_report(const Verdicts& verdicts) {
-  const Standings standings = standings_of(verdicts);
-  std::map<std::string_view, std::size_t> count;
-  std::string cases;
-  for (const Entry& entry : standings.entries) {
-    ++count[junit_outcome(entry)];
-    cases += junit_case(entry, standings, verdicts.kernel.empty() ? "ptxtune" : verdicts.kernel);
-  }
-  const std::string totals = fmt::format(R"(tests="{}" failures="{}" errors="{}" skipped="{}")",
-                                         standings.entries.size(), count["failure"], count["error"], count["skipped"]);
-  return fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"ptxtune\" {0}>\n  <testsuite name=\"{1}\" {0}>\n"
-      "{2}{3}    <system-out>{4}</system-out>\n  </testsuite>\n</testsuites>\n",
-      totals, markup_text(run_title(verdicts)), junit_properties(verdicts, standings), cases,
-      markup_text(text_report(verdicts)));
+  JunitTotals all;
+  return junit_file(junit_suite(verdicts, "", all), all);
+}
+
+std::string junit_report(const SweepResults& results) {
+  JunitTotals all;
+  std::string suites;
+  for (const Verdicts& run : results.runs) suites += junit_suite(run, config_text(run.problem), all);
+  return junit_file(suites, all);
 }
 
 }  // namespace ptxtune::report

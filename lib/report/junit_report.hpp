@@ -2,12 +2,14 @@
 
 #include <string>
 
-#include "formats/verdicts.hpp"
+#include "formats/sweep.hpp"
 
 namespace ptxtune::report {
 
 /// One test case for each configuration that was tried. A wrong result is a failure and any other failing status an
 /// error; one that was not run, was refused or is unsafe is skipped.
 std::string junit_report(const Verdicts& verdicts);
+/// A suite for each problem of a sweep.
+std::string junit_report(const SweepResults& results);
 
 }  // namespace ptxtune::report

@@ -63,9 +63,17 @@ std::string resources_text(const Verdict& winner) {
   const Resources& used = *winner.resources;
   return joined(
       {counted(used.registers, "register"), used.shared_bytes > 0 ? fmt::format("{} B shared", used.shared_bytes) : "",
-       used.local_bytes > 0 ? fmt::format("{} B local", used.local_bytes) : "",
+       used.local_bytes > 0 ? fmt::format("{} B of spills", used.local_bytes) : "",
        fmt::format("{:.0f}% occupancy", used.occupancy * 100)},
       ", ");
+}
+
+std::string code_text(const Verdicts& verdicts, const Verdict& winner) {
+  if (!winner.code) return "";
+  const char* ran = winner.code == Code::kCubin ? "the plan's cubin"
+                    : winner.code == Code::kPtx ? "PTX that the driver assembled"
+                                                : "cubins and PTX";
+  return joined({verdicts.compiler, ran}, ", ");
 }
 
 /// Of the output with the largest relative error.
@@ -114,6 +122,7 @@ Facts facts_of(const Verdicts& verdicts, const Standings& standings) {
              {"Speed-up", speed_up_text(verdicts, standings)},
              {"Ties", ties_text(standings)},
              {"Uses", resources_text(*winner)},
+             {"Code", code_text(verdicts, *winner)},
              {"ID", winner->id}};
   } else {
     const char* why = standings.ranked > 0 ? "the run has not chosen one" : "no safe candidate was right and timed";

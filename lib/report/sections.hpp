@@ -11,6 +11,8 @@ namespace ptxtune::report {
 
 /// The winner, its time, rates, speed-ups and ties, followed by the cautions.
 void add_overview(Document& document, const Verdicts& verdicts, const Standings& standings);
+/// The winner beside the spec's `start`.
+void add_start(Document& document, const Verdicts& verdicts, const Standings& standings);
 void add_ranking(Document& document, const Standings& standings, std::size_t top);
 void add_effects(Document& document, const Standings& standings);
 /// Grouped by cause, the largest group first, and then the dimensions that they line up with.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <unordered_map>
 #include <utility>
 
@@ -13,7 +14,10 @@
 namespace ptxtune::report {
 namespace {
 
-Row ranking_row(const Entry& entry, const Standings& standings, const std::vector<std::string>& dimensions) {
+std::uint32_t spills_of(const Entry& entry) { return entry.verdict->resources.value_or(Resources{}).local_bytes; }
+
+Row ranking_row(const Entry& entry, const Standings& standings, const std::vector<std::string>& dimensions,
+                bool with_spills) {
   const stats::Summary& summary = entry.summary();
   Row row{.cells = {std::to_string(entry.rank)},
           .tone = entry.verdict == standings.winner ? Tone::kGood : Tone::kPlain};
@@ -25,16 +29,21 @@ Row ranking_row(const Entry& entry, const Standings& standings, const std::vecto
   row.cells.insert(row.cells.end(),
                    {time_text(summary.median_ms),
                     summary.n > 1 ? interval_text(summary.ci95_lo_ms, summary.ci95_hi_ms) : "one sample",
-                    entry.rank > 1 ? change_text(summary.median_ms / standings.entries[0].summary().median_ms) : "",
-                    marks_of(entry, standings)});
+                    entry.rank > 1 ? change_text(summary.median_ms / standings.entries[0].summary().median_ms) : ""});
+  if (with_spills) row.cells.push_back(spills_of(entry) > 0 ? fmt::format("{} B", spills_of(entry)) : "");
+  row.cells.push_back(marks_of(entry, standings));
   return row;
 }
 
-std::string share_bar(double share) {
+/// The bar is full for the costliest dimension, or for twice the time where none costs that.
+std::string cost_bar(double cost, double largest) {
   constexpr int kWidth = 12;
+  constexpr double kNoticeable = 1.02;
+  const auto filled =
+      std::max(std::lround(kWidth * std::log(cost) / std::log(std::max(largest, 2.0))), cost > kNoticeable ? 1L : 0L);
   std::string bar;
-  for (int cell = 0; cell < kWidth; ++cell) bar += cell < std::lround(share * kWidth) ? "█" : "░";
-  return fmt::format("{} {:3.0f}%", bar, share * 100);
+  for (int cell = 0; cell < kWidth; ++cell) bar += cell < filled ? "█" : "░";
+  return fmt::format("{} {}", bar, change_text(cost));
 }
 
 /// Failures whose messages differ only in their numbers have one cause.
@@ -67,23 +76,28 @@ void add_ranking(Document& document, const Standings& standings, std::size_t top
   }
   if (varying.empty()) table.columns.push_back({"ID"});
   table.columns.insert(table.columns.end(),
-                       {{"median", Align::kRight}, {"95% interval", Align::kRight}, {"vs first", Align::kRight}, {""}});
+                       {{"median", Align::kRight}, {"95% interval", Align::kRight}, {"vs first", Align::kRight}});
   const std::size_t shown = rows_shown(standings.ranked, top);
+  const bool with_spills = std::ranges::any_of(std::span(standings.entries).first(shown), spills_of);
+  if (with_spills) table.columns.push_back({"spills", Align::kRight});
+  table.columns.push_back({""});
   for (std::size_t at = 0; at < shown; ++at)
-    table.rows.push_back(ranking_row(standings.entries[at], standings, varying));
+    table.rows.push_back(ranking_row(standings.entries[at], standings, varying, with_spills));
   table.rows_left_out = standings.ranked - shown;
   document.blocks.emplace_back(Heading{"Ranking"});
   document.blocks.emplace_back(std::move(table));
 }
 
 void add_effects(Document& document, const Standings& standings) {
-  Table table{.columns = {{"dimension"}, {"share of variance"}, {"best"}, {"second best"}, {"worst"}}};
-  for (const Effect& effect : effects_of(standings)) {
+  Table table{.columns = {{"dimension"}, {"cost of a bad value"}, {"best"}, {"second best"}, {"worst"}}};
+  const std::vector<Effect> effects = effects_of(standings);
+  for (const Effect& effect : effects) {
     const auto cost = [&](const ValueBest& other) {
       return fmt::format("{} ({})", to_string(other.value), change_text(other.best_ms / effect.values[0].best_ms));
     };
-    table.rows.push_back({{effect.dimension, share_bar(effect.share), to_string(effect.values[0].value),
-                           cost(effect.values[1]), effect.values.size() > 2 ? cost(effect.values.back()) : ""}});
+    table.rows.push_back(
+        {{effect.dimension, cost_bar(effect.cost(), effects.front().cost()), to_string(effect.values[0].value),
+          cost(effect.values[1]), effect.values.size() > 2 ? cost(effect.values.back()) : ""}});
   }
   if (table.rows.empty()) return;
   document.blocks.emplace_back(Heading{"Which dimensions matter"});

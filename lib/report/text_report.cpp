@@ -17,6 +17,7 @@ Document report_document(const Verdicts& verdicts, std::size_t top) {
   const Standings standings = standings_of(verdicts);
   Document document{.title = run_title(verdicts)};
   add_overview(document, verdicts, standings);
+  add_start(document, verdicts, standings);
   add_ranking(document, standings, top);
   add_effects(document, standings);
   add_failures(document, standings, top == 0 ? 0 : std::max(top, kFewestCauses));

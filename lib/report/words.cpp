@@ -46,8 +46,6 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string problem_text(const Constants& problem) { return config_text(Config(problem.begin(), problem.end())); }
-
 std::string label_of(const Config& dims, const std::string& id) { return dims.empty() ? id : config_text(dims); }
 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator) {

@@ -19,7 +19,6 @@ std::string change_text(double ratio);
 /// "1 sample", "3 samples".
 std::string counted(std::size_t count, std::string_view noun);
 /// "m=512 n=2048".
-std::string problem_text(const Constants& problem);
 /// The configuration, or the ID of a candidate that has no dimensions.
 std::string label_of(const Config& dims, const std::string& id);
 /// Joins the parts that are not empty.

@@ -1,1 +1,1 @@
-ptxtune_module(search HOT USES base formats space)
+ptxtune_module(search HOT USES base formats space stats)

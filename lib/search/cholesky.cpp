@@ -29,4 +29,13 @@ float Cholesky::solve_next(std::size_t row, float b, const float* x) const {
   return (b - dot(rows_[row].data(), x, row)) * inverse_diagonal_[row];
 }
 
+std::vector<float> Cholesky::solve_both(const std::vector<float>& b) const {
+  std::vector<float> x = solve(b);
+  for (std::size_t row = size(); row-- > 0;) {
+    x[row] *= inverse_diagonal_[row];
+    for (std::size_t column = 0; column < row; ++column) x[column] -= rows_[row][column] * x[row];
+  }
+  return x;
+}
+
 }  // namespace ptxtune::search

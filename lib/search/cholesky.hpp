@@ -19,6 +19,8 @@ class Cholesky {
   [[nodiscard]] std::vector<float> solve(const std::vector<float>& b) const;
   /// Element `row` of that x, given b's and x's earlier ones.
   [[nodiscard]] float solve_next(std::size_t row, float b, const float* x) const;
+  /// x with L L' x = b, padded with zeros.
+  [[nodiscard]] std::vector<float> solve_both(const std::vector<float>& b) const;
 
  private:
   std::vector<std::vector<float>> rows_;  ///< Without the diagonal, padded with zeros.

@@ -37,7 +37,8 @@ std::vector<float> likelihood_slopes(const Covariance& covariance, const Feature
   const std::size_t count = points.size();
   Cholesky factor;
   for (const space::Point& point : points)
-    factor.add_row(covariance.with(point, table), covariance.variance() + covariance.noise, covariance.noise);
+    factor.add_row(covariance.with(point, table), covariance.variance(point, table) + covariance.noise,
+                   covariance.noise);
   const Matrix inverse = inverse_columns(factor);
   const std::vector<float> whitened = factor.solve(scores);
   std::vector<float> influence;
@@ -105,15 +106,38 @@ std::vector<float> Covariance::with(const space::Point& point, const FeatureTabl
     const Lanes near = nearness(load(&values[i]));
     store(&values[i], level + signal * (near * near) * (near * near));
   }
+  for (const Trend& trend : trends) {
+    const float factor = trend.doubt * (table.coordinate(trend.feature, point) - trend.centre);
+    const std::vector<float>& column = table.column(trend.feature);
+    for (std::size_t i = 0; i < values.size(); i += kLanes)
+      store(&values[i], load(&values[i]) + factor * (load(&column[i]) - trend.centre));
+  }
   return values;
 }
 
 float Covariance::variance() const { return kLevelVariance + signal; }
 
+float Covariance::variance(const space::Point& point, const FeatureTable& table) const {
+  float sum = variance();
+  for (const Trend& trend : trends) {
+    const float offset = table.coordinate(trend.feature, point) - trend.centre;
+    sum += trend.doubt * offset * offset;
+  }
+  return sum;
+}
+
+float Covariance::expected(const space::Point& point, const FeatureTable& table) const {
+  float sum = 0;
+  for (const Trend& trend : trends) sum += trend.slope * (table.coordinate(trend.feature, point) - trend.centre);
+  return sum;
+}
+
 void fit(Covariance& covariance, const std::vector<Feature>& features, const std::vector<space::Point>& points,
          const std::vector<float>& scores, int steps) {
   FeatureTable table(features);
   for (const space::Point& point : points) table.add(point);
+  std::vector<float> surprises = scores;
+  for (std::size_t i = 0; i < points.size(); ++i) surprises[i] -= covariance.expected(points[i], table);
   const Covariance usual(features);
   std::vector<Climber> climbers;
   climbers.reserve(features.size() + 2);
@@ -121,7 +145,7 @@ void fit(Covariance& covariance, const std::vector<Feature>& features, const std
   climbers.push_back({&covariance.signal, usual.signal});
   climbers.push_back({&covariance.noise, usual.noise});
   for (int step = 0; step < steps; ++step) {
-    const std::vector<float> slopes = likelihood_slopes(covariance, table, points, scores);
+    const std::vector<float> slopes = likelihood_slopes(covariance, table, points, surprises);
     for (std::size_t i = 0; i < climbers.size(); ++i) climbers[i].climb(slopes[i]);
     covariance.noise = std::max(covariance.noise, kLeastNoise);
   }

@@ -95,12 +95,12 @@ void FeatureTable::add(const space::Point& point) {
 std::vector<float> FeatureTable::distances(const space::Point& point, const std::vector<float>& weights) const {
   std::vector<float> sums(padded(size_));
   for (std::size_t f = 0; f < columns_.size(); ++f) {
-    const float coordinate = (*features_)[f].coordinates[point[(*features_)[f].dimension]];
+    const float own = coordinate(f, point);
     const float weight = weights[f];
     const float* column = columns_[f].data();
     float* sum = sums.data();
     for (std::size_t i = 0, end = size_; i < end; i += kLanes)
-      store(sum + i, load(sum + i) + weight * difference(load(column + i) - coordinate));
+      store(sum + i, load(sum + i) + weight * difference(load(column + i) - own));
   }
   return sums;
 }

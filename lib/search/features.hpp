@@ -27,6 +27,12 @@ class FeatureTable {
   void add(const space::Point& point);
   void truncate(std::size_t size) { size_ = size; }
 
+  [[nodiscard]] float coordinate(std::size_t feature, const space::Point& point) const {
+    return (*features_)[feature].coordinates[point[(*features_)[feature].dimension]];
+  }
+  /// Each row's coordinate, padded.
+  [[nodiscard]] const std::vector<float>& column(std::size_t feature) const { return columns_[feature]; }
+
   /// The weighted sum of differences between `point` and each row, padded.
   [[nodiscard]] std::vector<float> distances(const space::Point& point, const std::vector<float>& weights) const;
   /// Over the rows before `row`, the sum of `factors` times their difference from `row` in one feature. `factors` is

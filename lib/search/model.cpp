@@ -11,6 +11,8 @@ namespace {
 
 /// Outcomes to wait for before the model takes over from random points.
 constexpr std::size_t kFirstOutcomes = 4;
+/// Up to this many, each outcome moves the scale of the scores so far that the trends of a prior must be set anew.
+constexpr std::size_t kUnsettledOutcomes = 7;
 /// In deviations of the scores. Asking for a clear gain keeps the search from polishing dimensions that do not matter.
 constexpr float kMargin = 0.3F;
 /// The process costs the cube of the points that it learns from. Past this many it takes a selection, and learns only
@@ -25,16 +27,14 @@ constexpr int kMostClimbs = 4;
 
 class ModelStrategy : public Strategy {
  public:
-  ModelStrategy(const space::Space& space, std::uint64_t seed)
-      : space_(space),
-        random_(space, seed),
-        rng_(~seed),
-        features_(features_of(space.dimensions())),
-        covariance_(features_) {}
+  ModelStrategy(const space::Space& space, std::uint64_t seed, Prior prior)
+      : space_(space), prior_(std::move(prior)), random_(space, seed), rng_(~seed), covariance_(prior_.features()) {}
 
   std::optional<space::Point> propose(const History& history) override {
-    if (history.finished().size() < kFirstOutcomes) return random_.propose(history);
-    if (!pool_ || history.size() >= refit_at_ || pool_->size() > kMostCandidates + history.size() / 4) refit(history);
+    const std::vector<space::Point>& favourites = prior_.favourites();
+    if (favourites.empty() && history.finished().size() < kFirstOutcomes) return random_.propose(history);
+    if (!favourites.empty() && !history.has(favourites.front())) return favourites.front();
+    if (is_stale(history)) refit(history);
     learn(history);
     suppose_pending(history);
     std::optional<space::Point> choice = pool_->most_promising(kMargin, history);
@@ -46,6 +46,12 @@ class ModelStrategy : public Strategy {
 
  private:
   static bool is_young(const History& history) { return history.finished().size() < kMostLearned; }
+
+  [[nodiscard]] bool is_stale(const History& history) const {
+    if (!pool_ || history.size() >= refit_at_ || pool_->size() > kMostCandidates + history.size() / 4) return true;
+    const std::size_t outcomes = history.finished().size();
+    return !prior_.empty() && outcomes != outcomes_seen_ && outcomes_seen_ < kUnsettledOutcomes;
+  }
 
   /// All finished trials, or else the best, and of the rest the latest and some at random.
   std::vector<std::size_t> selection(const History& history) {
@@ -65,15 +71,17 @@ class ModelStrategy : public Strategy {
     outcomes_seen_ = history.finished().size();
     std::vector<space::Point> points;
     points.reserve(learned_.size());
-    for (const std::size_t trial : learned_) points.push_back(history[trial].point);
-    const std::vector<float> scores = scores_of(history, learned_);
-    fit(covariance_, features_, points, scores, is_young(history) ? 8 : 2);
+    for (const std::size_t trial : learned_) points.push_back(prior_.hinted(history[trial].point));
+    const std::vector<float> scores = prior_.scores(history, learned_);
+    covariance_.trends = prior_.trends(history, learned_);
+    if (points.size() >= kFirstOutcomes) fit(covariance_, prior_.features(), points, scores, is_young(history) ? 8 : 2);
 
     most_learned_ = std::min(learned_.size() + interval + history.pending().size(), kMostLearned);
-    pool_.emplace(Surrogate(features_, covariance_, most_learned_ + kMostSupposed));
+    pool_.emplace(Surrogate(prior_.features(), covariance_, most_learned_ + kMostSupposed), prior_);
     for (const space::Point& point : points) pool_->surrogate().observe(point);
     pool_->surrogate().set_scores(scores);
     supposed_up_to_ = 0;
+    pool_->offer(prior_.favourites(), history);
     pool_->offer(random_.preview(kRandomCandidates + interval), history);
     explore_around_leaders(history);
   }
@@ -82,10 +90,10 @@ class ModelStrategy : public Strategy {
     const std::size_t before = learned_.size();
     for (; outcomes_seen_ < history.finished().size() && learned_.size() < most_learned_; ++outcomes_seen_) {
       learned_.push_back(history.finished()[outcomes_seen_]);
-      pool_->surrogate().observe(history[learned_.back()].point);
+      pool_->surrogate().observe(prior_.hinted(history[learned_.back()].point));
     }
     if (learned_.size() == before) return;
-    pool_->surrogate().set_scores(scores_of(history, learned_));
+    pool_->surrogate().set_scores(prior_.scores(history, learned_));
     supposed_up_to_ = 0;
     explore_around_leaders(history);
   }
@@ -93,7 +101,7 @@ class ModelStrategy : public Strategy {
   void suppose_pending(const History& history) {
     auto trial = history.pending().lower_bound(supposed_up_to_);
     for (; trial != history.pending().end() && !pool_->surrogate().full(); ++trial)
-      pool_->surrogate().suppose(history[*trial].point);
+      pool_->surrogate().suppose(prior_.hinted(history[*trial].point));
     supposed_up_to_ = history.size();
   }
 
@@ -121,9 +129,9 @@ class ModelStrategy : public Strategy {
   }
 
   space::Space space_;
+  Prior prior_;
   RandomStrategy random_;
   space::Rng rng_;
-  std::vector<Feature> features_;
   Covariance covariance_;
   std::optional<Pool> pool_;
   std::vector<std::size_t> learned_;  ///< The trials that the pool's surrogate has observed.
@@ -135,8 +143,8 @@ class ModelStrategy : public Strategy {
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_model_strategy(const space::Space& space, std::uint64_t seed) {
-  return std::make_unique<ModelStrategy>(space, seed);
+std::unique_ptr<Strategy> make_model_strategy(const space::Space& space, std::uint64_t seed, Prior prior) {
+  return std::make_unique<ModelStrategy>(space, seed, std::move(prior));
 }
 
 }  // namespace ptxtune::search

@@ -7,7 +7,7 @@ namespace ptxtune::search {
 void Pool::offer(const std::vector<space::Point>& points, const History& history) {
   for (const space::Point& point : points) {
     if (history.has(point) || !offered_.insert(point).second) continue;
-    surrogate_.add_candidate(point);
+    surrogate_.add_candidate(prior_->hinted(point));
     open_.push_back(points_.size());
     points_.push_back(point);
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "search/history.hpp"
+#include "search/prior.hpp"
 #include "search/surrogate.hpp"
 
 namespace ptxtune::search {
@@ -14,7 +15,8 @@ namespace ptxtune::search {
 /// The points among which the model chooses, with its predictions for them.
 class Pool {
  public:
-  explicit Pool(Surrogate surrogate) : surrogate_(std::move(surrogate)) {}
+  /// `prior` has given the surrogate its features, and outlives the pool.
+  Pool(Surrogate surrogate, Prior& prior) : surrogate_(std::move(surrogate)), prior_(&prior) {}
 
   Surrogate& surrogate() { return surrogate_; }
   [[nodiscard]] std::size_t size() const { return points_.size(); }
@@ -29,6 +31,7 @@ class Pool {
 
  private:
   Surrogate surrogate_;
+  Prior* prior_;
   std::vector<space::Point> points_;  ///< By the surrogate's candidate number.
   std::vector<std::size_t> open_;     ///< Candidates that are not known to be tried.
   std::unordered_set<space::Point, space::PointHash> offered_;

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "search/history.hpp"
 #include "search/strategy.hpp"
+#include "search/warm_start.hpp"
 
 namespace ptxtune::search {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 constexpr std::array<std::string_view, 3> kStrategyNames{"exhaustive", "random", "model"};
 
 std::unique_ptr<Strategy> make_strategy(const space::Space& space, const Options& options) {
-  if (options.strategy == StrategyKind::kModel) return make_model_strategy(space, options.seed);
+  if (options.strategy == StrategyKind::kModel) return make_warm_strategy(space, options.seed, options.earlier);
   if (options.strategy == StrategyKind::kRandom) return std::make_unique<RandomStrategy>(space, options.seed);
   if (!options.evals) space.require_listable();
   return std::make_unique<ExhaustiveStrategy>(space);

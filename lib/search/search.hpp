@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/config.hpp"
@@ -18,6 +19,16 @@ enum class StrategyKind { kExhaustive, kRandom, kModel };
 StrategyKind parse_strategy(std::string_view name);
 std::string_view to_string(StrategyKind kind);
 
+/// A time in any one unit, or nothing for a failure of any kind.
+using Outcome = std::optional<double>;
+
+/// What one earlier run found: at another size, on another GPU or with an older source.
+struct Earlier {
+  ProblemValues problem;  ///< Empty where its file does not say.
+  /// Its dimensions and their values need not be the space's.
+  std::vector<std::pair<Config, Outcome>> results;
+};
+
 struct Options {
   StrategyKind strategy = StrategyKind::kExhaustive;
   std::uint64_t seed = 0;
@@ -25,10 +36,9 @@ struct Options {
   std::optional<std::uint64_t> evals;
   /// Proposed before any other, in this order: the spec's `start`. Those outside the space are passed over.
   std::vector<Config> first;
+  /// These guide the model, and spend no evaluation.
+  std::vector<Earlier> earlier;
 };
-
-/// A time in any one unit, or nothing for a failure of any kind.
-using Outcome = std::optional<double>;
 
 /// Chooses the configurations to try. The same options and the same calls give the same proposals on any machine.
 /// For one thread at a time.

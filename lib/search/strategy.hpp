@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "search/history.hpp"
+#include "search/prior.hpp"
 #include "space/space.hpp"
 
 namespace ptxtune::search {
@@ -58,6 +59,7 @@ class RandomStrategy : public Strategy {
 /// - A proposal that is still compiling counts as having turned out as predicted, which steers the next ones elsewhere.
 /// - Past 320 results it learns from the best, the latest and a random share of the rest, and refits whenever a tenth
 ///   more have come, so its cost stays small.
-std::unique_ptr<Strategy> make_model_strategy(const space::Space& space, std::uint64_t seed);
+/// - With a prior nothing is tried at random: its favourite comes first, and the process takes over at once.
+std::unique_ptr<Strategy> make_model_strategy(const space::Space& space, std::uint64_t seed, Prior prior);
 
 }  // namespace ptxtune::search

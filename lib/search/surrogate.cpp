@@ -17,19 +17,27 @@ Surrogate::Surrogate(const std::vector<Feature>& features, Covariance covariance
 void Surrogate::observe(const space::Point& point) {
   forget_supposed();
   add_row(point);
+  expected_scores_.push_back(covariance_.expected(point, rows_));
   ++observed_;
 }
 
 void Surrogate::set_scores(const std::vector<float>& scores) {
   forget_supposed();
-  best_score_ = *std::min_element(scores.begin(), scores.end());
-  whitened_scores_ = factor_.solve(scores);
-  for (std::size_t c = 0; c < means_.size(); ++c) means_[c] = dot(projection(c), whitened_scores_.data(), observed_);
+  best_score_ = std::numeric_limits<float>::infinity();
+  std::vector<float> surprises = scores;
+  for (std::size_t row = 0; row < scores.size(); ++row) {
+    best_score_ = std::min(best_score_, scores[row]);
+    surprises[row] -= expected_scores_[row];
+  }
+  whitened_scores_ = factor_.solve(surprises);
+  for (std::size_t c = 0; c < means_.size(); ++c)
+    means_[c] = expected_means_[c] + dot(projection(c), whitened_scores_.data(), observed_);
 }
 
 void Surrogate::suppose(const space::Point& point) {
   const std::vector<float> solved = factor_.solve(covariance_.with(point, rows_));
-  best_score_ = std::min(best_score_, dot(solved.data(), whitened_scores_.data(), observed_));
+  best_score_ = std::min(best_score_,
+                         covariance_.expected(point, rows_) + dot(solved.data(), whitened_scores_.data(), observed_));
   add_row(point);
 }
 
@@ -38,13 +46,15 @@ void Surrogate::add_candidate(const space::Point& point) {
   projections_.resize(projections_.size() + stride_);
   std::copy(solved.begin(), solved.end(), projection(candidates_.size()));
   candidates_.add(point);
-  means_.push_back(dot(solved.data(), whitened_scores_.data(), observed_));
-  variances_.push_back(covariance_.variance() - dot(solved.data(), solved.data(), factor_.size()));
+  expected_means_.push_back(covariance_.expected(point, rows_));
+  means_.push_back(expected_means_.back() + dot(solved.data(), whitened_scores_.data(), observed_));
+  variances_.push_back(covariance_.variance(point, rows_) - dot(solved.data(), solved.data(), factor_.size()));
 }
 
 void Surrogate::add_row(const space::Point& point) {
   const std::size_t row = factor_.size();
-  factor_.add_row(covariance_.with(point, rows_), covariance_.variance() + covariance_.noise, covariance_.noise);
+  factor_.add_row(covariance_.with(point, rows_), covariance_.variance(point, rows_) + covariance_.noise,
+                  covariance_.noise);
   rows_.add(point);
   const std::vector<float> covariances = covariance_.with(point, candidates_);
   for (std::size_t c = 0; c < candidates_.size(); ++c) {

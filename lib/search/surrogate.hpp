@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <limits>
 #include <vector>
 
 #include "search/cholesky.hpp"
@@ -47,10 +48,12 @@ class Surrogate {
   std::size_t observed_ = 0;  ///< The rows after these are supposed.
   FeatureTable rows_;
   Cholesky factor_;
-  std::vector<float> whitened_scores_;
-  float best_score_ = 0;
+  std::vector<float> expected_scores_;  ///< By the trends alone, for each observed point.
+  std::vector<float> whitened_scores_;  ///< Without what was expected.
+  float best_score_ = std::numeric_limits<float>::infinity();
   FeatureTable candidates_;
   std::vector<float> projections_;  ///< For each candidate, x with L x = its covariances with the rows.
+  std::vector<float> expected_means_;
   std::vector<float> means_;
   std::vector<float> variances_;
 };

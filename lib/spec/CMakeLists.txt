@@ -1,1 +1,1 @@
-ptxtune_module(spec USES base expr space formats)
+ptxtune_module(spec USES base expr space formats compile)

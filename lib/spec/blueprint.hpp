@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/arch.hpp"
+#include "compile/variant.hpp"
 #include "formats/plan.hpp"
 #include "spec/kernel_spec.hpp"
 #include "spec/node.hpp"
@@ -21,6 +23,8 @@ struct Unit {
   Config macros;  ///< Configurations that agree on these share the compilation.
   std::vector<std::string> options;
   std::string preamble;  ///< Generated source that is put before the file.
+  compile::MacroHints hints;
+  std::filesystem::path cubin;  ///< Beside PTX, or empty.
   bool operator==(const Unit&) const = default;
 };
 
@@ -31,6 +35,10 @@ struct Recipe {
   std::vector<std::size_t> unit_of_launch;  ///< Empty when every launch is in units[0].
   Candidate candidate;
   std::optional<std::string> over_limit;  ///< Why this configuration cannot work, if that is known already.
+
+  [[nodiscard]] std::size_t unit_of(std::size_t launch) const {
+    return unit_of_launch.empty() ? 0 : unit_of_launch.at(launch);
+  }
 };
 
 /// Keeps bytes in the plan's `data/` folder and returns their relative path. Equal bytes are stored once.
@@ -47,6 +55,8 @@ class Blueprint {
   /// May be called from several threads. Throws InputError when the spec is at fault.
   [[nodiscard]] virtual Recipe recipe(const Config& config) const = 0;
 
+  /// The architectures that the user's own build compiles for, where that is known.
+  [[nodiscard]] virtual std::vector<Arch> architectures() const { return {}; }
   /// Where the spec describes launch number `launch` of recipe(config), for errors.
   [[nodiscard]] virtual spec::Place launch_place(const Config& /*config*/, std::size_t /*launch*/) const { return {}; }
   /// The configuration or kernel that is named to give the expected values. Null leaves that to the first candidate.

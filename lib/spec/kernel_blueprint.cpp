@@ -8,7 +8,11 @@
 #include "formats/serialize.hpp"
 #include "input/json.hpp"
 #include "spec/checks.hpp"
+#include "spec/compile_commands.hpp"
+#include "spec/kernel_formulas.hpp"
 #include "spec/resolver.hpp"
+#include "spec/substitution.hpp"
+#include "spec/type_spelling.hpp"
 
 namespace ptxtune::spec {
 namespace {
@@ -40,12 +44,18 @@ class Narrower {
 Launch resolve_launch(const LaunchSpec& spec, const Resolver& resolver, Narrower narrow) {
   Launch launch{.label = spec.label,
                 .entry = resolver.entry(spec.entry),
-                .grid = narrow.shape(spec.grid, "grid"),
-                .block = narrow.shape(spec.block, "block"),
-                .shared_bytes = narrow.number(spec.shared_bytes, "shared_bytes", 0),
                 .cooperative = resolver.integer(spec.cooperative) != 0,
+                .programmatic = resolver.integer(spec.programmatic) != 0,
                 .fills = spec.fills,
                 .timed = spec.timed};
+  Shape grid = spec.grid;
+  for (std::size_t axis = 0; axis < grid.size(); ++axis) {
+    if (resolver.needs_device(grid[axis]))
+      launch.grid_formulas[axis] = resolver.for_runner(std::exchange(grid[axis], literal(1)));
+  }
+  launch.grid = narrow.shape(grid, "grid");
+  launch.block = narrow.shape(spec.block, "block");
+  launch.shared_bytes = narrow.number(spec.shared_bytes, "shared_bytes", 0);
   if (spec.blocks_per_sm) launch.blocks_per_sm = narrow.number(*spec.blocks_per_sm, "blocks_per_sm", 1);
   if (spec.cluster) launch.cluster = narrow.shape(*spec.cluster, "cluster");
   for (const ValueSpec& value : spec.args) launch.args.push_back(resolver.argument(value));
@@ -58,17 +68,16 @@ bool takes_part(const LaunchSpec& launch, const Resolver& resolver) {
   return !launch.when || resolver.integer(*launch.when) != 0;
 }
 
-std::size_t index_of_unit(const SourceSpec& source, const Config& config, std::vector<Unit>& units) {
-  Unit unit{source.file, source.is_ptx, source.is_ptx ? Config{} : config, source.options, source.preamble};
+std::size_t index_of_unit(Unit unit, std::vector<Unit>& units) {
   const auto index = static_cast<std::size_t>(std::ranges::find(units, unit) - units.begin());
   if (index == units.size()) units.push_back(std::move(unit));
   return index;
 }
 
-void require_file(const SourceSpec& source) {
+void require_file(const std::filesystem::path& file, const Place& place) {
   std::error_code unreadable;
-  if (!std::filesystem::is_regular_file(source.file, unreadable)) {
-    source.place.fail("there is no file {}; paths start from the spec's folder", source.file.string());
+  if (!std::filesystem::is_regular_file(file, unreadable)) {
+    place.fail("there is no file {}; paths start from the spec's folder", file.string());
   }
 }
 
@@ -76,11 +85,45 @@ void require_file(const SourceSpec& source) {
 
 KernelBlueprint::KernelBlueprint(KernelSpec kernel, Constants constants)
     : kernel_(std::move(kernel)), constants_(std::move(constants)) {
-  require_file(kernel_.source);
-  for (const LaunchSpec& launch : kernel_.launches) require_file(launch.source.value_or(kernel_.source));
-  if (!kernel_.check.reference) return;
-  for (const LaunchSpec& launch : kernel_.check.reference->launches)
-    require_file(launch.source.value_or(kernel_.source));
+  const auto open_all = [&](std::vector<LaunchSpec>& launches) {
+    for (LaunchSpec& launch : launches) {
+      if (launch.source) open(*launch.source);
+      const Config strings = spelt_for(launch.source.value_or(kernel_.source), kernel_.strings);
+      launch.entry = substitute_cpp(launch.entry, {Constants{}, strings});
+      compile::add_words(launch.entry, in_entries_);
+    }
+  };
+  open(kernel_.source);
+  open_all(kernel_.launches);
+  if (kernel_.check.reference) open_all(kernel_.check.reference->launches);
+}
+
+void KernelBlueprint::open(SourceSpec& source) {
+  require_file(source.file, source.place);
+  if (!source.cubin.empty()) require_file(source.cubin, source.place);
+  if (!kernel_.strings.empty()) {
+    source.options = source.place.blame([&] {
+      return substitute_options(source.options, {Constants{}, spelt_for(source, kernel_.strings)});
+    });
+  }
+  if (source.compile_commands.empty()) return;
+  const ProjectFlags flags = read_compile_commands(source.compile_commands, source.file);
+  source.options.insert(source.options.begin(), flags.options.begin(), flags.options.end());
+  architectures_.insert(architectures_.end(), flags.architectures.begin(), flags.architectures.end());
+}
+
+Unit KernelBlueprint::unit_for(const SourceSpec& source, const Config& config) const {
+  if (source.is_ptx) return {.file = source.file, .is_ptx = true, .cubin = source.cubin};
+  Unit unit{.file = source.file,
+            .macros = config,
+            .options = source.place.blame([&] {
+              return substitute_options(source.options, {constants_, config});
+            }),
+            .preamble = source.preamble,
+            .hints = {source.macros.has_value(), in_entries_}};
+  if (source.macros)
+    std::erase_if(unit.macros, [&](const auto& macro) { return std::ranges::count(*source.macros, macro.first) == 0; });
+  return unit;
 }
 
 bool KernelBlueprint::is_per_candidate(const BufferSpec& buffer) const {
@@ -88,6 +131,8 @@ bool KernelBlueprint::is_per_candidate(const BufferSpec& buffer) const {
 }
 
 Buffer KernelBlueprint::resolve_buffer(const BufferSpec& spec, const Resolver& resolver) const {
+  if (spec.len && resolver.needs_device(*spec.len) && !spec.record)
+    return {spec.name, spec.type, resolver.for_runner(*spec.len), spec.role, spec.init};
   const std::uint64_t len = resolver.amount(spec.len.value_or(Formula{}), "len");
   if (len > INT64_MAX / size_of(spec.type))
     spec.place.fail("'{}' has {} elements, more than 2^63 bytes", spec.name, len);
@@ -148,6 +193,7 @@ Plan KernelBlueprint::shared(const StoreData& store) {
   }
   plan.inputs = varying_inputs_digest(plan);
   add_checks(kernel_, constants_, store, plan);
+  if (space_) plan.formulas = formulas_json(kernel_, *space_);
   return plan;
 }
 
@@ -158,7 +204,7 @@ Recipe KernelBlueprint::recipe_of(const std::vector<LaunchSpec>& launches, const
     if (!takes_part(launch, resolver)) continue;
     recipe.candidate.launches.push_back(resolve_launch(launch, resolver, {resolver, recipe.over_limit}));
     recipe.unit_of_launch.push_back(
-        index_of_unit(launch.source ? *launch.source : kernel_.source, config, recipe.units));
+        index_of_unit(unit_for(launch.source ? *launch.source : kernel_.source, config), recipe.units));
   }
   if (recipe.units.empty()) launches.front().place.fail("with {}: 'when' leaves no launch", config_text(config));
   if (!timed_launches_lead(recipe.candidate.launches)) {
@@ -171,6 +217,7 @@ Recipe KernelBlueprint::recipe_of(const std::vector<LaunchSpec>& launches, const
     if (is_per_candidate(buffer)) recipe.candidate.buffers.push_back(resolve_buffer(buffer, resolver));
   }
   recipe.candidate.work = work(resolver, true);
+  if (!recipe.over_limit) recipe.over_limit = resolver.unfit_descriptor();
   return recipe;
 }
 

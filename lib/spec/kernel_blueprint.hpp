@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "space/space.hpp"
 #include "spec/blueprint.hpp"
 #include "spec/kernel_spec.hpp"
 
@@ -18,8 +19,12 @@ class KernelBlueprint final : public Blueprint {
  public:
   KernelBlueprint(KernelSpec kernel, Constants constants);
 
+  /// With the space that it is tuned over, shared() gives the plan its `formulas`.
+  void keep_formulas(space::Definition space) { space_ = std::move(space); }
+
   Plan shared(const StoreData& store) override;
   [[nodiscard]] Recipe recipe(const Config& config) const override;
+  [[nodiscard]] std::vector<Arch> architectures() const override { return architectures_; }
   [[nodiscard]] Place launch_place(const Config& config, std::size_t launch) const override;
   [[nodiscard]] const ReferenceSpec* reference() const override {
     return kernel_.check.reference ? &*kernel_.check.reference : nullptr;
@@ -30,6 +35,9 @@ class KernelBlueprint final : public Blueprint {
   }
 
  private:
+  /// Requires its files, and puts its project's flags before its options.
+  void open(SourceSpec& source);
+  [[nodiscard]] Unit unit_for(const SourceSpec& source, const Config& config) const;
   /// Empty unless an input is sized per candidate, which leaves it out of the shared buffers and their digest.
   [[nodiscard]] std::string varying_inputs_digest(const Plan& plan) const;
   [[nodiscard]] Recipe recipe_of(const std::vector<LaunchSpec>& launches, const Config& config) const;
@@ -40,6 +48,9 @@ class KernelBlueprint final : public Blueprint {
 
   KernelSpec kernel_;
   Constants constants_;
+  std::optional<space::Definition> space_;
+  std::vector<Arch> architectures_;
+  compile::Words in_entries_;  ///< The words of every launch's `entry`.
 };
 
 }  // namespace ptxtune::spec

@@ -19,7 +19,11 @@ namespace ptxtune::spec {
 struct Formula {
   expr::Expression expression{std::int64_t{0}};
   Place place;
+  bool is_real = false;  ///< It is worked out in floats.
 };
+
+/// What a formula may call the number of the GPU's SMs, where the runner can work it out and no constant has this name.
+inline constexpr std::string_view kSmCount = "sm_count";
 
 inline Formula literal(std::int64_t number, const Place& place = {}) { return {expr::Expression(number), place}; }
 
@@ -30,7 +34,10 @@ struct SourceSpec {
   std::filesystem::path file;
   bool is_ptx = false;
   std::vector<std::string> options;
-  std::string preamble;  ///< Generated source that is put before the file.
+  std::string preamble;                            ///< Generated source that is put before the file.
+  std::filesystem::path cubin;                     ///< Beside PTX, or empty.
+  std::filesystem::path compile_commands;          ///< Its project's flags come from there, unless this is empty.
+  std::optional<std::vector<std::string>> macros;  ///< The only dimensions that are macros.
   Place place;
 };
 
@@ -53,6 +60,30 @@ struct AddressSpec {
   Formula offset;  ///< In elements.
 };
 
+struct TensorMapSpec {
+  std::vector<Formula> box;
+  std::vector<Formula> strides;
+  Formula swizzle;
+  Formula interleave;
+  Formula l2_promotion;
+  TensorMap::Fill fill = TensorMap::Fill::kZero;
+  std::optional<std::uint32_t> align;  ///< In a struct; by default, KernelSpec's.
+};
+
+struct TextureSpec {
+  Texture sampling;  ///< Without what the formulas give.
+  Formula channels = literal(1);
+  std::optional<Formula> array;
+};
+
+/// See formats/descriptor.hpp.
+struct DescriptorSpec {
+  AddressSpec address;
+  std::optional<ElementType> type;  ///< By default, the buffer's.
+  std::vector<Formula> shape;
+  std::variant<TensorMapSpec, TextureSpec> kind;
+};
+
 struct ValueSpec;
 
 /// Laid out as a C struct; an array is a struct of equal fields.
@@ -62,7 +93,7 @@ struct StructSpec {
 };
 
 struct ValueSpec {
-  std::variant<ScalarSpec, AddressSpec, StructSpec> value;
+  std::variant<ScalarSpec, AddressSpec, StructSpec, DescriptorSpec> value;
   Place place;
 };
 
@@ -73,7 +104,7 @@ struct BufferSpec {
   Role role = Role::kIn;
   Init init;                        ///< Never a FileInit; see `data`.
   std::optional<DataSpec> data;     ///< In place of `init`.
-  std::optional<ValueSpec> record;  ///< Likewise; a struct, which may hold addresses.
+  std::optional<ValueSpec> record;  ///< Likewise; a descriptor, or a struct that may hold those and addresses.
   Place place;
 };
 
@@ -91,6 +122,7 @@ struct LaunchSpec {
   std::optional<Formula> blocks_per_sm;
   Formula shared_bytes;
   Formula cooperative;
+  Formula programmatic;
   std::optional<Shape> cluster;
   std::optional<Formula> when;  ///< The launch is left out where this is 0.
   std::vector<ValueSpec> args;
@@ -145,6 +177,8 @@ struct KernelSpec {
   CheckSpec check;
   std::optional<Formula> bytes;
   std::optional<Formula> flops;
+  Config strings;                        ///< The constants that are strings, for entries and options.
+  std::uint32_t tensor_map_align = 128;  ///< As the compiler's cuda.h declares it.
 };
 
 }  // namespace ptxtune::spec

@@ -18,6 +18,7 @@ struct Overrides {
   Settings settings;
   std::optional<std::filesystem::path> input;
   std::optional<std::string> arch;
+  std::optional<std::string> compiler;  ///< One of compile::choice_names().
 };
 
 /// The last setting of a name counts.

@@ -62,17 +62,20 @@ void read_init_table(const Node& table, BufferSpec& buffer, const Scope& scope) 
   if (const Node* part = table.find("mean") != nullptr ? table.find("mean") : table.find("deviation")) {
     part->key_place.fail("write a normal distribution as {{ normal = [mean, deviation] }}");
   }
-  table.allow_keys({"value", "values", "file", "key", "random", "normal", "seed", "struct", "align"});
+  table.allow_keys(
+      {"value", "values", "file", "key", "random", "normal", "seed", "struct", "align", "tensor_map", "texture"});
   if (table.find("normal") != nullptr) {
     buffer.init = read_normal(table, buffer, scope);
   } else if (table.find("file") != nullptr || table.find("key") != nullptr) {
     buffer.data = read_data_file(table, scope);
   } else if (table.find("random") != nullptr || table.find("seed") != nullptr) {
     buffer.init = read_random(table, buffer, scope);
-  } else if (table.find("struct") != nullptr) {
+  } else if (table.find("struct") != nullptr || table.find("tensor_map") != nullptr ||
+             table.find("texture") != nullptr) {
     buffer.record = read_value(table, scope);
   } else if (table.members().size() != 1 || table.find("align") != nullptr) {
-    table.place.fail("'init' takes one of 'value', 'values', 'file', 'random', 'normal' and 'struct'");
+    table.place.fail(
+        "'init' takes one of 'value', 'values', 'file', 'random', 'normal', 'struct', 'tensor_map' and 'texture'");
   } else if (const Node* value = table.find("value")) {
     buffer.init = FillInit{read_element(*value, buffer.type, scope)};
   } else {
@@ -99,7 +102,7 @@ BufferSpec read_buffer(const Node& table, const Scope& scope) {
     table.key_place.fail("a buffer's name is also a file's, so it may not be empty or hold '/', '\\' or '.'");
   }
   BufferSpec buffer{.name = table.key,
-                    .type = parse_element_type(table.at("type").one_of(type_names())).value_or(ElementType::kU8),
+                    .type = read_type(table.at("type"), scope),
                     .role = read_role(table.at("role")),
                     .place = table.key_place};
   if (const Node* init = table.find("init")) {
@@ -107,7 +110,8 @@ BufferSpec read_buffer(const Node& table, const Scope& scope) {
   } else if (buffer.role == Role::kIn || buffer.role == Role::kInout) {
     table.place.fail("the kernel reads '{}', so it needs an 'init', such as \"random\"", table.key);
   }
-  if (!buffer.data || table.find("len") != nullptr) buffer.len = scope.formula(table.at("len"));
+  if (buffer.data && table.find("len") == nullptr) return buffer;
+  buffer.len = buffer.role == Role::kScratch ? scope.device_formula(table.at("len")) : scope.formula(table.at("len"));
   return buffer;
 }
 

@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "base/text.hpp"
 #include "spec/sections.hpp"
 
 namespace ptxtune::spec {
@@ -7,7 +10,9 @@ Shape read_shape(const Node& node, const Scope& scope) {
   const std::vector<Node> axes = node.one_or_many();
   if (axes.empty() || axes.size() > 3) node.place.fail("'{}' takes one to three numbers: x, y and z", node.key);
   Shape shape{literal(1), literal(1), literal(1)};
-  for (std::size_t axis = 0; axis < axes.size(); ++axis) shape[axis] = scope.formula(axes[axis]);
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    shape[axis] = node.key == "grid" ? scope.device_formula(axes[axis]) : scope.formula(axes[axis]);
+  }
   return shape;
 }
 
@@ -44,21 +49,55 @@ std::optional<SourceSpec> read_source(const Node& table, const Scope& scope) {
   const Node* source = table.find("source");
   const Node* ptx = table.find("ptx");
   if (source != nullptr && ptx != nullptr) ptx->key_place.fail("give 'source' or 'ptx', not both");
-  if (const Node* options = table.find("options"); options != nullptr && source == nullptr) {
-    options->key_place.fail("'options' are the compiler's, and need a 'source' beside them");
+  for (const char* key : {"options", "compile_commands", "macros"}) {
+    const Node* member = table.find(key);
+    if (member != nullptr && source == nullptr)
+      member->key_place.fail("'{}' are the compiler's, and need a 'source' beside them", key);
   }
+  const Node* cubin = table.find("cubin");
+  if (cubin != nullptr && ptx == nullptr)
+    cubin->key_place.fail("a 'cubin' needs the 'ptx' that it was made from beside it");
   const Node* file = source != nullptr ? source : ptx;
   if (file == nullptr) return std::nullopt;
   if (source != nullptr && source->string().ends_with(".ptx")) {
     source->key_place.fail("'source' is CUDA C++; write ptx = \"{}\"", source->string());
   }
-  return SourceSpec{
+  SourceSpec spec{
       .file = scope.path(*file), .is_ptx = ptx != nullptr, .options = read_options(table), .place = file->place};
+  if (cubin != nullptr) spec.cubin = scope.path(*cubin);
+  if (const Node* commands = table.find("compile_commands")) spec.compile_commands = scope.path(*commands);
+  if (const Node* macros = table.find("macros")) {
+    spec.macros.emplace();
+    for (const Node& name : macros->one_or_many()) {
+      if (!scope.is_dimension(name.string()))
+        name.place.fail("'{}' is not a dimension{}", name.string(), advice(name.string(), scope.dimensions));
+      spec.macros->push_back(name.string());
+    }
+  }
+  return spec;
 }
 
 LaunchSpec read_launch(const Node& table, const Scope& scope, LaunchSpec launch) {
-  table.allow_keys({"entry", "grid", "block", "args", "shared_bytes", "cooperative", "cluster", "blocks_per_sm",
-                    "symbols", "fills", "when", "timed", "label", "source", "ptx", "options"});
+  table.allow_keys({"entry",
+                    "grid",
+                    "block",
+                    "args",
+                    "shared_bytes",
+                    "cooperative",
+                    "cluster",
+                    "blocks_per_sm",
+                    "symbols",
+                    "fills",
+                    "when",
+                    "timed",
+                    "label",
+                    "source",
+                    "ptx",
+                    "options",
+                    "compile_commands",
+                    "macros",
+                    "cubin",
+                    "programmatic"});
   launch.place = table.place;
   if (auto source = read_source(table, scope)) launch.source = std::move(source);
   for (const Node& member : table.members()) {
@@ -70,15 +109,17 @@ LaunchSpec read_launch(const Node& table, const Scope& scope, LaunchSpec launch)
     if (member.key == "blocks_per_sm") launch.blocks_per_sm = scope.formula(member);
     if (member.key == "shared_bytes") launch.shared_bytes = scope.formula(member);
     if (member.key == "cooperative") launch.cooperative = scope.formula(member);
+    if (member.key == "programmatic") launch.programmatic = scope.formula(member);
     if (member.key == "when") launch.when = scope.formula(member);
     if (member.key == "timed") launch.timed = member.boolean();
     if (member.key == "args") launch.args = read_each(member.items(), scope, read_value);
     if (member.key == "symbols") launch.symbols = read_each(member.members(), scope, read_symbol);
     if (member.key == "fills") launch.fills = read_each(member.one_or_many(), scope, read_fill);
   }
-  if (launch.entry.empty() || launch.entry.find('\n') != std::string::npos) {
-    table.place.fail("'entry' takes a kernel's name, on one line");
-  }
+  // A long list of template arguments may be written over several lines.
+  std::ranges::replace(launch.entry, '\n', ' ');
+  launch.entry = std::string(trimmed(launch.entry));
+  if (launch.entry.empty()) table.place.fail("'entry' takes a kernel's name");
   return launch;
 }
 

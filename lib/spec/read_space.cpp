@@ -24,32 +24,11 @@ DimValue read_dim_value(const Node& node) {
   return text;
 }
 
-std::vector<DimValue> read_progression(const Node& table, const Scope& scope) {
-  table.allow_keys({"from", "to", "step", "times"});
-  const Node* step_node = table.find("step");
-  const Node* times_node = table.find("times");
-  if (step_node != nullptr && times_node != nullptr) times_node->key_place.fail("give 'step' or 'times', not both");
-  const bool geometric = times_node != nullptr;
-  const std::int64_t step = geometric ? scope.constant(*times_node, 2) : step_node ? scope.constant(*step_node, 1) : 1;
-  std::int64_t value = scope.constant(table.at("from"), geometric ? 1 : INT64_MIN);
-  const std::int64_t last = scope.constant(table.at("to"), value);
-
-  std::vector<DimValue> values;
-  for (bool overflow = false; !overflow && value <= last;) {
-    if (values.size() == space::kMaxValues) {
-      table.place.fail("'{}' has more values than the limit of {}", table.key, space::kMaxValues);
-    }
-    values.emplace_back(value);
-    overflow = geometric ? __builtin_mul_overflow(value, step, &value) : __builtin_add_overflow(value, step, &value);
-  }
-  return values;
-}
-
 Dimension read_dimension(const Node& node, const Scope& scope) {
   if (!is_identifier(node.key)) {
     node.key_place.fail("'{}' cannot be a macro's name; use letters, digits and underscores", node.key);
   }
-  if (scope.constants.contains(node.key)) {
+  if (scope.constants.contains(node.key) || scope.strings.contains(node.key)) {
     node.key_place.fail("'{}' is a constant of [problem] too; rename one of them", node.key);
   }
   if (node.is<Node::Table>()) return {node.key, read_progression(node, scope)};
@@ -81,6 +60,27 @@ void read_dimensions(const Node& table, Scope& scope, space::Definition& definit
 }
 
 }  // namespace
+
+std::vector<DimValue> read_progression(const Node& table, const Scope& scope) {
+  table.allow_keys({"from", "to", "step", "times"});
+  const Node* step_node = table.find("step");
+  const Node* times_node = table.find("times");
+  if (step_node != nullptr && times_node != nullptr) times_node->key_place.fail("give 'step' or 'times', not both");
+  const bool geometric = times_node != nullptr;
+  const std::int64_t step = geometric ? scope.constant(*times_node, 2) : step_node ? scope.constant(*step_node, 1) : 1;
+  std::int64_t value = scope.constant(table.at("from"), geometric ? 1 : INT64_MIN);
+  const std::int64_t last = scope.constant(table.at("to"), value);
+
+  std::vector<DimValue> values;
+  for (bool overflow = false; !overflow && value <= last;) {
+    if (values.size() == space::kMaxValues) {
+      table.place.fail("'{}' has more values than the limit of {}", table.key, space::kMaxValues);
+    }
+    values.emplace_back(value);
+    overflow = geometric ? __builtin_mul_overflow(value, step, &value) : __builtin_add_overflow(value, step, &value);
+  }
+  return values;
+}
 
 Config read_config(const Node& table, const Scope& scope) {
   table.allow_keys(scope.dimensions);

@@ -1,6 +1,7 @@
 #include <bit>
 #include <charconv>
 
+#include "formats/arguments.hpp"
 #include "spec/sections.hpp"
 
 namespace ptxtune::spec {
@@ -24,7 +25,9 @@ ValueSpec read_scalars(const Node& node, ElementType type, const Scope& scope) {
     if (array.fields.empty()) node.place.fail("'{}' needs at least one value", node.key);
     return {std::move(array), node.place};
   }
-  if (node.is<std::string>() && !wide_unsigned(node, type)) return {ScalarSpec{type, scope.formula(node)}, node.place};
+  if (node.is<std::string>() && !wide_unsigned(node, type)) {
+    return {ScalarSpec{type, is_float(type) ? scope.real_formula(node) : scope.device_formula(node)}, node.place};
+  }
   return {ScalarSpec{type, read_element(node, type, scope)}, node.place};
 }
 
@@ -32,27 +35,38 @@ StructSpec read_struct(const Node& table, const Scope& scope) {
   table.allow_keys({"struct", "align"});
   StructSpec layout;
   for (const Node& field : table.at("struct").items()) layout.fields.push_back(read_value(field, scope));
-  if (layout.fields.empty()) table.place.fail("a struct needs at least one field");
-  if (const Node* align = table.find("align")) {
-    layout.align = static_cast<std::uint32_t>(scope.constant(*align, 1, 256));
-    if (!std::has_single_bit(layout.align)) align->place.fail("'align' must be a power of two");
-  }
+  if (const Node* align = table.find("align")) layout.align = read_alignment(*align, scope);
   return layout;
 }
 
-AddressSpec read_address(const Node& table, const Scope& scope) {
-  table.allow_keys({"buffer", "offset"});
-  const Node& name = table.at("buffer");
-  const Node* offset = table.find("offset");
-  return {scope.buffer(name.string(), name.place), offset != nullptr ? scope.formula(*offset) : Formula{}};
+/// A constant may spell a type as a spec does, or as C++ does. Nothing when `name` is not a string constant.
+std::optional<ElementType> type_in_constant(const std::string& name, const Place& place, const Scope& scope) {
+  if (!scope.strings.contains(name)) return std::nullopt;
+  const std::string word = to_string(scope.strings.at(name));
+  for (const auto type : {parse_element_type(word), element_type_of(word), element_type_of("__" + word)}) {
+    if (type) return type;
+  }
+  place.fail("the constant '{}' is \"{}\", which is not a type{}", name, word, advice(word, element_type_names()));
 }
 
 }  // namespace
 
-const std::vector<std::string>& type_names() {
-  static const std::vector<std::string> names{"u8",  "u16", "u32", "u64",  "i8",  "i16",
-                                              "i32", "i64", "f16", "bf16", "f32", "f64"};
-  return names;
+ElementType read_type(const Node& node, const Scope& scope) {
+  if (const auto type = node.is<std::string>() ? type_in_constant(node.string(), node.place, scope) : std::nullopt)
+    return *type;
+  return parse_element_type(node.one_of(element_type_names())).value_or(ElementType::kU8);
+}
+
+std::uint32_t read_alignment(const Node& node, const Scope& scope) {
+  const auto bytes = static_cast<std::uint32_t>(scope.constant(node, 1, 256));
+  if (!std::has_single_bit(bytes)) node.place.fail("'align' must be a power of two");
+  return bytes;
+}
+
+AddressSpec read_address(const Node& table, const Scope& scope) {
+  const Node& name = table.at("buffer");
+  const Node* offset = table.find("offset");
+  return {scope.buffer(name.string(), name.place), offset != nullptr ? scope.formula(*offset) : Formula{}};
 }
 
 Bits read_element(const Node& node, ElementType type, const Scope& scope) {
@@ -66,14 +80,22 @@ ValueSpec read_value(const Node& node, const Scope& scope) {
   if (node.is<std::string>()) return {AddressSpec{.buffer = scope.buffer(node.string(), node.place)}, node.place};
   if (!node.is<Node::Table>()) node.expected("buffer names and typed values such as { i32 = 4 }");
   if (node.find("struct") != nullptr) return {read_struct(node, scope), node.place};
-  if (node.find("buffer") != nullptr) return {read_address(node, scope), node.place};
+  if (node.find("buffer") != nullptr) {
+    node.allow_keys({"buffer", "offset"});
+    return {read_address(node, scope), node.place};
+  }
 
-  std::vector<std::string> keys = type_names();
-  keys.insert(keys.end(), {"bool", "struct", "buffer"});
+  std::vector<std::string> keys = element_type_names();
+  keys.insert(keys.end(), {"struct", "buffer", "tensor_map", "texture"});
+  for (const auto& constant : scope.strings) keys.push_back(constant.first);
   node.allow_keys(keys);
   if (node.members().size() != 1) node.place.fail("a value has exactly one type, as in {{ i32 = 4 }}");
   const Node& typed = node.members().front();
-  return read_scalars(typed, parse_element_type(typed.key).value_or(ElementType::kU8), scope);
+  std::optional<ElementType> type = parse_element_type(typed.key);
+  if (!type) type = type_in_constant(typed.key, typed.key_place, scope);
+  if (!type) return {read_descriptor(typed, scope), node.place};
+  // Plans have always held a bool argument as a u8.
+  return read_scalars(typed, *type == ElementType::kBool ? ElementType::kU8 : *type, scope);
 }
 
 }  // namespace ptxtune::spec

@@ -2,7 +2,27 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+#include "compile/tokens.hpp"
+#include "spec/substitution.hpp"
+
 namespace ptxtune::spec {
+namespace {
+
+expr::Expression without_strings(const expr::Expression& expression, const Scope& scope) {
+  const auto is_string = [&](const std::string& name) { return scope.strings.contains(name); };
+  const auto name = std::ranges::find_if(expression.names(), is_string);
+  if (name == expression.names().end()) return expression;
+  if (expression.text().find('=') == std::string::npos) {
+    const std::string word = to_string(scope.strings.at(*name));
+    throw InputError("the constant '{}' is the string \"{}\", which only == and != can use{}", *name, word,
+                     suggestion(word, scope.names()));
+  }
+  const Constants no_constants;
+  return expr::Expression(substitute_expression(expression, {no_constants, scope.strings}));
+}
+
+}  // namespace
 
 bool Scope::is_dimension(std::string_view name) const {
   return std::ranges::find(dimensions, name) != dimensions.end();
@@ -20,10 +40,38 @@ Formula Scope::formula(const Node& node) const {
   if (!node.is<std::string>()) node.expected("an integer, or an expression in quotes");
   const std::string& text = node.string();
   return node.place.blame([&] {
-    const expr::Expression expression(text);
+    const expr::Expression expression = without_strings(expr::Expression(text), *this);
     const auto is_known = [&](const std::string& name) { return constants.contains(name) || is_dimension(name); };
+    if (!is_known(std::string(kSmCount)) && std::ranges::count(expression.names(), kSmCount) > 0) {
+      throw InputError(
+          "only the runner knows {}, so it may stand only in a grid, an integer argument or a scratch buffer's len",
+          kSmCount);
+    }
     if (!std::ranges::all_of(expression.names(), is_known)) expression.require_names(names());
     return Formula{expression, node.place};
+  });
+}
+
+Formula Scope::device_formula(const Node& node) const {
+  Scope wider{.constants = constants, .strings = strings, .dimensions = dimensions};
+  wider.dimensions.emplace_back(kSmCount);
+  return wider.formula(node);
+}
+
+Formula Scope::real_formula(const Node& node) const {
+  const std::vector<compile::Token> tokens = compile::tokens_of(node.string());
+  const auto is_real = [&](const compile::Token& token) {
+    const bool is_number =
+        !token.is_word() && !token.text.starts_with("0x") && token.text[0] != '"' && token.text[0] != '\'';
+    const bool is_call = &token != &tokens.back() && (&token)[1] == "(";
+    return is_number ? token.text.find_first_of(".eE") != token.text.npos
+                     : is_call && (token == "sqrt" || token == "float");
+  };
+  if (std::ranges::none_of(tokens, is_real)) return formula(node);
+  return node.place.blame([&] {
+    const expr::Expression expression(node.string(), expr::Dialect::kPython);
+    expression.require_names(names());
+    return Formula{expression, node.place, true};
   });
 }
 

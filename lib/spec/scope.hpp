@@ -14,6 +14,7 @@ namespace ptxtune::spec {
 struct Scope {
   std::filesystem::path folder;
   Constants constants;
+  Config strings;  ///< The constants that are strings. A formula gets their values in place of their names.
   std::vector<std::string> dimensions;
   std::vector<std::string> buffers;
 
@@ -23,6 +24,10 @@ struct Scope {
 
   /// An integer, a boolean, or a string that holds an expression.
   [[nodiscard]] Formula formula(const Node& node) const;
+  /// The same, for a place where the runner can work out `sm_count`.
+  [[nodiscard]] Formula device_formula(const Node& node) const;
+  /// For a value of a float type. An expression with a float in it, or `sqrt` or `float`, is worked out in floats.
+  [[nodiscard]] Formula real_formula(const Node& node) const;
   /// A formula that reads no dimension, and whose value is in the range.
   [[nodiscard]] std::int64_t constant(const Node& node, std::int64_t least = INT64_MIN,
                                       std::int64_t most = INT64_MAX) const;

@@ -12,6 +12,8 @@ namespace ptxtune::spec {
 
 /// Fills in `spec.space` and `spec.start`, and adds the dimensions to the scope.
 void read_space(const Node& table, Scope& scope, Spec& spec);
+/// A table of `from`, `to`, and `step` or `times`.
+std::vector<DimValue> read_progression(const Node& table, const Scope& scope);
 /// A table of dimension values.
 Config read_config(const Node& table, const Scope& scope);
 
@@ -21,14 +23,19 @@ std::vector<BufferSpec> read_buffers(const Node& table, Scope& scope);
 /// A path, or a table of `file` and `key`.
 DataSpec read_data_file(const Node& node, const Scope& scope);
 
-/// "u8" to "f64".
-const std::vector<std::string>& type_names();
+/// A type's name, or a constant that holds one.
+ElementType read_type(const Node& node, const Scope& scope);
+std::uint32_t read_alignment(const Node& node, const Scope& scope);
+/// From a table's `buffer` and `offset`.
+AddressSpec read_address(const Node& table, const Scope& scope);
+/// A table under the key `tensor_map` or `texture`.
+DescriptorSpec read_descriptor(const Node& table, const Scope& scope);
 /// A number that is the same for every configuration.
 Bits read_element(const Node& node, ElementType type, const Scope& scope);
 /// An argument, a struct's field or a symbol's value.
 ValueSpec read_value(const Node& node, const Scope& scope);
 
-/// From the `source` or `ptx`, and the `options`, of a table; nothing when it has neither.
+/// From the `source` or `ptx` of a table, and the keys that go with those; nothing when it has neither.
 std::optional<SourceSpec> read_source(const Node& table, const Scope& scope);
 std::vector<std::string> read_options(const Node& table);
 /// What the table leaves out stays as in `launch`.

@@ -9,21 +9,22 @@
 namespace ptxtune::spec {
 namespace {
 
-void apply_setting(space::Definition& definition, const std::string& name, const std::string& text) {
-  if (const auto constant = definition.constants.find(name); constant != definition.constants.end()) {
-    constant->second = constant_setting(name, text);
-  } else if (!space::pin(definition.dimensions, name, text)) {
-    std::vector<std::string> known;
-    known.reserve(definition.dimensions.size() + definition.constants.size());
-    for (const Dimension& dimension : definition.dimensions) known.push_back(dimension.name);
-    for (const auto& [constant_name, value] : definition.constants) known.push_back(constant_name);
-    throw InputError("--set {}={}: {} has no constant or dimension '{}'{}", name, text, definition.origin, name,
-                     advice(name, known));
-  }
+/// The reader has seen to the constants.
+void apply_setting(Spec& spec, const std::string& name, const std::string& text) {
+  space::Definition& definition = spec.space;
+  if (definition.constants.contains(name) || spec.strings.contains(name)) return;
+  if (space::pin(definition.dimensions, name, text)) return;
+  std::vector<std::string> known;
+  known.reserve(definition.dimensions.size() + definition.constants.size() + spec.strings.size());
+  for (const Dimension& dimension : definition.dimensions) known.push_back(dimension.name);
+  for (const auto& constant : definition.constants) known.push_back(constant.first);
+  for (const auto& constant : spec.strings) known.push_back(constant.first);
+  throw InputError("--set {}={}: {} has no constant or dimension '{}'{}", name, text, definition.origin, name,
+                   advice(name, known));
 }
 
 /// A `start` follows pinned dimensions. One that the settings make illegal is dropped, for the spec is not at fault.
-void settle_start(Spec& spec, const space::Space& space, const Settings& settings) {
+void settle_start(Spec& spec, const space::Space& space, const Settings& settings, bool must_be_legal) {
   if (!spec.start) return;
   for (const Dimension& dimension : space.dimensions()) {
     if (dimension.values.size() > 1) continue;
@@ -32,9 +33,30 @@ void settle_start(Spec& spec, const space::Space& space, const Settings& setting
   }
   const std::optional<std::string> objection = space.objection(*spec.start);
   if (!objection) return;
-  if (settings.empty()) spec.start_place.fail("'start' is not in the space: {}", *objection);
+  if (must_be_legal && settings.empty()) spec.start_place.fail("'start' is not in the space: {}", *objection);
   log::debug("'start' is passed over: {}", *objection);
   spec.start.reset();
+}
+
+Settled settle_one(Spec spec, const Overrides& overrides, bool start_must_be_legal) {
+  if (spec.space.origin.empty()) spec.space.origin = spec.file.string();
+  for (const auto& [name, text] : overrides.settings) apply_setting(spec, name, text);
+  if (overrides.arch) spec.arch = Arch::parse(*overrides.arch).name();
+  if (overrides.compiler) spec.compiler = compile::choice_named(*overrides.compiler);
+  if (overrides.input) {
+    auto* workload = std::get_if<WorkloadSpec>(&spec.subject);
+    if (workload == nullptr) {
+      throw InputError("--input is for a spec with a [workload]; {} names its inputs under [buffers]",
+                       spec.file.string());
+    }
+    workload->input = overrides.input;
+  }
+  space::Space space(spec.space);
+  settle_start(spec, space, overrides.settings, start_must_be_legal);
+  if (auto* kernel = std::get_if<KernelSpec>(&spec.subject); kernel != nullptr && kernel->check.reference) {
+    kernel->check.reference->dims.merge(spec.start ? Config(*spec.start) : space.config(space.first()));
+  }
+  return {std::move(spec), std::move(space)};
 }
 
 }  // namespace
@@ -47,24 +69,32 @@ bool Spec::has_source() const {
          (kernel->check.reference && std::ranges::any_of(kernel->check.reference->launches, is_compiled));
 }
 
-Settled settle(Spec spec, const Overrides& overrides) {
-  if (spec.space.origin.empty()) spec.space.origin = spec.file.string();
-  for (const auto& [name, text] : overrides.settings) apply_setting(spec.space, name, text);
-  if (overrides.arch) spec.arch = Arch::parse(*overrides.arch).name();
-  if (overrides.input) {
-    auto* workload = std::get_if<WorkloadSpec>(&spec.subject);
-    if (workload == nullptr) {
-      throw InputError("--input is for a spec with a [workload]; {} names its inputs under [buffers]",
-                       spec.file.string());
-    }
-    workload->input = overrides.input;
+ProblemValues Spec::problem() const {
+  ProblemValues all = strings;
+  all.insert(space.constants.begin(), space.constants.end());
+  all.insert(fixed_problem.begin(), fixed_problem.end());
+  return all;
+}
+
+Problems settle(std::vector<Spec> specs, const Overrides& overrides) {
+  Problems problems;
+  bool has_start = false;
+  for (Spec& spec : specs) {
+    // The constraints may forbid `start` at some sizes, but not at all of them.
+    const bool last_chance = !has_start && &spec == &specs.back();
+    problems.push_back(
+        for_problem(spec.problem(), specs.size(), [&] { return settle_one(std::move(spec), overrides, last_chance); }));
+    has_start = has_start || problems.back().spec.start;
   }
-  space::Space space(spec.space);
-  settle_start(spec, space, overrides.settings);
-  if (auto* kernel = std::get_if<KernelSpec>(&spec.subject); kernel != nullptr && kernel->check.reference) {
-    kernel->check.reference->dims.merge(spec.start ? Config(*spec.start) : space.config(space.first()));
-  }
-  return {std::move(spec), std::move(space)};
+  return problems;
+}
+
+SweepPlan sweep_plan_of(const Problems& problems) {
+  SweepPlan plan{.kernel = problems.front().spec.kernel};
+  for (const Settled& one : problems) plan.problems.push_back({one.spec.problem(), one.spec.weight});
+  const std::vector<std::string> names = problem_names(values_of(plan.problems));
+  for (std::size_t p = 0; p < names.size(); ++p) plan.problems[p].name = names[p];
+  return plan;
 }
 
 }  // namespace ptxtune::spec

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <vector>
+
+#include "formats/sweep.hpp"
 #include "space/space.hpp"
 #include "spec/overrides.hpp"
 #include "spec/spec.hpp"
@@ -12,7 +15,12 @@ struct Settled {
   space::Space space;
 };
 
+/// One or more; several make a sweep.
+using Problems = std::vector<Settled>;
+
 /// Opens no file. Throws InputError for a setting that names nothing, an empty space or an illegal `start`.
-Settled settle(Spec spec, const Overrides& overrides);
+Problems settle(std::vector<Spec> specs, const Overrides& overrides);
+
+SweepPlan sweep_plan_of(const Problems& problems);
 
 }  // namespace ptxtune::spec

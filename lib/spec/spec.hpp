@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "compile/choice.hpp"
 #include "space/space.hpp"
 #include "spec/kernel_spec.hpp"
 #include "spec/node.hpp"
@@ -27,21 +28,37 @@ struct SearchDefaults {
   std::optional<double> budget_s;
 };
 
-/// What a TOML spec or a T1 file says. A reader only fills it in; see spec/settle.hpp for what comes next.
+/// What a TOML spec or a T1 file says of one problem. A reader only fills it in; see spec/settle.hpp for what comes
+/// next.
 struct Spec {
   std::filesystem::path file;
   std::string kernel;  ///< The name in IDs.
   std::optional<std::string> arch;
+  compile::Choice compiler = compile::Choice::kAuto;
   space::Definition space;  ///< Its constants are the `[problem]`.
+  Config strings;           ///< The constants that are strings.
   Constants fixed_problem;  ///< Recorded with those, but no expression or `--set` sees them.
+  double weight = 1;        ///< Among the problems of a sweep.
   std::optional<Config> start;
   Place start_place;
   MeasureSettings measure;
   SearchDefaults search;
   std::variant<KernelSpec, WorkloadSpec> subject;
 
+  [[nodiscard]] ProblemValues problem() const;
   /// False when all its code is PTX, so that no compiler is needed.
   [[nodiscard]] bool has_source() const;
 };
+
+/// Calls `action`. Where the problem is one of several, an InputError names it.
+template <typename Action>
+auto for_problem(const ProblemValues& problem, std::size_t problems, const Action& action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    if (problems == 1) throw;
+    throw InputError("{}\nin the problem {}", error.what(), config_text(problem));
+  }
+}
 
 }  // namespace ptxtune::spec

@@ -2,22 +2,12 @@
 
 #include "base/arch.hpp"
 #include "input/text_file.hpp"
+#include "spec/problems.hpp"
 #include "spec/sections.hpp"
+#include "spec/substitution.hpp"
 
 namespace ptxtune::spec {
 namespace {
-
-void read_problem(const Node& table, const Settings& settings, Scope& scope) {
-  for (const Node& member : table.members()) {
-    if (member.is<double>()) {
-      member.place.fail("constants are integers; pass a float where it is used, as in {{ f32 = {} }}", member.number());
-    }
-    const auto setting = settings.find(member.key);
-    const std::int64_t value =
-        setting != settings.end() ? constant_setting(member.key, setting->second) : scope.constant(member);
-    scope.constants.emplace(member.key, value);
-  }
-}
 
 double read_seconds(const Node& node, const Scope& scope) {
   const double seconds = scope.real(node);
@@ -63,8 +53,9 @@ WorkloadSpec read_workload(const Node& root, const Scope& scope) {
     workload.input = scope.path(*input);
   }
   if (const Node* kernel = root.find("kernel")) {
-    kernel->allow_keys({"name", "arch", "options"});
-    workload.options = read_options(*kernel);
+    kernel->allow_keys({"name", "arch", "options", "compiler"});
+    const Constants no_constants;
+    workload.options = substitute_options(read_options(*kernel), {no_constants, scope.strings});
   }
   return workload;
 }
@@ -72,11 +63,11 @@ WorkloadSpec read_workload(const Node& root, const Scope& scope) {
 KernelSpec read_kernel(const Node& root, Scope& scope) {
   if (root.find("kernel") == nullptr) root.place.fail("a spec needs a [kernel] or a [workload] table");
   const Node& table = root.at("kernel");
-  table.allow_keys({"name", "source", "ptx", "options", "arch"});
+  table.allow_keys({"name", "source", "ptx", "options", "arch", "compiler", "compile_commands", "macros", "cubin"});
   const std::optional<SourceSpec> source = read_source(table, scope);
   if (!source) table.place.fail("[kernel] needs a 'source' (CUDA C++) or a 'ptx' file");
 
-  KernelSpec kernel{.source = *source};
+  KernelSpec kernel{.source = *source, .strings = scope.strings};
   if (const Node* buffers = root.find("buffers")) kernel.buffers = read_buffers(*buffers, scope);
   for (const Node& launch : root.at("launch").one_or_many()) {
     kernel.launches.push_back(read_launch(launch, scope, {.entry = table.at("name").string()}));
@@ -95,26 +86,24 @@ KernelSpec read_kernel(const Node& root, Scope& scope) {
   return kernel;
 }
 
-void read_name_and_arch(const Node& table, Spec& spec) {
+void read_name_and_target(const Node& table, Spec& spec) {
   if (const Node* name = table.find("name")) {
     spec.kernel = name->string();
     if (spec.kernel.empty()) name->place.fail("'name' may not be empty");
   }
+  // A project's flags are nvcc's, and so is the code that it ships.
+  if (table.find("compile_commands") != nullptr) spec.compiler = compile::Choice::kNvcc;
+  if (const Node* compiler = table.find("compiler"))
+    spec.compiler = compile::choice_named(compiler->one_of(compile::choice_names()));
   if (const Node* arch = table.find("arch")) {
     const std::string& text = arch->string();
     spec.arch = arch->place.blame([&] { return Arch::parse(text).name(); });
   }
 }
 
-}  // namespace
-
-Spec parse_toml_spec(std::string text, const std::filesystem::path& path, const Settings& settings) {
-  const Node root = parse_toml(std::move(text), path.string());
-  root.allow_keys(
-      {"kernel", "problem", "space", "buffers", "launch", "check", "measure", "work", "search", "workload"});
-  Spec spec{.file = path};
-  Scope scope{.folder = path.parent_path()};
-  if (const Node* problem = root.find("problem")) read_problem(*problem, settings, scope);
+Spec read_for_problem(const Node& root, const std::filesystem::path& path, const ListedProblem& problem) {
+  Spec spec{.file = path, .strings = problem.strings, .weight = problem.weight};
+  Scope scope{.folder = path.parent_path(), .constants = problem.constants, .strings = problem.strings};
   spec.space.constants = scope.constants;
   spec.space.origin = path.string();
   if (const Node* space = root.find("space")) read_space(*space, scope, spec);
@@ -125,11 +114,27 @@ Spec parse_toml_spec(std::string text, const std::filesystem::path& path, const 
   } else {
     spec.subject = read_kernel(root, scope);
   }
-  if (const Node* kernel = root.find("kernel")) read_name_and_arch(*kernel, spec);
+  if (const Node* kernel = root.find("kernel")) read_name_and_target(*kernel, spec);
   return spec;
 }
 
-Spec read_toml_spec(const std::filesystem::path& path, const Settings& settings) {
+}  // namespace
+
+std::vector<Spec> parse_toml_spec(std::string text, const std::filesystem::path& path, const Settings& settings) {
+  const Node root = parse_toml(std::move(text), path.string());
+  root.allow_keys({"kernel", "problem", "problems", "space", "buffers", "launch", "check", "measure", "work", "search",
+                   "workload"});
+  const std::vector<ListedProblem> problems = list_problems(root, settings);
+  std::vector<Spec> specs;
+  specs.reserve(problems.size());
+  for (const ListedProblem& problem : problems) {
+    specs.push_back(
+        for_problem(problem.values(), problems.size(), [&] { return read_for_problem(root, path, problem); }));
+  }
+  return specs;
+}
+
+std::vector<Spec> read_toml_spec(const std::filesystem::path& path, const Settings& settings) {
   return parse_toml_spec(read_text(path, kMaxSpecBytes), path, settings);
 }
 

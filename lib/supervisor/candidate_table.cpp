@@ -49,7 +49,7 @@ const CandidateTable::Entry* CandidateTable::add(Candidate candidate, std::strin
     ++totals_.resumed;
     count(entry.verdict);
   }
-  if (resumed || entry.candidate.unsafe_candidate) {
+  if (resumed || entry.candidate.unsafe_candidate || failed_reference_) {
     announce(entry);
   } else if (abandoned) {
     announce(entry);
@@ -78,9 +78,22 @@ CandidateTable::Entry* CandidateTable::take(const std::function<bool(const Candi
   return entry;
 }
 
+void CandidateTable::give_up(const Verdict& reference) {
+  const std::lock_guard lock(mutex_);
+  failed_reference_ = reference;
+  queue_.clear();
+  abandoned_.clear();
+  for (Entry& entry : entries_) announce(entry);
+}
+
+std::optional<Verdict> CandidateTable::failed_reference() const {
+  const std::lock_guard lock(mutex_);
+  return failed_reference_;
+}
+
 bool CandidateTable::drained() const {
   const std::lock_guard lock(mutex_);
-  return closed_ && queue_.empty();
+  return failed_reference_ || (closed_ && queue_.empty());
 }
 
 void CandidateTable::record(Entry& entry, Verdict result) {

@@ -43,6 +43,9 @@ class CandidateTable {
   /// The first safe candidate near the front of the queue that `is_ready`, so that one that is slow to assemble holds
   /// up no other. An entry stays where it is, and is the taker's until it is recorded.
   Entry* take(const std::function<bool(const Candidate&)>& is_ready);
+  /// Nothing more is measured, as this verdict of the reference leaves nothing to check against.
+  void give_up(const Verdict& reference);
+  [[nodiscard]] std::optional<Verdict> failed_reference() const;
   /// True when take() will never give another.
   [[nodiscard]] bool drained() const;
   /// Makes a worker's result the entry's verdict, and journals it.
@@ -72,6 +75,7 @@ class CandidateTable {
   std::deque<Entry*> queue_;
   std::vector<Entry*> abandoned_;
   bool closed_ = false;
+  std::optional<Verdict> failed_reference_;
   Totals totals_;
 };
 

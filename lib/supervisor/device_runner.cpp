@@ -14,7 +14,9 @@ namespace ptxtune::supervisor {
 std::vector<std::string> ptx_files(const Candidate& candidate, const PlanFolder& folder) {
   std::vector<std::string> files;
   files.reserve(candidate.launches.size());
-  for (const Launch& launch : candidate.launches) files.push_back(folder.root() / launch.ptx);
+  for (const Launch& launch : candidate.launches) {
+    if (launch.cubin.empty()) files.push_back(folder.root() / launch.ptx);
+  }
   return files;
 }
 
@@ -29,26 +31,45 @@ bool cannot_be_reference(const Verdict& verdict) {
   return never_started || verdict.cautions.contains(Caution::kFailedAsReference);
 }
 
-DeviceRunner::DeviceRunner(WorkerPool& pool, const Plan& plan, const PlanFolder& folder, CandidateTable& table,
-                           std::string other_device)
-    : pool_(pool), plan_(plan), folder_(folder), table_(table), other_device_(std::move(other_device)) {
+DeviceRunner::DeviceRunner(WorkerPool& pool, const Assignment& assignment, std::string other_device)
+    : pool_(pool),
+      problem_(assignment.problem),
+      plan_(assignment.plan),
+      folder_(assignment.folder),
+      table_(assignment.table),
+      other_device_(std::move(other_device)) {
   // A tenth is kept back for the standbys' contexts and the runner's own buffers.
   constexpr std::uint64_t kGrain = std::uint64_t{16} << 20U;
   const std::uint64_t free_bytes = pool.ready().free_bytes / 10 * 9 / kGrain * kGrain;
-  pool.set_up({plan, folder.root(), free_bytes});
+  pool.set_up({plan_, folder_.root(), free_bytes, problem_});
 }
 
-void DeviceRunner::work_through_queue(const Budget& budget) {
-  const auto is_ready = [&](const Candidate& candidate) {
-    return !pool_.is_assembling_ahead(ptx_files(candidate, folder_));
-  };
-  while (!table_.drained() && budget.allows_new_candidate()) {
-    if (CandidateTable::Entry* entry = table_.take(is_ready)) {
-      measure(*entry);
-    } else {
-      pool_.idle();
+void work_through_queues(std::deque<DeviceRunner>& runners, WorkerPool& pool, const Budget& budget) {
+  constexpr double kRounds = 8;
+  const double turn_s = budget.racing_seconds() / kRounds / static_cast<double>(runners.size());
+  while (!std::ranges::all_of(runners, &DeviceRunner::drained) && budget.allows_new_candidate()) {
+    bool worked = false;
+    for (DeviceRunner& runner : runners) {
+      const Clock::time_point began = Clock::now();
+      while (budget.allows_new_candidate() && runner.measure_next()) {
+        worked = true;
+        if (seconds_since(began) > turn_s) break;
+      }
     }
+    if (!worked) pool.idle();
   }
+}
+
+bool DeviceRunner::measure_next() {
+  CandidateTable::Entry* entry = table_.take(
+      [&](const Candidate& candidate) { return !pool_.is_assembling_ahead(ptx_files(candidate, folder_)); });
+  if (entry == nullptr) return false;
+  try {
+    measure(*entry);
+  } catch (const ReferenceFailed& reference) {
+    table_.give_up(reference.verdict);
+  }
+  return true;
 }
 
 void DeviceRunner::measure(CandidateTable::Entry& entry) {
@@ -72,8 +93,18 @@ Verdict DeviceRunner::run(worker::Job job) {
   }
   if (const auto failed = failed_references_.find(job.candidate.id); failed != failed_references_.end())
     return failed->second;
+  return send(std::move(job));
+}
+
+Verdict DeviceRunner::send(worker::Job job) {
+  job.problem = problem_;
   const std::vector<std::string> files = ptx_files(job.candidate, folder_);
   return pool_.run(std::move(job), files);
+}
+
+void DeviceRunner::keep_code(const Candidate& candidate, const std::filesystem::path& folder) {
+  const Verdict result = send({.kind = worker::Job::Kind::kKeepCode, .candidate = candidate, .save_folder = folder});
+  if (result.status != Status::kOk) log::warn("cannot keep the code of {}: {}", candidate.id, result.detail);
 }
 
 bool DeviceRunner::prepare(worker::Basis basis, const Candidate& candidate) {
@@ -87,8 +118,7 @@ bool DeviceRunner::prepare(worker::Basis basis, const Candidate& candidate) {
   if (!reference_ && establish_reference(candidate)) return false;
   if (!prepared_.contains(basis)) {
     const Candidate& reference = reference_.value();
-    const Verdict result = pool_.run({.kind = worker::Job::Kind::kReference, .candidate = reference, .basis = basis},
-                                     ptx_files(reference, folder_));
+    const Verdict result = send({.kind = worker::Job::Kind::kReference, .candidate = reference, .basis = basis});
     if (reference.unsafe_candidate) pool_.replace_worker();
     log::debug("ran the reference on other inputs in {:.1f} ms: {} {}", result.gpu_seconds * 1e3,
                name_of(result.status), result.detail);
@@ -117,8 +147,7 @@ std::optional<Verdict> DeviceRunner::establish_reference(const Candidate& wanted
 Verdict DeviceRunner::try_reference(const Candidate& reference) {
   if (const auto failed = failed_references_.find(reference.id); failed != failed_references_.end())
     return failed->second;
-  Verdict result =
-      pool_.run({.kind = worker::Job::Kind::kReference, .candidate = reference}, ptx_files(reference, folder_));
+  Verdict result = send({.kind = worker::Job::Kind::kReference, .candidate = reference});
   log::debug("ran the reference in {:.1f} ms: {}", result.gpu_seconds * 1e3, name_of(result.status));
   result.id = reference.id;
   result.dims = reference.dims;

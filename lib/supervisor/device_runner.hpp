@@ -1,26 +1,24 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "formats/plan_files.hpp"
-#include "protocol/budget.hpp"
 #include "supervisor/candidate_table.hpp"
+#include "supervisor/timekeeper.hpp"
 #include "supervisor/worker_pool.hpp"
 
 namespace ptxtune::supervisor {
-
-/// Thrown to end a wait when the run is interrupted or out of time.
-struct Stopped {};
 
 /// Thrown when the reference gives no result to check against.
 struct ReferenceFailed {
   Verdict verdict;
 };
 
-/// The absolute paths of a candidate's PTX files.
+/// The absolute paths of a candidate's PTX files that need assembling, as they have no cubin.
 std::vector<std::string> ptx_files(const Candidate& candidate, const PlanFolder& folder);
 
 /// The candidate that supplies expected values, if a check needs any.
@@ -29,21 +27,32 @@ const Candidate* needed_reference(const Plan& plan);
 /// True when this verdict of the first configuration shows that it cannot be the reference.
 bool cannot_be_reference(const Verdict& verdict);
 
-/// Measures a plan's candidates on one GPU.
+/// One problem, as each GPU that measures it sees it.
+struct Assignment {
+  std::size_t problem;
+  const Plan& plan;
+  const PlanFolder& folder;
+  CandidateTable& table;
+};
+
+/// Measures one problem's candidates on one GPU.
 class DeviceRunner {
  public:
   /// `other_device` is this GPU's UUID where it is not the run's first.
-  DeviceRunner(WorkerPool& pool, const Plan& plan, const PlanFolder& folder, CandidateTable& table,
-               std::string other_device = {});
+  DeviceRunner(WorkerPool& pool, const Assignment& assignment, std::string other_device = {});
 
-  /// Measures from the table's queue until it is drained or the budget allows no more.
-  void work_through_queue(const Budget& budget);
+  /// Measures one from the table's queue. False when none is ready.
+  bool measure_next();
+  [[nodiscard]] bool drained() const { return table_.drained(); }
   void measure(CandidateTable::Entry& entry);
   /// Runs a job, and the reference first if this GPU has not run it yet.
   Verdict run(worker::Job job);
   /// Sees to the expected values of the second or the signed inputs. False when there are no such inputs, or the
   /// reference fails on them, which is no fault of any candidate.
   bool prepare(worker::Basis basis, const Candidate& candidate);
+
+  /// Keeps the machine code that the driver made of the candidate's PTX, for verdicts in `folder`.
+  void keep_code(const Candidate& candidate, const std::filesystem::path& folder);
 
   /// The candidate whose outputs are the expected ones; null while there is none.
   [[nodiscard]] const Candidate* reference() const { return reference_ ? &*reference_ : nullptr; }
@@ -55,12 +64,14 @@ class DeviceRunner {
   [[nodiscard]] bool replaced_reference() const { return reference_ && first_failure_; }
 
  private:
+  Verdict send(worker::Job job);
   /// Gives the candidate's verdict if it and all before it fail, so that there is no reference yet.
   std::optional<Verdict> establish_reference(const Candidate& wanted);
   /// Sets reference_ if it succeeds. Throws ReferenceFailed unless another may take its place.
   Verdict try_reference(const Candidate& reference);
 
   WorkerPool& pool_;
+  std::size_t problem_;
   const Plan& plan_;
   const PlanFolder& folder_;
   CandidateTable& table_;
@@ -71,5 +82,9 @@ class DeviceRunner {
   std::map<worker::Basis, bool> prepared_;
   std::size_t next_stand_in_ = 0;
 };
+
+/// Measures until every queue is drained or the budget allows no more. All runners are on `pool`. It stays with one
+/// problem while that has work, since its buffers are in place; under a budget, problems take turns.
+void work_through_queues(std::deque<DeviceRunner>& runners, WorkerPool& pool, const Budget& budget);
 
 }  // namespace ptxtune::supervisor

@@ -28,6 +28,13 @@ FeedLink::FeedLink(int fd) : channel_(Fd(fd)) {
 
 FeedLink::~FeedLink() { ::shutdown(channel_.fd(), SHUT_RDWR); }
 
+void FeedLink::send(std::size_t problem, const feed::FromRunner& message) {
+  const std::lock_guard lock(sending_);
+  if (std::exchange(sent_about_, problem) != problem)
+    channel_.send(feed::encode(feed::FromRunner(feed::About{problem})));
+  channel_.send(feed::encode(message));
+}
+
 std::optional<feed::ToRunner> FeedLink::next() {
   std::unique_lock lock(mutex_);
   if (inbox_.empty()) return closed_ ? std::optional<feed::ToRunner>(feed::End{false}) : std::nullopt;

@@ -22,11 +22,13 @@ class FeedLink {
 
   /// The next message if one has arrived. A channel that closes early reads as an incomplete End.
   std::optional<feed::ToRunner> next();
-  /// For one thread at a time.
-  void send(const feed::FromRunner& message) { channel_.send(feed::encode(message)); }
+  /// From any thread.
+  void send(std::size_t problem, const feed::FromRunner& message);
 
  private:
   Channel channel_;
+  std::mutex sending_;
+  std::size_t sent_about_ = 0;
   std::mutex mutex_;
   std::deque<std::string> inbox_;
   bool closed_ = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include "base/arch.hpp"
@@ -38,12 +39,14 @@ std::string describe_checks(const Plan& plan) {
 Verdicts header_for(const Plan& plan, const PlanFolder& folder) {
   Verdicts verdicts{.kernel = plan.kernel,
                     .arch = plan.arch,
+                    .compiler = plan.compiler,
                     .problem = plan.problem,
                     .inputs_digest = inputs_digest(plan, folder),
                     .settings = plan.measure,
                     .work = plan.work,
                     .allow_unsafe_reason = plan.allow_unsafe_reason,
                     .check = describe_checks(plan),
+                    .start = plan.start,
                     .excluded = plan.excluded};
   if (plan.reference && plan.reference->kind != Reference::Kind::kKernel) {
     verdicts.reference = plan.reference->candidate.id;
@@ -80,7 +83,8 @@ std::string shared_key(const std::string& setup_digest, const MeasureSettings& s
 }
 
 void add_note(Verdicts& verdicts, std::string note) {
-  log::warn("{}", note);
+  static std::set<std::string> warned;  // A sweep's problems share most of their notes.
+  if (warned.insert(note).second) log::warn("{}", note);
   verdicts.notes.push_back(std::move(note));
 }
 

@@ -16,14 +16,15 @@ Finals::Finals(DeviceRunner& runner, CandidateTable& table, const Budget& budget
   for (CandidateTable::Entry& entry : table.entries()) entries_[entry.candidate.id] = &entry;
 }
 
-std::optional<std::string> Finals::run_race(const MeasureSettings& settings, const std::optional<std::string>& only) {
+std::optional<std::string> Finals::run_race(const MeasureSettings& settings, const std::optional<std::string>& only,
+                                            RaceLimits limits) {
   if (only) {
-    if (entries_.contains(*only)) race({&entries_.at(*only)->verdict}, settings, *this);
+    if (entries_.contains(*only)) race({&entries_.at(*only)->verdict}, settings, *this, limits);
     return std::nullopt;
   }
   std::vector<Verdict*> field;
   for (CandidateTable::Entry& entry : table_.entries()) field.push_back(&entry.verdict);
-  return race(field, settings, *this);
+  return race(field, settings, *this, limits);
 }
 
 std::optional<std::string> Finals::fastest() const {
@@ -87,6 +88,25 @@ bool Finals::confirm(const std::string& winner) {
   CandidateTable::Entry& entry = *entries_.at(winner);
   if (entry.verdict.audit || !entry.verdict.checked || !can_win(entry.verdict)) return true;
   return audit(entry, out_of_budget() ? worker::Effort::kHurried : worker::Effort::kLeader);
+}
+
+bool Finals::time_beside(const std::string& id, const std::string& winner) {
+  constexpr std::size_t kSamples = 8;
+  Verdict& verdict = entries_.at(id)->verdict;
+  const bool missed_final = verdict.stop_reason == StopReason::kDropped || verdict.stop_reason == StopReason::kScreened;
+  const std::size_t taken = verdict.times_ms.size() + verdict.selection_times_ms.size();
+  const std::size_t room = verdict.repeats - std::min<std::size_t>(verdict.repeats, taken);
+  if (id == winner || !missed_final || room < std::min(kSamples, verdict.times_ms.size()) || out_of_budget())
+    return false;
+  std::optional<Turn> turn =
+      sample(verdict, static_cast<std::uint32_t>(std::min(kSamples, room)), entries_.at(winner)->verdict.batch);
+  if (!turn) return true;
+  verdict.selection_times_ms.insert(verdict.selection_times_ms.end(), verdict.times_ms.begin(), verdict.times_ms.end());
+  verdict.times_ms = std::move(turn->times_ms);
+  verdict.summary = stats::summarize(verdict.times_ms);
+  verdict.batch = turn->batch;
+  verdict.stop_reason = StopReason::kTimeLimit;
+  return true;
 }
 
 void Finals::audit_runners_up(const std::string& winner) {

@@ -18,11 +18,15 @@ class Finals : public Track {
   Finals(DeviceRunner& runner, CandidateTable& table, const Budget& budget);
 
   /// The winner. With `only`, that candidate alone is sampled, and none is named.
-  std::optional<std::string> run_race(const MeasureSettings& settings, const std::optional<std::string>& only);
+  std::optional<std::string> run_race(const MeasureSettings& settings, const std::optional<std::string>& only,
+                                      RaceLimits limits);
   /// The lowest median that can win, as the verdicts stand.
   [[nodiscard]] std::optional<std::string> fastest() const;
   /// Audits the winner unless it has been, however little time is left. False when it fell.
   bool confirm(const std::string& winner);
+  /// Gives a candidate that missed the final fresh samples, batched like the winner's, so that the two compare. False
+  /// when it needs none, or there is no room for them.
+  bool time_beside(const std::string& id, const std::string& winner);
   /// Audits the winner's ties and the other finalists that have not been, fastest first, while there is time.
   void audit_runners_up(const std::string& winner);
   /// Those that have passed an audit in this run.

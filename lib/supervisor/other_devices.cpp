@@ -37,7 +37,9 @@ void OtherDevices::work(std::uint32_t ordinal, const std::stop_token& stop) {
   } catch (const Error& error) {
     return leave_out(ordinal, error.what());
   }
-  DeviceRunner(pool, shared_.plan, shared_.folder, shared_.table, device.uuid).work_through_queue(shared_.budget);
+  std::deque<DeviceRunner> runners;
+  for (const Assignment& assignment : shared_.assignments) runners.emplace_back(pool, assignment, device.uuid);
+  work_through_queues(runners, pool, shared_.budget);
 }
 
 void OtherDevices::leave_out(std::uint32_t ordinal, const std::string& why) {

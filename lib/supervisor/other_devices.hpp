@@ -12,13 +12,11 @@
 
 namespace ptxtune::supervisor {
 
-/// Under `--device all`: a thread for each GPU but the first, all measuring from the table's one queue.
+/// Under `--device all`: a thread for each GPU but the first, all measuring from the same queues.
 class OtherDevices {
  public:
   struct Shared {
-    const Plan& plan;
-    const PlanFolder& folder;
-    CandidateTable& table;
+    std::vector<Assignment> assignments;
     AssemblyQueue& assembly_queue;
     const Budget& budget;
     std::filesystem::path cubin_folder;

@@ -1,25 +1,32 @@
 #pragma once
 
-#include <mutex>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "formats/plan_files.hpp"
+#include "formats/run_options.hpp"
 #include "supervisor/assembly_queue.hpp"
 #include "supervisor/candidate_table.hpp"
 #include "supervisor/feed_link.hpp"
-#include "supervisor/run.hpp"
 
 namespace ptxtune::supervisor {
 
-/// Brings a plan's candidates into the table: all at once from a file, or as `tune` feeds them.
+/// Brings one problem's candidates into its table: all at once from a file, or as `tune` feeds them.
 class PlanSource {
  public:
-  explicit PlanSource(const RunRequest& request);
+  /// Without a `feed`, it reads the file.
+  PlanSource(std::filesystem::path file, std::size_t problem, const RunOptions& options, FeedLink* feed);
 
-  /// Reads the file, or looks for the feed's Start. True once plan() is there; the feed may also have ended().
-  bool open();
+  void take(feed::Start start);
+  void take(Candidate candidate);
+  void take(Excluded excluded) { fed_excluded_.push_back(std::move(excluded)); }
+  void take(feed::End end) { end_ = end; }
+
+  /// True once plan() is there.
+  [[nodiscard]] bool is_open() const { return open_; }
+  [[nodiscard]] std::size_t problem() const { return problem_; }
   /// Without candidates, and with the settings in force.
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] const PlanFolder& folder() const { return folder_; }
@@ -28,19 +35,18 @@ class PlanSource {
 
   /// Adds the candidates that have arrived. Closes the table after the last.
   void admit(CandidateTable& table, AssemblyQueue& assembly_queue, const DeviceInfo& device);
-  [[nodiscard]] bool ended() const { return end_.has_value(); }
   /// True when every candidate that was meant to come has.
   [[nodiscard]] bool whole() const { return end_ && end_->complete; }
   /// The candidates so far, with those that `--shard` or `--only` passed over.
   [[nodiscard]] std::size_t arrived() const { return arrived_; }
-  /// Throws InputError when a feed has not brought the candidate of `--only`. A file is checked as it is read.
-  void require_fed(const std::string& only) const;
+  /// Their IDs, which are kept only under `--only`.
+  [[nodiscard]] const std::vector<std::string>& ids() const { return ids_; }
+  [[nodiscard]] std::vector<Excluded> excluded() const;
   /// Adds what is only known at the end.
   void add_final_fields(Verdicts& verdicts);
 
-  [[nodiscard]] bool is_fed() const { return feed_.has_value(); }
   /// Does nothing without a feed.
-  void tell(const feed::FromRunner& message);
+  void tell(const Verdict& verdict);
 
  private:
   struct Arrival {
@@ -50,14 +56,14 @@ class PlanSource {
   };
 
   void read_file();
-  void read_feed();
   void take_plan(Plan plan);
   void arrive(Candidate candidate);
 
-  const RunRequest& request_;
+  std::filesystem::path file_;
+  std::size_t problem_;
+  const RunOptions& options_;
+  FeedLink* feed_;
   PlanFolder folder_;
-  std::optional<FeedLink> feed_;
-  std::mutex telling_;
   Plan plan_;
   MeasureSettings planned_settings_;
   bool open_ = false;
@@ -72,7 +78,7 @@ class PlanSource {
   std::size_t arrived_ = 0;
   std::vector<Arrival> arrivals_;
   std::vector<Excluded> fed_excluded_;
-  std::vector<std::string> fed_ids_;  ///< Only under `--only`.
+  std::vector<std::string> ids_;
   std::string fed_digests_;
 };
 

@@ -10,10 +10,7 @@
 namespace ptxtune::supervisor {
 namespace {
 
-constexpr std::size_t kMostContenders = 128;
 constexpr std::size_t kFewestRounds = 3;
-/// After its fewest rounds, a stage ends once it has taken this long.
-constexpr double kStageSeconds = 1;
 constexpr double kTurnMs = 2.5;
 
 struct Entrant {
@@ -26,7 +23,7 @@ struct Entrant {
 double median_of(const Verdict& verdict) { return verdict.summary.value().median_ms; }
 
 /// Those that can win and are close enough to the best, fastest first.
-std::vector<Entrant> contenders_of(const std::vector<Verdict*>& field, bool mark_the_rest) {
+std::vector<Entrant> contenders_of(const std::vector<Verdict*>& field, std::size_t most, bool mark_the_rest) {
   std::vector<Verdict*> sorted;
   std::copy_if(field.begin(), field.end(), std::back_inserter(sorted), [](Verdict* one) { return can_win(*one); });
   std::stable_sort(sorted.begin(), sorted.end(), [](Verdict* a, Verdict* b) { return median_of(*a) < median_of(*b); });
@@ -35,7 +32,7 @@ std::vector<Entrant> contenders_of(const std::vector<Verdict*>& field, bool mark
     const double at_best = verdict->summary->min_ms - kEventOverheadMs / verdict->batch;
     if (at_best > kContenderFactor * median_of(*sorted.front())) {
       if (mark_the_rest) verdict->stop_reason = StopReason::kDropped;
-    } else if (entrants.size() < kMostContenders) {
+    } else if (entrants.size() < most) {
       entrants.push_back({verdict});
     }
   }
@@ -45,8 +42,11 @@ std::vector<Entrant> contenders_of(const std::vector<Verdict*>& field, bool mark
 /// One attempt to find the winner: heats that select it, then a final that times it.
 class Contest {
  public:
-  Contest(std::vector<Entrant> entrants, const MeasureSettings& settings, Track& track)
-      : entrants_(std::move(entrants)), fixed_(settings.stopping == Stopping::kFixed), track_(track) {
+  Contest(std::vector<Entrant> entrants, const MeasureSettings& settings, Track& track, double stage_seconds)
+      : entrants_(std::move(entrants)),
+        fixed_(settings.stopping == Stopping::kFixed),
+        track_(track),
+        stage_seconds_(stage_seconds) {
     const Verdict& leader = *entrants_.front().verdict;
     const double run_ms = median_of(leader);
     const bool automatic = !fixed_ && settings.batch == 0 && leader.batch > 1;
@@ -118,7 +118,7 @@ class Contest {
         return dropped;
       });
       log::debug("heat {}: {} left", rounds, running_.size());
-      if (rounds >= kFewestRounds && (all_resolved || track_.now() - start > kStageSeconds)) return;
+      if (rounds >= kFewestRounds && (all_resolved || track_.now() - start > stage_seconds_)) return;
     }
   }
 
@@ -127,7 +127,7 @@ class Contest {
     const auto is_stable = [](const Entrant* entrant) { return stable(entrant->final); };
     StopReason stop = StopReason::kTimeLimit;
     for (std::size_t rounds = 1; run_round(&Entrant::final, final_room_, rounds); ++rounds) {
-      const bool long_enough = rounds >= kFewestRounds && track_.now() - start > kStageSeconds;
+      const bool long_enough = rounds >= kFewestRounds && track_.now() - start > stage_seconds_;
       if (!fixed_ && (long_enough || std::all_of(running_.begin(), running_.end(), is_stable))) break;
     }
     for (Entrant* entrant : running_) {
@@ -207,6 +207,7 @@ class Contest {
   std::vector<Entrant*> running_;  ///< The leader first.
   bool fixed_;
   Track& track_;
+  double stage_seconds_;
   std::uint32_t batch_ = 1;
   bool batch_changed_ = false;
   std::size_t turn_ = 1;
@@ -216,13 +217,22 @@ class Contest {
 
 }  // namespace
 
-std::optional<std::string> race(const std::vector<Verdict*>& field, const MeasureSettings& settings, Track& track) {
+RaceLimits RaceLimits::within(double seconds) {
+  constexpr double kFewestContenders = 4;
+  constexpr double kSecondsEach = 2 * kFewestRounds * kTurnMs / 1e3;
+  const RaceLimits full;
+  const double room = std::clamp(seconds / 1.5 / kSecondsEach, kFewestContenders, static_cast<double>(full.contenders));
+  return {static_cast<std::size_t>(room), std::min(full.stage_seconds, seconds / 4)};
+}
+
+std::optional<std::string> race(const std::vector<Verdict*>& field, const MeasureSettings& settings, Track& track,
+                                RaceLimits limits) {
   const auto can_still_win = [](const Verdict* verdict) { return can_win(*verdict); };
   while (true) {
-    std::vector<Entrant> entrants = contenders_of(field, settings.stopping == Stopping::kRace);
+    std::vector<Entrant> entrants = contenders_of(field, limits.contenders, settings.stopping == Stopping::kRace);
     if (entrants.empty()) return std::nullopt;
     const auto before = std::count_if(field.begin(), field.end(), can_still_win);
-    const Verdict* winner = Contest(std::move(entrants), settings, track).run();
+    const Verdict* winner = Contest(std::move(entrants), settings, track, limits.stage_seconds).run();
     // Others were dropped for being slower than one that has since proved wrong, so they get their chance again.
     const bool none_failed = std::count_if(field.begin(), field.end(), can_still_win) == before;
     if (winner != nullptr && (none_failed || track.out_of_budget())) return winner->id;

@@ -42,8 +42,18 @@ class Track {
   virtual bool out_of_budget() = 0;
 };
 
+/// How large a race may be.
+struct RaceLimits {
+  std::size_t contenders = 128;
+  double stage_seconds = 1;  ///< After its fewest rounds, a stage ends once it has taken this long.
+
+  /// A race that fits in this time with its audits, as each problem of a sweep needs under a budget.
+  static RaceLimits within(double seconds);
+};
+
 /// Picks the winner among candidates that have been sampled briefly, and leaves the finalists' fresh samples in their
 /// verdicts. Under `fixed` stopping the close ones are only measured again, interleaved. Empty when none is right.
-std::optional<std::string> race(const std::vector<Verdict*>& field, const MeasureSettings& settings, Track& track);
+std::optional<std::string> race(const std::vector<Verdict*>& field, const MeasureSettings& settings, Track& track,
+                                RaceLimits limits = {});
 
 }  // namespace ptxtune::supervisor

@@ -2,43 +2,31 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <deque>
 #include <exception>
-#include <map>
+#include <set>
 
 #include "base/log.hpp"
 #include "base/progress.hpp"
 #include "base/signals.hpp"
-#include "formats/serialize.hpp"
 #include "supervisor/cubin_folder.hpp"
-#include "supervisor/file_header.hpp"
-#include "supervisor/finals.hpp"
+#include "supervisor/intake.hpp"
 #include "supervisor/other_devices.hpp"
-#include "supervisor/plan_source.hpp"
-#include "supervisor/second_opinions.hpp"
+#include "supervisor/problem_run.hpp"
 #include "supervisor/summary.hpp"
+#include "supervisor/sweep_file.hpp"
 
 namespace ptxtune::supervisor {
 namespace {
 
-void note_flagged_timings(Verdicts& verdicts) {
-  std::map<std::string, std::size_t> flagged;
-  for (const Verdict& verdict : verdicts.candidates) {
-    for (const std::string& flag : disturbances(verdict)) ++flagged[flag];
-  }
-  for (const auto& [flag, count] : flagged) {
-    const char* cause = flag == "throttled" ? "the GPU's clock was throttled" : "another process was using the GPU";
-    add_note(verdicts, fmt::format("{} while {} candidates were timed; they are flagged '{}'", cause, count, flag));
-  }
-}
-
-/// One invocation of the runner, from starting the workers to writing the file.
+/// One invocation of the runner, from starting the workers to writing the files. All problems share the workers.
 class Run {
  public:
   explicit Run(const RunRequest& request)
       : request_(request),
         options_(request.options),
-        budget_(options_.budget_s),
-        source_(request),
+        time_(Budget(options_.budget_s)),
+        intake_(request),
         pool_({options_.device, cubin_folder_.path(), options_.only.has_value(), [this] { tick(); }}, assembly_queue_) {
   }
 
@@ -48,217 +36,173 @@ class Run {
       if (!start()) return ExitCode::kNo;
       measure();
     } catch (const Stopped&) {
-      cut_short_ = true;
-    } catch (const ReferenceFailed& reference) {
-      give_up_without_reference(reference.verdict);
+      time_.cut_short();
     } catch (...) {
       failure = std::current_exception();
-      cut_short_ = true;
+      time_.cut_short();
     }
-    if (table_) write();
+    const bool has_winners = started_ && write();
     if (failure) std::rethrow_exception(failure);
     if (caught_signal() != 0) return interrupt_exit_code();
-    return verdicts_.best ? ExitCode::kDone : ExitCode::kNo;
+    return has_winners ? ExitCode::kDone : ExitCode::kNo;
   }
 
  private:
-  /// False when the feed ended before it sent a plan.
+  /// False when the feed ended before it sent the plans.
   bool start() {
     // The workers are starting meanwhile. Bad input is reported ahead of a machine that could not have run it.
-    if (source_.is_fed()) {
-      source_.tell(feed::DeviceReady{pool_.found().device});
+    if (intake_.is_fed()) {
+      intake_.announce(pool_.found().device);
       pool_.ready();
     }
-    while (!source_.open()) {
-      if (source_.ended()) return false;
+    while (!intake_.read()) {
+      if (intake_.ended()) return false;
       pool_.idle();
     }
-    verdicts_ = source_.header();
-    store_.emplace(request_.output, verdicts_, options_.fresh);
-    admit_device(verdicts_, pool_.ready().device);
-    store_->begin(verdicts_);
-    table_.emplace(*store_, [this](const Verdict& verdict) { source_.tell(verdict); });
-    source_.admit(*table_, assembly_queue_, verdicts_.device);
+    open_outputs();
+    const DeviceInfo device = pool_.ready().device;
+    for (ProblemRun& problem : problems_) problem.begin(device);
+    if (sweep_file_) sweep_file_->begin();
+    started_ = true;
+    for (ProblemRun& problem : problems_) problem.attend();
     if (options_.only) check_only(*options_.only);
-    if (const std::size_t resumed = table_->totals().resumed; resumed > 0 && !source_.is_fed()) {
-      log::info("resuming: {} of {} candidates are finished", resumed, table_->totals().candidates);
-    }
-    if (!source_.is_fed()) progress_.emplace(table_->totals().candidates, budget_.deadline(), table_->totals().resumed);
+    if (intake_.is_fed()) return true;
+    const CandidateTable::Totals all = totals();
+    if (all.resumed > 0) log::info("resuming: {} of {} candidates are finished", all.resumed, all.candidates);
+    progress_.emplace(all.candidates, time_.budget().deadline(), all.resumed);
     return true;
   }
 
-  /// What `--only` would do to the file is known once every candidate has arrived.
+  void open_outputs() {
+    const std::optional<SweepPlan>& sweep = intake_.sweep();
+    if (sweep) sweep_file_.emplace(request_.output, request_.plan, *sweep, options_);
+    if (!sweep && options_.selection.limits())
+      log::warn("--max-kernels and --within choose among a sweep's kernels, and this is a single problem");
+    time_.share_among(intake_.sources().size());
+    for (PlanSource& source : intake_.sources()) {
+      problems_.emplace_back(source, sweep_file_ ? sweep_file_->verdicts_file(source.problem()) : request_.output,
+                             ProblemRun::Shared{options_, pool_, assembly_queue_, time_, sweep.has_value()});
+    }
+  }
+
+  /// What `--only` would do to the files is known once every candidate has arrived.
   void check_only(const std::string& id) {
-    while (!source_.ended()) pool_.idle();
-    if (!source_.whole()) return;
-    try {
-      source_.require_fed(id);
-      store_->require_others_kept(id);
-    } catch (const InputError&) {
-      table_.reset();  // The file stays as it is.
-      throw;
+    while (!intake_.ended()) pool_.idle();
+    if (!intake_.whole()) return;
+    started_ = false;  // A refusal leaves the files as they are.
+    intake_.require_candidate(id);
+    for (ProblemRun& problem : problems_) problem.check_only(id);
+    started_ = true;
+  }
+
+  [[nodiscard]] CandidateTable::Totals totals() const {
+    if (!sweep_file_) return problems_.front().totals();
+    CandidateTable::Totals all;
+    for (const ProblemRun& problem : problems_) {
+      const CandidateTable::Totals own = problem.totals();
+      all = {all.candidates + own.candidates, all.finished + own.finished, all.resumed + own.resumed};
     }
-    if (const std::size_t left_out = source_.arrived() - table_->totals().candidates; left_out > 0) {
-      verdicts_.notes.push_back(fmt::format("--only left {} of the plan's candidates without a verdict", left_out));
-    }
+    return all;
   }
 
   void tick() {
     if (caught_signal() != 0) throw Stopped{};
-    if (!table_) return;
-    if (!past_budget_ && !budget_.allows_waiting()) throw Stopped{};
-    source_.admit(*table_, assembly_queue_, verdicts_.device);
-    table_->sync_if_due();
+    if (!started_) return;
+    time_.check();
+    intake_.read();
+    for (ProblemRun& problem : problems_) problem.attend();
     if (!progress_) return;
-    const CandidateTable::Totals totals = table_->totals();
-    progress_->show_measured(totals.finished, totals.best_ms, totals.finished == totals.candidates);
+    const CandidateTable::Totals all = totals();
+    progress_->show_measured(all.finished, all.best_ms, all.finished == all.candidates);
   }
 
   void measure() {
-    DeviceRunner runner(pool_, source_.plan(), source_.folder(), *table_);
-    within_budget([&] { screen(runner); });
+    for (ProblemRun& problem : problems_) runners_.emplace_back(pool_, problem.assignment());
+    time_.within_budget([&] { screen(); });
     log::debug("screened");
-    Finals finals(runner, *table_, budget_);
-    do {
-      within_budget([&] { choose_winner(finals); });
-    } while (!confirm_winner(finals));
+    const std::size_t count = problems_.size();
+    // A table's members need time too, after the winners.
+    const double kept_back = sweep_file_ && options_.selection.limits() ? 0.3 * static_cast<double>(count) : 0;
+    for (std::size_t p = 0; p < count; ++p)
+      problems_[p].choose_winner(runners_[p], 1 / (static_cast<double>(count - p) + kept_back));
     log::debug("raced");
-    if (winner_ && !options_.only) {
-      within_budget([&] {
-        finals.audit_runners_up(*winner_);
-        if (table_->totals().resumed < table_->totals().candidates) look_for_majority(*table_, runner, budget_);
-      });
+    if (sweep_file_ && !options_.shard && !options_.only) choose_table();
+    for (std::size_t p = 0; p < count; ++p) {
+      if (const auto& folder = options_.save_outputs)
+        problems_[p].save_outputs(intake_.sweep() ? *folder / intake_.sweep()->problems[p].name : *folder);
     }
-    if (options_.save_outputs) save_winner(finals);
-    if (!options_.only) within_budget([&] { try_negative_inputs(finals.audited(), runner, budget_); });
-    note_reference(runner);
-    for (CandidateTable::Entry& entry : table_->entries()) {
-      if (!entry.candidate.unsafe_candidate || entry.verdict.status != Status::kNotRun) continue;
-      if (!budget_.allows_racing()) break;
-      if (std::exchange(unsafe_has_run_, true)) pool_.replace_worker();
-      runner.measure(entry);
-    }
+    keep_code();
+    for (std::size_t p = 0; p < count; ++p) problems_[p].take_second_opinions(1 / static_cast<double>(count - p));
+    bool spoilt = false;
+    for (ProblemRun& problem : problems_) problem.measure_unsafe(spoilt);
   }
 
-  /// Does nothing once a step has been cut short by the budget.
-  template <typename Step>
-  void within_budget(const Step& step) {
-    try {
-      if (!cut_short_) step();
-    } catch (const Stopped&) {
-      if (caught_signal() != 0) throw;
-      cut_short_ = true;
-    }
-  }
-
-  void note_reference(const DeviceRunner& runner) {
-    if (runner.replaced_reference()) stand_in_ = runner.reference()->id;
-    const std::optional<Verdict>& failure = runner.first_failure();
-    if (!failure || runner.reference() != nullptr) return;
-    const std::string why = fmt::format("no configuration can be the reference; the first, {}, failed with {}: {}",
-                                        config_text(failure->dims), name_of(failure->status), failure->detail);
-    log::write(log::Level::kError, why);
-    verdicts_.notes.push_back(why);
-  }
-
-  void screen(DeviceRunner& runner) {
+  void screen() {
     const std::uint32_t devices = options_.all_devices && !options_.only ? pool_.found().visible_devices : 1;
-    OtherDevices others(devices, {source_.plan(), source_.folder(), *table_, assembly_queue_, budget_,
-                                  cubin_folder_.path(), verdicts_.device});
-    runner.work_through_queue(budget_);
+    std::vector<Assignment> assignments;
+    assignments.reserve(problems_.size());
+    for (ProblemRun& problem : problems_) assignments.push_back(problem.assignment());
+    OtherDevices others(
+        devices, {std::move(assignments), assembly_queue_, time_.budget(), cubin_folder_.path(), pool_.found().device});
+    work_through_queues(runners_, pool_, time_.budget());
     while (!others.done()) pool_.idle();
-    for (std::string& note : others.collect()) add_note(verdicts_, std::move(note));
-  }
-
-  void choose_winner(Finals& finals) {
-    winner_ = store_->standing_winner();
-    if (winner_) return;
-    const auto& entries = table_->entries();
-    const bool one_device = !store_->was_merged() && std::all_of(entries.begin(), entries.end(), [](const auto& entry) {
-      return entry.verdict.device.empty();
-    });
-    if (verdicts_.settings.stopping == Stopping::kFixed && one_device) return;
-    pool_.settle();
-    winner_ = finals.run_race(verdicts_.settings, options_.only);
-  }
-
-  /// Where no race has named a winner, the fastest is it. False when it fell in its audit, and another must be chosen.
-  bool confirm_winner(Finals& finals) {
-    if (!winner_) winner_ = finals.fastest();
-    const std::optional<std::string> id = options_.only ? options_.only : winner_;
-    past_budget_ = true;
-    const bool stands = !id || finals.confirm(*id);
-    past_budget_ = false;
-    if (!stands) winner_.reset();
-    return stands;
-  }
-
-  void save_winner(Finals& finals) {
-    past_budget_ = true;
-    for (auto id = options_.only ? options_.only : winner_; id; id = winner_ = finals.fastest()) {
-      if ((finals.confirm(*id) && finals.save_outputs(*id, *options_.save_outputs)) || options_.only) break;
+    for (const std::string& note : others.collect()) {
+      for (ProblemRun& problem : problems_) problem.note(note);
     }
-    past_budget_ = false;
   }
 
-  void give_up_without_reference(const Verdict& reference) {
-    const std::string why = fmt::format("the reference {} failed with {}: {}", config_text(reference.dims),
-                                        name_of(reference.status), reference.detail);
-    log::write(log::Level::kError, why);
-    verdicts_.notes.push_back(why);
-    for (CandidateTable::Entry& entry : table_->entries()) {
-      if (entry.verdict.status != Status::kNotRun) continue;
-      const bool itself = entry.candidate.id == reference.id;
-      if (itself) entry.verdict.status = reference.status;
-      entry.verdict.detail = itself ? reference.detail : "there is no reference result to check it against";
+  /// A member's closer look may change its loss or fail it, so the table is chosen again until it stands.
+  void choose_table() {
+    std::vector<double> weights;
+    for (const PlannedProblem& one : intake_.sweep().value().problems) weights.push_back(one.weight);
+    for (bool changed = true; std::exchange(changed, false);) {
+      std::vector<LossById> losses;
+      losses.reserve(problems_.size());
+      for (ProblemRun& problem : problems_) losses.push_back(problem.losses());
+      chosen_ = choose_kernels(losses, weights, options_.selection);
+      for (std::size_t p = 0; p < chosen_.size(); ++p) {
+        if (const std::optional<std::string>& id = chosen_[p]) changed |= problems_[p].vouch_for(*id);
+      }
     }
-    reference_failed_ = true;
+    log::debug("chose the table");
   }
 
-  void write() {
-    source_.add_final_fields(verdicts_);
-    for (CandidateTable::Entry& entry : table_->entries()) verdicts_.candidates.push_back(std::move(entry.verdict));
-    table_->entries().clear();
-    std::vector<Verdict>& all = verdicts_.candidates;
-    std::stable_partition(all.begin(), all.end(), [](const Verdict& one) { return !one.unsafe_candidate; });
-    const Verdict* reference = verdicts_.reference ? find_verdict(verdicts_, *verdicts_.reference) : nullptr;
-    if (stand_in_ || (!reference_failed_ && reference != nullptr && cannot_be_reference(*reference))) {
-      name_stand_in_reference(verdicts_, stand_in_);
+  void keep_code() {
+    std::set<std::string> members;
+    for (const std::optional<std::string>& id : chosen_) {
+      if (id) members.insert(*id);
     }
-    const bool all_run =
-        std::none_of(all.begin(), all.end(), [](const auto& one) { return one.status == Status::kNotRun; });
-    verdicts_.complete = all_run && source_.whole() && !cut_short_ && !reference_failed_;
-    verdicts_.budget_exhausted = !verdicts_.complete && options_.budget_s && caught_signal() == 0 && !reference_failed_;
-    const Verdict* winner = winner_ ? find_verdict(verdicts_, *winner_) : nullptr;
-    if (!reference_failed_) rank(verdicts_, winner != nullptr && can_win(*winner) ? winner_ : std::nullopt);
-    for (Verdict& one : all) {
-      one.cautions.erase(Caution::kUnaudited);
-      if (one.id == verdicts_.best && one.checked && !one.audit) one.cautions.insert(Caution::kUnaudited);
-    }
-    note_flagged_timings(verdicts_);
-    store_->finish(verdicts_);
+    std::set<std::string> kept;
+    for (ProblemRun& problem : problems_) problem.keep_code(members, kept);
+  }
+
+  /// True when every problem has a winner.
+  bool write() {
+    std::vector<Verdicts> runs;
+    runs.reserve(problems_.size());
+    for (ProblemRun& problem : problems_) runs.push_back(problem.write());
+    const bool has_winners = std::ranges::all_of(runs, [](const Verdicts& run) { return run.best.has_value(); });
+    const std::string summary =
+        sweep_file_ ? closing_summary(sweep_file_->finish(std::move(runs), chosen_)) : closing_summary(runs.front());
     log::debug("wrote the verdicts");
     progress_.reset();
-    if (!source_.is_fed()) std::fputs(closing_summary(verdicts_).c_str(), store_->is_stream() ? stderr : stdout);
+    if (!intake_.is_fed()) std::fputs(summary.c_str(), problems_.front().writes_to_stream() ? stderr : stdout);
+    return has_winners;
   }
 
   const RunRequest& request_;
   const RunOptions& options_;
-  Budget budget_;
+  Timekeeper time_;
   CubinFolder cubin_folder_;
   AssemblyQueue assembly_queue_;
-  PlanSource source_;
+  Intake intake_;
   WorkerPool pool_;
-  Verdicts verdicts_;
-  std::optional<Store> store_;
-  std::optional<CandidateTable> table_;
-  std::optional<std::string> winner_;
-  std::optional<std::string> stand_in_;  ///< The reference, where it is not the plan's.
-  std::optional<Progress> progress_;     ///< Under `tune`, that program shows it.
-  bool past_budget_ = false;             ///< The winner's audit and the saving of outputs are never cut short.
-  bool unsafe_has_run_ = false;
-  bool cut_short_ = false;
-  bool reference_failed_ = false;
+  std::optional<SweepFile> sweep_file_;
+  std::deque<ProblemRun> problems_;
+  std::deque<DeviceRunner> runners_;                ///< Of the first GPU, by problem.
+  std::vector<std::optional<std::string>> chosen_;  ///< Each problem's member of the table of kernels.
+  std::optional<Progress> progress_;                ///< Under `tune`, that program shows it.
+  bool started_ = false;                            ///< The files are this run's, and are written however it ends.
 };
 
 }  // namespace

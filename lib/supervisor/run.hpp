@@ -15,7 +15,7 @@ struct RunRequest {
   std::optional<int> feed;  ///< The descriptor on which `tune` sends the plan, instead of the file being read.
 };
 
-/// Measures a plan and writes its verdicts. Whatever ends the run, finished verdicts are on disk.
+/// Measures a plan, or a sweep's plans, and writes its verdicts. Whatever ends the run, finished verdicts are on disk.
 ExitCode run_plan(const RunRequest& request);
 
 }  // namespace ptxtune::supervisor

@@ -61,8 +61,8 @@ worker::Ready WorkerPool::ready() {
 }
 
 void WorkerPool::set_up(const worker::Setup& setup) {
-  setup_ = worker::encode(worker::Request(setup));
-  timeout_s_ = setup.plan.measure.timeout_s;
+  setups_[setup.problem] = worker::encode(worker::Request(setup));
+  timeouts_s_[setup.problem] = setup.plan.measure.timeout_s;
 }
 
 void WorkerPool::idle() {
@@ -180,7 +180,7 @@ Verdict WorkerPool::run(worker::Job job, const std::vector<std::string>& ptx_fil
 }
 
 std::optional<Verdict> WorkerPool::attempt(const worker::Job& job, WorkerProcess& worker) {
-  worker.set_up(setup_);
+  worker.set_up(job.problem, setups_.at(job.problem));
   worker.begin(job);
   on_job_ = &worker;
   eager_until_ = after(worker::kEagerS);
@@ -210,7 +210,8 @@ std::optional<Verdict> WorkerPool::attempt(const worker::Job& job, WorkerProcess
   if (died && killed_from_outside(death)) return std::nullopt;
   if (died) return failure(job, Status::kFault, "the worker died: " + death.describe());
   if (late == worker::Activity::kRunning) {
-    return failure(job, Status::kTimeout, fmt::format("a launch did not finish within the limit of {} s", timeout_s_));
+    return failure(job, Status::kTimeout,
+                   fmt::format("a launch did not finish within the limit of {} s", timeouts_s_.at(job.problem)));
   }
   return failure(job, Status::kTimeout,
                  fmt::format("the worker was stuck for {} s while {}; PTXTUNE_SETUP_TIMEOUT sets that limit",

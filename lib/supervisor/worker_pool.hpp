@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <list>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -81,8 +82,8 @@ class WorkerPool {
   std::size_t standbys_;
   int failed_starts_ = 0;
   bool warmed_ = false;
-  std::string setup_;
-  double timeout_s_ = 0;
+  std::map<std::size_t, std::string> setups_;  ///< Encoded, by problem.
+  std::map<std::size_t, double> timeouts_s_;
 };
 
 }  // namespace ptxtune::supervisor

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/allocator.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
 
@@ -26,6 +27,7 @@ Command with_descriptors(Command command, const Fd& socket, const Fd& heartbeat_
 WorkerProcess::WorkerProcess(std::uint32_t ordinal, const fs::path& cubin_folder, int reference_fd,
                              AssemblyQueue& assembly_queue)
     : WorkerProcess({.argv = {executable_path(), "--worker", std::to_string(ordinal), cubin_folder},
+                     .environment = with_huge_pages({}),
                      .descriptors = {{worker::kReferenceFd, reference_fd}}},
                     socket_pair(), memory_file("heartbeat"), assembly_queue) {}
 
@@ -50,8 +52,8 @@ WorkerProcess::~WorkerProcess() {
   }
 }
 
-void WorkerProcess::set_up(const std::string& encoded_setup) {
-  if (!std::exchange(has_plan_, true)) channel_.send(encoded_setup);
+void WorkerProcess::set_up(std::size_t problem, const std::string& encoded_setup) {
+  if (problems_.insert(problem).second) channel_.send(encoded_setup);
 }
 
 void WorkerProcess::begin(const worker::Request& request) {

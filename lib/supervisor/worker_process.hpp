@@ -25,8 +25,8 @@ class WorkerProcess {
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess();
 
-  /// Sends the plan unless this worker has it.
-  void set_up(const std::string& encoded_setup);
+  /// Sends the problem's plan unless this worker has it.
+  void set_up(std::size_t problem, const std::string& encoded_setup);
   /// Sends a Job or a WarmUp; the worker is busy until the outcome has arrived.
   void begin(const worker::Request& request);
   void assemble(const std::string& path);
@@ -62,7 +62,7 @@ class WorkerProcess {
   std::optional<worker::Ready> ready_;
   std::optional<worker::GaveUp> gave_up_;
   Verdict outcome_;
-  bool has_plan_ = false;
+  std::set<std::size_t> problems_;
   bool busy_ = false;
   std::set<std::string> assembling_;
   Clock::time_point last_assembly_;

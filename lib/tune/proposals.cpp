@@ -4,97 +4,118 @@
 #include <utility>
 
 #include "base/files.hpp"
-#include "base/hash.hpp"
 #include "base/log.hpp"
-#include "formats/serialize.hpp"
-#include "input/json.hpp"
 #include "planner/whole_plan.hpp"
 
 namespace ptxtune::tune {
-namespace {
 
-std::string space_text(const space::Definition& definition) {
-  std::string text;
-  for (const Dimension& dimension : definition.dimensions) {
-    text += "\n" + dimension.name;
-    for (const DimValue& value : dimension.values) text += " " + to_string(value);
+Proposals::Proposals(const spec::Problems& problems, const Options& options)
+    : problems_(problems),
+      options_(options),
+      search_options_(options.search),
+      reach_after_earlier_(reach_after_earlier_sweep()) {
+  std::optional<std::uint64_t>& evals = search_options_.evals;
+  const bool limited = evals || options.run.budget_s;
+  if (is_sweep()) {
+    for (const PlannedProblem& one : spec::sweep_plan_of(problems).problems)
+      journal_paths_.push_back(
+          (options.folder / verdicts_path(options.sweep_file(), one.name)).replace_extension(".search.journal"));
+    if (!limited && !learns()) total_ = planner::plannable_count(problems);
+    if (limited && !evals && search_options_.strategy == search::StrategyKind::kExhaustive)
+      evals = planner::kMaxPlanned;
+    return;
   }
-  for (const space::Constraint& constraint : definition.constraints) text += "\n" + constraint.expression.text();
-  for (const auto& [name, value] : definition.constants) text += fmt::format("\n{}={}", name, value);
-  return text;
-}
-
-/// What was tried under the same `key`, up to any damage. Cuts off the rest.
-std::vector<Config> recover(JournalFile& journal, const std::string& key, bool fresh) {
-  constexpr std::string_view kTag = "ptxtune.search.v1 ";
-  const std::string origin = journal.path().string();
-  const std::string text = read_file(origin, kMaxJsonBytes);
-  if (!text.starts_with(kTag.substr(0, text.size()))) {
-    throw InputError("{} is not a search's journal and is left as it is; remove it, or choose another folder with -o",
-                     origin);
-  }
-  const std::string header = fmt::format("{}{}\n", kTag, key);
-  std::vector<Config> tried;
-  std::size_t kept = !fresh && text.starts_with(header) ? header.size() : 0;
-  for (const std::string_view line : whole_lines(kept > 0 ? std::string_view(text).substr(kept) : "")) {
-    try {
-      tried.push_back(config_from_json(parse_json(line, origin), origin));
-    } catch (const InputError&) {
-      break;
-    }
-    kept += line.size() + 1;
-  }
-  journal.truncate(kept);
-  if (kept == 0) journal.write(header);
-  return tried;
-}
-
-}  // namespace
-
-Proposals::Proposals(const spec::Settled& settled, search::Options options, bool has_budget,
-                     const std::filesystem::path& folder)
-    : settled_(settled),
-      options_(std::move(options)),
-      total_(options_.evals),
-      journal_path_(folder / "search.journal") {
-  if (settled.spec.start) options_.first.push_back(*settled.spec.start);
-  if (!options_.evals && !has_budget) {
-    total_ = planner::plannable_count(settled);
-  } else if (settled.space.product() <= static_cast<double>(planner::kMaxPlanned)) {
-    total_ = std::min(settled.space.count(), options_.evals.value_or(UINT64_MAX));
-  } else if (options_.evals > planner::kMaxPlanned) {
-    total_ = std::min(planner::plannable_count(settled), *options_.evals);
-  } else if (!options_.evals) {
-    options_.evals = planner::kMaxPlanned;
+  journal_paths_.push_back(options.folder / "search.journal");
+  const space::Space& space = problems.front().space;
+  total_ = evals;
+  if (!limited) {
+    total_ = planner::plannable_count(problems);
+  } else if (space.product() <= static_cast<double>(planner::kMaxPlanned)) {
+    total_ = std::min(space.count(), evals.value_or(UINT64_MAX));
+  } else if (evals > planner::kMaxPlanned) {
+    total_ = std::min(planner::plannable_count(problems), *evals);
+  } else if (!evals) {
+    evals = planner::kMaxPlanned;
   }
 }
 
-std::uint64_t Proposals::model_width(unsigned jobs) const {
+/// A search that came to its own end is not taken further, so that the same command gives the same result.
+search::Reach Proposals::reach_after_earlier_sweep() const {
+  const std::optional<Sweep> earlier =
+      is_sweep() ? read_replaceable_sweep(options_.sweep_file(), problems_.front().spec.kernel) : std::nullopt;
+  const bool same = earlier && earlier->complete && earlier->search == options_.search_info() &&
+                    options_.search.earlier.empty() &&
+                    values_of(earlier->problems) == values_of(spec::sweep_plan_of(problems_).problems);
+  if (!same) return search::Reach::kExplore;
+  return earlier->selection == options_.run.selection ? search::Reach::kFirst : search::Reach::kTable;
+}
+
+bool Proposals::may_resume() const {
+  return learns() && std::ranges::any_of(journal_paths_, [](const fs::path& file) { return fs::exists(file); });
+}
+
+void Proposals::identify(const std::vector<std::string>& setups) {
+  if (!learns()) return;
+  std::set<Config> tried;
+  bool all_resume = true;
+  for (std::size_t p = 0; p < problems_.size(); ++p) {
+    fs::create_directories(journal_paths_[p].parent_path());
+    const SearchJournal& journal =
+        journals_.emplace_back(journal_paths_[p], fmt::format("{} {}", setups[p], search_options_.seed),
+                               problems_[p].spec.space, options_.run.fresh);
+    tried.insert(journal.earlier().begin(), journal.earlier().end());
+    resumed_ += journal.earlier().size();
+    all_resume = all_resume && !journal.earlier().empty();
+  }
+  if (!tried.empty()) log::info("resuming a search that has tried {} configurations", tried.size());
+  if (all_resume) reach_ = reach_after_earlier_;
+}
+
+void Proposals::start_search(unsigned jobs) {
+  std::vector<search::SweptSpace> spaces;
+  for (const spec::Settled& one : problems_) {
+    std::vector<Config> first = journals_.empty() ? std::vector<Config>{} : journals_[spaces.size()].earlier();
+    if (one.spec.start) first.push_back(*one.spec.start);
+    spaces.push_back({one.space, one.spec.problem(), one.spec.weight, std::move(first)});
+  }
+  search_ = search::make_sweep_search(std::move(spaces), search_options_, options_.run.selection, jobs);
+}
+
+/// How many may be without an outcome at once.
+std::uint64_t Proposals::width(unsigned jobs) const {
+  constexpr std::uint64_t kMostAhead = 4096;
   constexpr std::uint64_t kNarrowest = 4;
   constexpr std::uint64_t kWithTheRunner = 2;
-  return std::min(jobs + kWithTheRunner, std::max(kNarrowest, options_.evals.value_or(UINT64_MAX) / 4));
+  // Under a budget, few wait for the runner, as it may never get to them.
+  if (!learns())
+    return options_.run.budget_s ? (4 * std::uint64_t{jobs} + 32) * std::min<std::size_t>(problems_.size(), 4)
+                                 : kMostAhead;
+  if (is_sweep()) return kMostAhead;  // That model sets its own pace.
+  // More would keep the compilers no busier, or leave the model too little to learn from.
+  return std::min(jobs + kWithTheRunner, std::max(kNarrowest, search_options_.evals.value_or(UINT64_MAX) / 4));
 }
 
-void Proposals::identify(const std::string& setup, bool fresh) {
-  if (!learns()) return;
-  const std::string key = fingerprint(fmt::format("{} {}{}", setup, options_.seed, space_text(settled_.spec.space)));
-  const std::vector<Config> earlier = recover(journal_.emplace(journal_path_), key, fresh);
-  if (!earlier.empty()) log::info("resuming a search that has tried {} configurations", earlier.size());
-  recorded_.insert(earlier.begin(), earlier.end());
-  options_.first.insert(options_.first.begin(), earlier.begin(), earlier.end());
+std::vector<search::Cell> Proposals::ask(unsigned jobs, bool exploring) {
+  const std::uint64_t room = std::min(width(jobs) - (proposed_ - answered_), planner::kMaxPlanned - proposed_);
+  if (finished_ || room == 0) return {};
+  if (!search_) start_search(jobs);
+  if (!exploring && learns() && is_sweep() && reach_ == search::Reach::kExplore) {
+    reach_ = search::Reach::kTable;
+    hurried_ = true;
+  }
+  std::vector<search::Cell> cells = search_->ask(room, reach_);
+  proposed_ += cells.size();
+  finished_ = search_->finished() || proposed_ == total_.value_or(planner::kMaxPlanned);
+  return cells;
 }
 
-std::vector<Config> Proposals::ask(std::uint64_t count) {
-  if (!search_) search_.emplace(settled_.space, options_);
-  return search_->ask(count);
+void Proposals::record(const search::Cell& cell) {
+  if (!journals_.empty()) journals_[cell.problem].record(cell.config);
 }
 
-void Proposals::record(const Config& config) {
-  if (journal_ && recorded_.insert(config).second) journal_->write(compact_json(as_json(config)) + "\n");
-}
-
-void Proposals::tell(const Config& config, search::Outcome outcome) {
-  if (search_ && learns()) search_->tell(config, outcome);
+void Proposals::tell(const search::Cell& cell, search::Outcome outcome) {
+  ++answered_;
+  search_->tell(cell, outcome);
 }
 
 }  // namespace ptxtune::tune

@@ -1,55 +1,68 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <filesystem>
+#include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "base/journal_file.hpp"
-#include "search/search.hpp"
-#include "spec/settle.hpp"
+#include "search/sweep_search.hpp"
+#include "tune/search_journal.hpp"
+#include "tune/tune.hpp"
 
 namespace ptxtune::tune {
 
-/// The configurations that a run tries: what the search proposes, after those of an earlier run of the same search.
+/// The cells that a run tries: what the search proposes, after those of an earlier run of the same search.
 class Proposals {
  public:
   /// Throws InputError for an exhaustive search that has no limit and does not fit in a plan.
-  Proposals(const spec::Settled& settled, search::Options options, bool has_budget,
-            const std::filesystem::path& folder);
+  Proposals(const spec::Problems& problems, const Options& options);
 
   /// True when outcomes change what is proposed.
-  [[nodiscard]] bool learns() const { return options_.strategy == search::StrategyKind::kModel; }
+  [[nodiscard]] bool learns() const { return search_options_.strategy == search::StrategyKind::kModel; }
   /// How many there will be, where that is known.
   [[nodiscard]] std::optional<std::uint64_t> total() const { return total_; }
-  /// How many may be without an outcome at once, for a model that has `jobs` compilers. More would keep the compilers
-  /// no busier, or leave it too little to learn from.
-  [[nodiscard]] std::uint64_t model_width(unsigned jobs) const;
 
   /// True when an earlier run left a journal; then identify() must come before ask().
-  [[nodiscard]] bool may_resume() const { return learns() && std::filesystem::exists(journal_path_); }
-  /// `setup` stands for the code, the data and the settings. An earlier run counts only if it had the same.
-  void identify(const std::string& setup, bool fresh);
+  [[nodiscard]] bool may_resume() const;
+  /// For each problem, what stands for its code, data and settings.
+  void identify(const std::vector<std::string>& setups);
+  /// How many of the first proposals repeat an earlier run's.
+  [[nodiscard]] std::uint64_t resumed() const { return resumed_; }
 
-  /// Fewer than `count` only at the end.
-  std::vector<Config> ask(std::uint64_t count);
-  /// Notes that `config` goes to the runner. Comes after identify().
-  void record(const Config& config);
-  void tell(const Config& config, search::Outcome outcome);
+  /// As many as keep `jobs` compilers and the runner busy. Without `exploring`, a sweep's model only rounds off.
+  std::vector<search::Cell> ask(unsigned jobs, bool exploring);
+  /// True when there will be no more.
+  [[nodiscard]] bool finished() const { return finished_; }
+  /// True when it was made to round off.
+  [[nodiscard]] bool was_hurried() const { return hurried_; }
+  /// Notes that `cell` goes to the runner. Comes after identify().
+  void record(const search::Cell& cell);
+  void tell(const search::Cell& cell, search::Outcome outcome);
+  [[nodiscard]] std::uint64_t answered() const { return answered_; }
 
  private:
-  const spec::Settled& settled_;
-  search::Options options_;
+  [[nodiscard]] bool is_sweep() const { return problems_.size() > 1; }
+  [[nodiscard]] std::uint64_t width(unsigned jobs) const;
+  [[nodiscard]] search::Reach reach_after_earlier_sweep() const;
+  void start_search(unsigned jobs);
+
+  const spec::Problems& problems_;
+  const Options& options_;
+  search::Options search_options_;
   std::optional<std::uint64_t> total_;
-  /// What the model proposes depends on timings, so a second run would go its own way and measure anew. It proposes
-  /// what this file lists first instead, and the runner answers those from its own journal. After a first line that
-  /// names the search, each line is a configuration as JSON.
-  std::filesystem::path journal_path_;
-  std::optional<JournalFile> journal_;
-  std::set<Config> recorded_;
-  std::optional<search::Search> search_;
+  std::vector<std::filesystem::path> journal_paths_;
+  std::deque<SearchJournal> journals_;
+  search::Reach reach_after_earlier_;
+  search::Reach reach_ = search::Reach::kExplore;
+  std::unique_ptr<search::SweepSearch> search_;
+  std::uint64_t resumed_ = 0;
+  std::uint64_t proposed_ = 0;
+  std::uint64_t answered_ = 0;
+  bool finished_ = false;
+  bool hurried_ = false;
 };
 
 }  // namespace ptxtune::tune

@@ -11,6 +11,7 @@
 #include "interchange/results.hpp"
 #include "search/recorded_space.hpp"
 #include "search/recorded_table.hpp"
+#include "tune/earlier.hpp"
 
 namespace ptxtune::tune {
 namespace {
@@ -24,8 +25,7 @@ using LookUp = std::function<search::Outcome(const Config&, const std::vector<st
 search::Outcome add_replayed(Verdicts& verdicts, Verdict verdict) {
   if (verdict.summary) verdict.stop_reason = StopReason::kReplayed;
   verdict.key.clear();  // No real run may resume from a replay.
-  const Verdict& added = verdicts.candidates.emplace_back(std::move(verdict));
-  return can_win(added) && added.summary ? search::Outcome(added.summary->median_ms) : std::nullopt;
+  return outcome_of(verdicts.candidates.emplace_back(std::move(verdict)));
 }
 
 void search_rows(std::vector<search::RecordedColumn> columns, std::size_t rows, const search::Options& options,

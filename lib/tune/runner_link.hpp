@@ -28,6 +28,10 @@ class RunnerLink {
 
   /// A runner that has gone shows through the listener, not here.
   void send(const feed::ToRunner& message) { channel_.send(feed::encode(message)); }
+  void send(std::size_t problem, const feed::ToRunner& message) {
+    if (std::exchange(about_, problem) != problem) send(feed::About{problem});
+    send(message);
+  }
   /// Asks it to write what it has and stop.
   void interrupt(int signal) const;
   /// Throws MachineError when it crashed.
@@ -39,6 +43,7 @@ class RunnerLink {
   Channel channel_;
   Process process_;
   std::thread reader_;
+  std::size_t about_ = 0;
 };
 
 }  // namespace ptxtune::tune

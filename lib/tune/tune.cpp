@@ -14,7 +14,9 @@
 #include "formats/serialize.hpp"
 #include "planner/idle_dimensions.hpp"
 #include "planner/inbox.hpp"
+#include "planner/interrupts.hpp"
 #include "protocol/budget.hpp"
+#include "tune/earlier.hpp"
 #include "tune/proposals.hpp"
 #include "tune/runner_link.hpp"
 
@@ -23,6 +25,7 @@ namespace {
 
 struct Finished {
   std::uint64_t turn;  ///< Its place among the proposals.
+  std::size_t problem;
   planner::Built built;
 };
 using Event = std::variant<Finished, std::optional<feed::FromRunner>>;
@@ -37,13 +40,14 @@ RunOptions runner_options(const Options& options) {
 /// One `ptxtune tune`. All but the inbox belongs to the main thread.
 class Session {
  public:
-  Session(const spec::Settled& settled, const Options& options)
-      : settled_(settled),
+  Session(const spec::Problems& problems, const Options& options)
+      : problems_(problems),
         options_(options),
         folder_(options.folder),
-        runner_(folder_.plan_file(), options.verdicts_file(), runner_options(options),
+        runner_(folder_.plan_file(), is_sweep() ? options.sweep_file() : options.verdicts_file(),
+                runner_options(options),
                 [this](std::optional<feed::FromRunner> message) { inbox_.put(std::move(message)); }),
-        proposals_(settled, options.search, options.run.budget_s.has_value(), options.folder) {}
+        proposals_(problems, options) {}
 
   ExitCode run() {
     std::exception_ptr failure;
@@ -53,7 +57,7 @@ class Session {
       failure = std::current_exception();
     }
     planner_.reset();  // No compiler disturbs the finalists.
-    if (failure && !plan_) std::rethrow_exception(failure);
+    if (failure && plans_.empty()) std::rethrow_exception(failure);
     if (failure) stop_runner(caught_signal() != 0 ? caught_signal() : SIGTERM);
     const ExitCode code = finish();
     if (failure && caught_signal() == 0) std::rethrow_exception(failure);
@@ -61,9 +65,11 @@ class Session {
   }
 
  private:
-  /// Sends the plan's head; false when the runner ended before that.
+  [[nodiscard]] bool is_sweep() const { return problems_.size() > 1; }
+
+  /// Sends each plan's head; false when the runner ended before that.
   bool start() {
-    planner_.emplace(settled_, folder_, options_.planner);
+    planner_.emplace(problems_, folder_, options_.planner);
     while (planner_->needs_arch() && !device_ && !runner_gone_) {
       planner::throw_if_interrupted();
       take_events();
@@ -72,85 +78,79 @@ class Session {
     planner_->begin(device_ ? Arch(device_->compute_capability).name() : "");
     if (!proposals_.may_resume()) propose();
 
-    Plan head = planner_->head();
-    const std::string setup = fmt::format(
-        "{} {} {} {}", head.kernel, setup_digest(head, PlanFolder(folder_.root()), DefaultTolerances::kFixed),
-        planner_->code_digest(), name_of(options_.run.cache.value_or(head.measure.cache)));
-    proposals_.identify(setup, options_.run.fresh);
-    const search::Options& search = options_.search;
-    runner_.send(feed::Start{head, {std::string(search::to_string(search.strategy)), search.evals, search.seed}});
-    plan_ = std::move(head);
+    std::vector<Plan> heads;
+    std::vector<std::string> setups;
+    const PlanFolder files(folder_.root());
+    for (std::size_t p = 0; p < problems_.size(); ++p) {
+      const Plan& head = heads.emplace_back(planner_->head(p));
+      setups.push_back(fmt::format("{} {} {} {}", head.kernel, setup_digest(head, files, DefaultTolerances::kFixed),
+                                   planner_->code_digest(p), name_of(options_.run.cache.value_or(head.measure.cache))));
+    }
+    proposals_.identify(setups);
+    if (is_sweep()) runner_.send(spec::sweep_plan_of(problems_));
+    for (std::size_t p = 0; p < heads.size(); ++p) runner_.send(p, feed::Start{heads[p], options_.search_info()});
+    plans_ = std::move(heads);
     progress_.emplace(proposals_.total(), budget_.deadline());
     return true;
   }
 
+  [[nodiscard]] bool all_fed() const { return proposals_.finished() && fed_ == proposed_; }
+
   void search() {
-    while (!runner_gone_ && !(all_proposed_ && fed_ == proposed_) && budget_.allows_new_candidate()) {
+    while (!runner_gone_ && !all_fed() && budget_.allows_new_candidate()) {
       planner::throw_if_interrupted();
       propose();
       feed_finished();
-      if (!all_proposed_ || fed_ < proposed_) attend();
+      if (!all_fed()) attend();
     }
     log::debug("sent {} configurations", fed_);
-    const bool complete = all_proposed_ && fed_ == proposed_;
+    const bool complete = all_fed() && !proposals_.was_hurried();
     runner_.send(feed::End{.complete = complete});
-    if (complete && plan_ && !options_.search.evals) planner::warn_of_idle_dimensions(settled_, *plan_);
-  }
-
-  /// How many more proposals may be under way. Under a budget, few wait for the runner, as it may never get to them.
-  [[nodiscard]] std::uint64_t room() const {
-    constexpr std::uint64_t kMostAhead = 4096;
-    const unsigned jobs = planner_->jobs();
-    const std::uint64_t width = proposals_.learns()     ? proposals_.model_width(jobs)
-                                : options_.run.budget_s ? 4 * jobs + 32
-                                                        : kMostAhead;
-    return width - std::min(width, proposed_ - answered_);
+    const bool whole_space = !options_.search.evals && !(is_sweep() && proposals_.learns());
+    if (complete && whole_space) planner::warn_of_idle_dimensions(problems_, plans_);
   }
 
   void propose() {
-    const std::uint64_t wanted = all_proposed_ ? 0 : room();
-    if (wanted == 0) return;
-    std::vector<Config> configs = proposals_.ask(wanted);
-    all_proposed_ = configs.size() < wanted || proposed_ + configs.size() == proposals_.total();
-    for (Config& config : configs) {
-      planner_->submit(std::move(config), [this, turn = proposed_++](planner::Built built) {
-        inbox_.put(Finished{turn, std::move(built)});
-      });
+    for (search::Cell& cell : proposals_.ask(planner_->jobs(), budget_.allows_exploring())) {
+      planner_->submit(cell.problem, std::move(cell.config),
+                       [this, turn = proposed_++, problem = cell.problem](planner::Built built) {
+                         inbox_.put(Finished{turn, problem, std::move(built)});
+                       });
     }
   }
 
-  /// The model wants each outcome soon. Other strategies keep their order, so that their plans repeat.
+  /// The model wants each new outcome soon. What it resumes keeps its order, as other strategies do, so plans repeat.
+  [[nodiscard]] bool keeps_order() const { return !proposals_.learns() || fed_ < proposals_.resumed(); }
+
   void feed_finished() {
-    while (!finished_.empty() && (proposals_.learns() || finished_.begin()->first == fed_)) {
-      planner::Built built = std::move(finished_.extract(finished_.begin()).mapped());
-      built.rethrow_failure();
-      if (const auto* candidate = std::get_if<Candidate>(&built.result)) {
-        proposals_.record(candidate->dims);
-        runner_.send(*candidate);
+    while (!finished_.empty() && (!keeps_order() || finished_.begin()->first == fed_)) {
+      Finished next = std::move(finished_.extract(finished_.begin()).mapped());
+      Plan& plan = plans_[next.problem];
+      spec::for_problem(plan.problem, plans_.size(), [&] { next.built.rethrow_failure(); });
+      if (const auto* candidate = std::get_if<Candidate>(&next.built.result)) {
+        proposals_.record({next.problem, candidate->dims});
+        runner_.send(next.problem, *candidate);
       } else {
-        const auto& excluded = std::get<Excluded>(built.result);
-        proposals_.record(excluded.dims);
-        runner_.send(excluded);
-        note_outcome(excluded.dims, std::nullopt);
+        const auto& excluded = std::get<Excluded>(next.built.result);
+        proposals_.record({next.problem, excluded.dims});
+        runner_.send(next.problem, excluded);
+        proposals_.tell({next.problem, excluded.dims}, std::nullopt);
       }
-      planner::add_to_plan(*plan_, std::move(built));
+      planner::add_to_plan(plan, std::move(next.built));
       ++fed_;
     }
-  }
-
-  void note_outcome(const Config& config, search::Outcome time_ms) {
-    proposals_.tell(config, time_ms);
-    ++answered_;
-    if (time_ms) best_ms_ = std::min(*time_ms, best_ms_.value_or(*time_ms));
   }
 
   void take_message(const std::optional<feed::FromRunner>& message) {
     if (!message) {
       runner_gone_ = true;
+    } else if (const auto* about = std::get_if<feed::About>(&*message)) {
+      heard_about_ = about->problem;
     } else if (const auto* verdict = std::get_if<Verdict>(&*message)) {
       runner_accepted_ = true;
-      note_outcome(verdict->dims,
-                   can_win(*verdict) && verdict->summary ? std::optional(verdict->summary->median_ms) : std::nullopt);
+      const search::Outcome time_ms = outcome_of(*verdict);
+      proposals_.tell({heard_about_, verdict->dims}, time_ms);
+      if (time_ms && !is_sweep()) best_ms_ = std::min(*time_ms, best_ms_.value_or(*time_ms));
     } else {
       device_ = std::get<feed::DeviceReady>(*message).device;
       log::debug("the device is {}", device_->name);
@@ -160,7 +160,8 @@ class Session {
   void take_events() {
     for (Event& event : inbox_.take()) {
       if (auto* finished = std::get_if<Finished>(&event)) {
-        finished_.emplace(finished->turn, std::move(finished->built));
+        const std::uint64_t turn = finished->turn;
+        finished_.emplace(turn, std::move(*finished));
       } else {
         take_message(std::get<std::optional<feed::FromRunner>>(event));
       }
@@ -170,17 +171,18 @@ class Session {
   /// Waits briefly for news, and keeps the progress line and plan.json up to date.
   void attend() {
     take_events();
-    if (!plan_ || !progress_) return;
-    progress_->show_measured(std::min(answered_, fed_), best_ms_.value_or(0), !planner_ && answered_ >= fed_);
+    if (!progress_) return;
+    const std::uint64_t answered = proposals_.answered();
+    progress_->show_measured(std::min(answered, fed_), best_ms_.value_or(0), !planner_ && answered >= fed_);
 
     const Clock::time_point now = Clock::now();
     if (!runner_accepted_ || runner_stopped_ || saved_ == fed_ || (planner_ && now < next_save_)) return;
-    save_plan(*plan_);
+    save_plans();
     next_save_ = Clock::now() + std::max<Clock::duration>(std::chrono::seconds(2), 20 * (Clock::now() - now));
   }
 
-  void save_plan(const Plan& plan) {
-    if (saved_ != fed_) folder_.write(plan);
+  void save_plans() {
+    if (saved_ != fed_) folder_.write(spec::sweep_plan_of(problems_), plans_);
     saved_ = fed_;
   }
 
@@ -197,9 +199,9 @@ class Session {
     progress_.reset();
     const ExitCode code = runner_.wait();
     log::debug("the runner has ended");
-    if (plan_ && (runner_accepted_ || code == ExitCode::kDone || code == ExitCode::kNo)) {
-      save_plan(*plan_);
-      folder_.remove_stale_files(*plan_);
+    if (!plans_.empty() && (runner_accepted_ || code == ExitCode::kDone || code == ExitCode::kNo)) {
+      save_plans();
+      folder_.remove_stale_files(plans_);
     }
     if (code == ExitCode::kMachine && !device_) {
       log::info(
@@ -209,26 +211,25 @@ class Session {
     return code;
   }
 
-  const spec::Settled& settled_;
+  const spec::Problems& problems_;
   const Options& options_;
-  Budget budget_{options_.run.budget_s, options_.began};
+  Budget budget_ = Budget(options_.run.budget_s, options_.began).for_problems(problems_.size());
   planner::Inbox<Event> inbox_;
   planner::OutputFolder folder_;
   RunnerLink runner_;
   Proposals proposals_;
   std::optional<planner::Planner> planner_;
   std::optional<Progress> progress_;
-  std::optional<Plan> plan_;  ///< What the runner has been sent.
+  std::vector<Plan> plans_;  ///< What the runner has been sent, by problem.
   std::optional<DeviceInfo> device_;
-  std::map<std::uint64_t, planner::Built> finished_;  ///< By turn, until they are fed.
+  std::map<std::uint64_t, Finished> finished_;  ///< By turn, until they are fed.
 
   std::uint64_t proposed_ = 0;
   std::uint64_t fed_ = 0;
-  std::uint64_t answered_ = 0;
+  std::size_t heard_about_ = 0;
   std::optional<std::uint64_t> saved_;  ///< How many of the fed are in plan.json.
   std::optional<double> best_ms_;
   Clock::time_point next_save_;
-  bool all_proposed_ = false;
   bool runner_accepted_ = false;  ///< It has answered, so it does not refuse the output file.
   bool runner_stopped_ = false;
   bool runner_gone_ = false;
@@ -236,6 +237,6 @@ class Session {
 
 }  // namespace
 
-ExitCode tune(const spec::Settled& settled, const Options& options) { return Session(settled, options).run(); }
+ExitCode tune(const spec::Problems& problems, const Options& options) { return Session(problems, options).run(); }
 
 }  // namespace ptxtune::tune

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "base/files.hpp"
+#include "formats/kept_code.hpp"
+#include "input/text_file.hpp"
 #include "protocol/sampling_rules.hpp"
 #include "worker/audit.hpp"
 #include "worker/outputs.hpp"
@@ -23,16 +26,16 @@ double fastest(const std::vector<double>& times) { return *std::min_element(time
 
 }  // namespace
 
-Bench::Bench(Setup setup, const Equipment& equipment)
+Bench::Bench(Setup setup, const Equipment& equipment, Memory::MakeRoom make_room)
     : with_(equipment),
       plan_(std::move(setup.plan)),
       folder_(setup.folder),
       sizes_(plan_.sizes, setup.free_bytes, with_.device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)),
       modules_(folder_, with_.cache),
-      memory_(with_.stream, with_.inspector, folder_, sizes_),
-      timer_(with_.stream, with_.device, memory_, with_.heartbeat, plan_.measure),
+      memory_(with_.stream, with_.inspector, folder_, sizes_, std::move(make_room)),
+      timer_(with_.stream, with_.hold, with_.device, memory_, with_.heartbeat, plan_.measure),
       tools_{with_.stream, with_.inspector, with_.heartbeat, memory_, timer_},
-      examiner_(plan_, folder_, sizes_, tools_) {}
+      examiner_(plan_, setup.problem, folder_, sizes_, tools_) {}
 
 Verdict Bench::run(const Job& job) {
   Verdict verdict{.id = job.candidate.id, .dims = job.candidate.dims, .status = Status::kOk};
@@ -68,6 +71,7 @@ Pipeline Bench::load(const Candidate& candidate, Modules& modules) {
 }
 
 void Bench::attempt(const Job& job, Verdict& verdict) {
+  if (job.kind == Job::Kind::kKeepCode) return keep_code(job);
   if (job.kind == Job::Kind::kMeasure) {
     timer_.forget_batches();
     examiner_.release_other_bases();
@@ -79,6 +83,8 @@ void Bench::attempt(const Job& job, Verdict& verdict) {
   Pipeline pipeline =
       load(job.candidate, job.kind == Job::Kind::kReference && job.basis != Basis::kPlanned ? fresh : modules_);
   verdict.resources = pipeline.resources();
+  verdict.code = pipeline.code();
+  if (pipeline.has_unfit_cubin()) verdict.cautions.insert(Caution::kCubinUnfit);
   const Subject subject{job.candidate, pipeline, verdict};
   switch (job.kind) {
     case Job::Kind::kReference:
@@ -89,10 +95,21 @@ void Bench::attempt(const Job& job, Verdict& verdict) {
       return take_turn(job, pipeline, verdict);
     case Job::Kind::kAudit:
       return audit(job, pipeline, verdict);
+    case Job::Kind::kKeepCode:
+      return;
     case Job::Kind::kRecheck:
       on_wrong_result_say(kOnALaterRun, [&] { examiner_.check(subject, {Poison::kSecond, Poison::kFirst}); });
       with_.heartbeat.begin(Activity::kCopying, 10 * setup_timeout_s());
       if (!job.save_folder.empty()) save_outputs(plan_, job.candidate, with_.stream, memory_, job.save_folder);
+  }
+}
+
+void Bench::keep_code(const Job& job) {
+  for (const Launch& launch : job.candidate.launches) {
+    if (modules_.get(launch).code == Code::kCubin) continue;
+    const std::string ptx = read_code(folder_.resolve(launch.ptx), kMaxJsonBytes);
+    const std::string image = with_.cache.image(ptx);
+    if (image != ptx) write_file(kept_cubin(job.save_folder, ptx, with_.info), image);
   }
 }
 

@@ -10,8 +10,10 @@ namespace ptxtune::worker {
 /// What a worker has before it knows a plan.
 struct Equipment {
   const driver::Device& device;
+  const DeviceInfo& info;
   const CubinCache& cache;
   driver::Stream& stream;
+  Hold& hold;
   Inspector& inspector;
   GpuMonitor& monitor;
   Heartbeat& heartbeat;
@@ -20,8 +22,10 @@ struct Equipment {
 /// Does the jobs of one plan.
 class Bench {
  public:
-  Bench(Setup setup, const Equipment& equipment);
+  Bench(Setup setup, const Equipment& equipment, Memory::MakeRoom make_room);
 
+  /// Comes before run() when another bench has had the last job.
+  void resume() { memory_.unseal(); }
   /// A candidate's failure is its verdict. After a `fault` the process is of no further use.
   Verdict run(const Job& job);
 
@@ -33,6 +37,7 @@ class Bench {
   void measure(const Job& job, Pipeline& pipeline, Verdict& verdict);
   void sample_fixed(const Job& job, Pipeline& pipeline, Verdict& verdict, double run_ms);
   void sample_briefly(const Job& job, Pipeline& pipeline, Verdict& verdict, double run_ms);
+  void keep_code(const Job& job);
   void take_turn(const Job& job, Pipeline& pipeline, Verdict& verdict);
 
   /// Returns a better estimate of a run's time than the first run gives.

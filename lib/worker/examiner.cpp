@@ -8,11 +8,12 @@
 
 namespace ptxtune::worker {
 
-Examiner::Examiner(const Plan& plan, const PlanFolder& folder, const Sizes& sizes, const Tools& tools)
+Examiner::Examiner(const Plan& plan, std::size_t problem, const PlanFolder& folder, const Sizes& sizes,
+                   const Tools& tools)
     : plan_(plan),
       sizes_(sizes),
       with_(tools),
-      expectations_(plan.checks, folder, tools.stream, tools.inspector, tools.memory, kReferenceFd),
+      expectations_(plan.checks, folder, tools.stream, tools.inspector, tools.memory, problem),
       checker_(plan.checks, expectations_, tools.stream, tools.inspector, tools.memory) {}
 
 void Examiner::bind(const Candidate& candidate, Basis basis) {

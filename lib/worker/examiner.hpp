@@ -34,7 +34,7 @@ class Examiner {
     Timer& timer;
   };
 
-  Examiner(const Plan& plan, const PlanFolder& folder, const Sizes& sizes, const Tools& tools);
+  Examiner(const Plan& plan, std::size_t problem, const PlanFolder& folder, const Sizes& sizes, const Tools& tools);
 
   /// Gives the buffers the candidate's definitions and the inputs of `basis`. Runs are judged on it from here on.
   void bind(const Candidate& candidate, Basis basis);

@@ -27,13 +27,13 @@ bool is_tolerable(const Deviation& deviation, const Tolerance& tolerance, std::u
 }
 
 Expectations::Expectations(const std::vector<Check>& checks, const PlanFolder& folder, driver::Stream& stream,
-                           Inspector& inspector, Memory& memory, int reference_fd)
+                           Inspector& inspector, Memory& memory, std::size_t problem)
     : checks_(checks),
       folder_(folder),
       inspector_(inspector),
       memory_(memory),
       readback_(stream, memory),
-      store_(reference_fd, checks.size()) {}
+      store_(kReferenceFd, problem, checks.size()) {}
 
 bool Expectations::covers(std::size_t check, Basis basis) const {
   if (basis == Basis::kPlanned || needs_reference(checks_[check])) return true;

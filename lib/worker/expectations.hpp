@@ -29,7 +29,7 @@ bool is_tolerable(const Deviation& deviation, const Tolerance& tolerance, std::u
 class Expectations {
  public:
   Expectations(const std::vector<Check>& checks, const PlanFolder& folder, driver::Stream& stream, Inspector& inspector,
-               Memory& memory, int reference_fd);
+               Memory& memory, std::size_t problem);
 
   /// False when nothing says what the check should find on that basis.
   [[nodiscard]] bool covers(std::size_t check, Basis basis) const;

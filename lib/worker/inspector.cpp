@@ -24,6 +24,7 @@ constexpr const char* kRunnerPtx =
 
 abi::Number number_of(ElementType type) {
   if (type == ElementType::kBF16) return abi::Number::kBrainFloat;
+  if (type == ElementType::kF8E4M3) return abi::Number::kE4M3;
   if (is_float(type)) return abi::Number::kFloat;
   return is_signed_integer(type) ? abi::Number::kSigned : abi::Number::kUnsigned;
 }

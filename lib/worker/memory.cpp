@@ -1,9 +1,10 @@
 #include "worker/memory.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <array>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "driver/device.hpp"
 #include "formats/data.hpp"
 #include "formats/input_sets.hpp"
@@ -58,7 +59,7 @@ Memory::Block Memory::allocate(const std::string& what, std::uint64_t bytes) {
     if (error.code() != CUDA_ERROR_OUT_OF_MEMORY) throw;
     std::size_t freed = 0;
     for (auto& [name, slot] : slots_) freed += std::exchange(slot.earlier, {}).size();
-    if (freed > 0) return allocate(what, bytes);
+    if (make_room_() || freed > 0) return allocate(what, bytes);
     throw Rejection(Status::kOverLimit, "{} needs {} bytes of device memory, and {} are free", what, bytes,
                     driver::Device::free_bytes());
   }
@@ -85,6 +86,7 @@ void Memory::bind(const std::vector<Buffer>& buffers) {
     if (slots_.contains(buffer.name)) continue;
     Block block = allocate(fmt::format("buffer '{}'", buffer.name), wanted[buffer.name]);
     slots_[buffer.name].block = std::move(block);
+    descriptors_.forget(buffer.name);
   }
   for (const Buffer& buffer : buffers) initialise(slots_[buffer.name], buffer);
   bound_ = buffers;
@@ -139,6 +141,7 @@ void Memory::initialise(Slot& slot, const Buffer& definition) {
   slot.definition = definition;
   slot.patched_record = std::move(record_bytes);
   slot.initialised = true;
+  descriptors_.refresh(definition.name);
 }
 
 Column Memory::column(const std::string& buffer) const {
@@ -160,15 +163,17 @@ void Memory::release_constants(std::string_view start) {
   if (std::erase_if(constants_, [&](const auto& entry) { return entry.first.starts_with(start); }) > 0) sealed_ = false;
 }
 
-std::string Memory::patched(const Record& record) const {
+std::string Memory::patched(const Record& record) {
   std::string bytes = record.bytes;
   for (const Patch& patch : record.patches) {
-    const ElementType type = patch.buffer.empty() ? patch.type : ElementType::kU64;
-    const Bits value = sizes_.bits(patch.value, type) + (patch.buffer.empty() ? 0 : column(patch.buffer).span.address);
-    if (patch.offset > bytes.size() || size_of(type) > bytes.size() - patch.offset) {
+    if (patch.offset > bytes.size() || patch.size() > bytes.size() - patch.offset) {
       throw InputError("a patch at byte {} lies outside its record of {} bytes", patch.offset, bytes.size());
     }
-    std::memcpy(bytes.data() + patch.offset, &value, size_of(type));
+    const driver::Span target = patch.buffer.empty() ? driver::Span{} : column(patch.buffer).span;
+    const Bits value = sizes_.bits(patch.value, patch.buffer.empty() ? patch.type : ElementType::kU64);
+    const std::string written = patch.has_descriptor() ? descriptors_.bytes(patch, target, value)
+                                                       : std::string(bytes_of(std::array{target.address + value}));
+    bytes.replace(patch.offset, patch.size(), written, 0, patch.size());
   }
   return bytes;
 }

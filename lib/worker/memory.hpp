@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "formats/plan_files.hpp"
+#include "worker/descriptors.hpp"
 #include "worker/inspector.hpp"
 #include "worker/sizes.hpp"
 
@@ -17,8 +18,11 @@ namespace ptxtune::worker {
 /// as long as the candidates define it alike.
 class Memory {
  public:
-  Memory(driver::Stream& stream, Inspector& inspector, const PlanFolder& folder, const Sizes& sizes)
-      : stream_(stream), inspector_(inspector), folder_(folder), sizes_(sizes) {}
+  /// Frees device memory that is held elsewhere; false when there is none.
+  using MakeRoom = std::function<bool()>;
+
+  Memory(driver::Stream& stream, Inspector& inspector, const PlanFolder& folder, const Sizes& sizes, MakeRoom make_room)
+      : stream_(stream), inspector_(inspector), folder_(folder), sizes_(sizes), make_room_(std::move(make_room)) {}
 
   /// Makes these the buffers. Throws an `over_limit` Rejection when they do not fit.
   void bind(const std::vector<Buffer>& buffers);
@@ -32,7 +36,8 @@ class Memory {
   /// Frees the constants whose `what` starts so.
   void release_constants(std::string_view start);
 
-  [[nodiscard]] std::string patched(const Record& record) const;
+  /// Throws a Rejection for a descriptor that cannot be made.
+  [[nodiscard]] std::string patched(const Record& record);
 
   /// True when restore() has work to do, so that runs cannot follow each other directly.
   [[nodiscard]] bool needs_restore() const;
@@ -43,6 +48,8 @@ class Memory {
 
   /// Notes what the read-only buffers hold, if any is new. Call it before a run.
   void seal();
+  /// Call it when the inspector has watched other buffers meanwhile.
+  void unseal() { sealed_ = false; }
   /// Finds the read-only buffers and guard bands that have changed, and says how. The next bind() makes them anew.
   std::vector<std::string> repair();
   /// Throws a `wrong_result` Rejection when repair() finds anything.
@@ -77,8 +84,10 @@ class Memory {
   Inspector& inspector_;
   const PlanFolder& folder_;
   const Sizes& sizes_;
+  MakeRoom make_room_;
   std::map<std::string, Slot> slots_;
   std::map<std::string, Block> constants_;
+  Descriptors descriptors_{stream_};
   std::optional<std::vector<Buffer>> bound_;
   std::uint64_t epoch_ = 0;
   std::uint64_t allocations_ = 0;

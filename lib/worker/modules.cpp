@@ -1,6 +1,12 @@
 #include "worker/modules.hpp"
 
+#include <elf.h>
+
+#include <cstring>
+
 #include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/log.hpp"
 #include "driver/device.hpp"
 #include "input/text_file.hpp"
 #include "worker/rejection.hpp"
@@ -28,6 +34,32 @@ driver::Module load_or_reject(const CubinCache& cache, const std::string& path, 
   }
 }
 
+/// The driver is told no length, and would read past the end of a file that is cut short.
+bool is_whole_elf(const std::string& bytes) {
+  Elf64_Ehdr header{};
+  if (bytes.size() < sizeof header || !bytes.starts_with(ELFMAG)) return false;
+  std::memcpy(&header, bytes.data(), sizeof header);
+  const auto holds = [&](std::uint64_t start, std::uint64_t count, std::uint64_t each) {
+    return start <= bytes.size() && count * each <= bytes.size() - start;
+  };
+  return header.e_ident[EI_CLASS] != ELFCLASS64 || (holds(header.e_shoff, header.e_shnum, header.e_shentsize) &&
+                                                    holds(header.e_phoff, header.e_phnum, header.e_phentsize));
+}
+
+/// Null when it is for another GPU or a newer driver.
+driver::Module load_if_it_fits(const fs::path& file) {
+  const std::string cubin = read_file(file);
+  if (!is_whole_elf(cubin))
+    throw InputError("{} is not a cubin, or is cut short; plan again", file.filename().string());
+  try {
+    return driver::load_module(cubin);
+  } catch (const driver::CudaError& error) {
+    if (error.code() == CUDA_ERROR_OUT_OF_MEMORY) throw;
+    log::debug("{}: {}", file.string(), error.what());
+    return nullptr;
+  }
+}
+
 }  // namespace
 
 std::vector<driver::Span> Modules::variables() const {
@@ -40,13 +72,16 @@ std::vector<driver::Span> Modules::variables() const {
   return spans;
 }
 
-const LoadedModule& Modules::get(const std::string& path) {
-  if (const auto found = loaded_.find(path); found != loaded_.end()) return found->second;
+const LoadedModule& Modules::get(const Launch& launch) {
+  const std::pair key{launch.ptx, launch.cubin};
+  if (const auto found = loaded_.find(key); found != loaded_.end()) return found->second;
   try {
-    const std::string text = read_code(folder_.resolve(path), kMaxJsonBytes);
-    driver::Module module = load_or_reject(cache_, path, text);
-    ptx::Signatures signatures = ptx::read_signatures(text, path);
-    return loaded_[path] = {std::move(module), std::move(signatures)};
+    const std::string text = read_code(folder_.resolve(launch.ptx), kMaxJsonBytes);
+    driver::Module module = launch.cubin.empty() ? nullptr : load_if_it_fits(folder_.resolve(launch.cubin));
+    const Code code = module ? Code::kCubin : Code::kPtx;
+    if (!module) module = load_or_reject(cache_, launch.ptx, text);
+    ptx::Signatures signatures = ptx::read_signatures(text, launch.ptx);
+    return loaded_[key] = {std::move(module), std::move(signatures), code};
   } catch (const InputError& error) {
     throw Rejection(Status::kCompileError, "{}", error.what());
   }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "driver/function.hpp"
@@ -15,15 +16,17 @@ namespace ptxtune::worker {
 struct LoadedModule {
   driver::Module module;
   ptx::Signatures signatures;
+  Code code = Code::kPtx;
 };
 
-/// The plan's PTX files, each loaded once.
+/// The plan's code, each file loaded once.
 class Modules {
  public:
   Modules(const PlanFolder& folder, const CubinCache& cache) : folder_(folder), cache_(cache) {}
 
-  /// Throws a Rejection for bad PTX, and MachineError when the driver is too old for it.
-  const LoadedModule& get(const std::string& path);
+  /// The launch's cubin if it has one that this GPU takes, else its PTX. Throws a Rejection for bad PTX, and
+  /// MachineError when the driver is too old for it.
+  const LoadedModule& get(const Launch& launch);
   /// The `__device__` variables of all that are loaded.
   [[nodiscard]] std::vector<driver::Span> variables() const;
 
@@ -33,7 +36,7 @@ class Modules {
  private:
   const PlanFolder& folder_;
   const CubinCache& cache_;
-  std::map<std::string, LoadedModule> loaded_;
+  std::map<std::pair<std::string, std::string>, LoadedModule> loaded_;  ///< By PTX and cubin.
 };
 
 }  // namespace ptxtune::worker

@@ -11,7 +11,7 @@ namespace {
 
 std::string low_bytes(Bits bits, std::size_t count) { return {reinterpret_cast<const char*>(&bits), count}; }
 
-std::string argument_bytes(const Arg& arg, const Memory& memory, const Sizes& sizes) {
+std::string argument_bytes(const Arg& arg, Memory& memory, const Sizes& sizes) {
   if (const auto* scalar = std::get_if<ScalarArg>(&arg)) return low_bytes(scalar->value, size_of(scalar->type));
   if (const auto* size = std::get_if<SizeArg>(&arg)) {
     return low_bytes(sizes.bits(size->value, size->type), size_of(size->type));
@@ -34,17 +34,19 @@ const ptx::EntrySignature& entry_of(const Launch& launch, const ptx::Signatures&
 
 }  // namespace
 
-Pipeline::Pipeline(const Candidate& candidate, const driver::Device& device, Modules& modules, const Memory& memory,
+Pipeline::Pipeline(const Candidate& candidate, const driver::Device& device, Modules& modules, Memory& memory,
                    const Sizes& sizes)
     : id_(candidate.id) {
   for (const Launch& launch : candidate.launches) {
-    const LoadedModule& loaded = modules.get(launch.ptx);
+    const LoadedModule& loaded = modules.get(launch);
+    code_ = steps_.empty() || code_ == loaded.code ? loaded.code : Code::kMixed;
+    has_unfit_cubin_ |= !launch.cubin.empty() && loaded.code != Code::kCubin;
     const ptx::EntrySignature& entry = entry_of(launch, loaded.signatures);
     if (const auto mismatch = argument_mismatch(launch, entry)) {
       throw Rejection(Status::kLaunchError, "{}", *mismatch);
     }
     Step& step = steps_.emplace_back(Step{.function = driver::Function(loaded.module, entry.name)});
-    const FittedShape fitted = fit_shape(launch, step.function, device);
+    const FittedShape fitted = fit_shape(launch, step.function, device, sizes);
     step.shape = fitted.shape;
     if (launch.timed) {
       ++timed_steps_;
@@ -59,7 +61,7 @@ Pipeline::Pipeline(const Candidate& candidate, const driver::Device& device, Mod
   }
 }
 
-void Pipeline::add_symbols(const Launch& launch, const LoadedModule& loaded, const Memory& memory, const Sizes& sizes) {
+void Pipeline::add_symbols(const Launch& launch, const LoadedModule& loaded, Memory& memory, const Sizes& sizes) {
   for (const Symbol& symbol : launch.symbols) {
     const auto variable = driver::find_variable(loaded.module, symbol.name);
     if (!variable) throw Rejection(Status::kLaunchError, "{} has no symbol '{}'", launch.ptx, symbol.name);

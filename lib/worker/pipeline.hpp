@@ -16,7 +16,7 @@ namespace ptxtune::worker {
 class Pipeline {
  public:
   /// Throws a Rejection when a launch cannot work: bad PTX, arguments that do not fit, a limit of the device.
-  Pipeline(const Candidate& candidate, const driver::Device& device, Modules& modules, const Memory& memory,
+  Pipeline(const Candidate& candidate, const driver::Device& device, Modules& modules, Memory& memory,
            const Sizes& sizes);
 
   /// Sets the modules' variables. Buffers must hold their initial contents.
@@ -34,6 +34,12 @@ class Pipeline {
   /// Launches and fills in one run.
   [[nodiscard]] std::size_t operations() const;
   [[nodiscard]] const Resources& resources() const { return resources_; }
+  [[nodiscard]] Code code() const { return code_; }
+  [[nodiscard]] bool has_unfit_cubin() const { return has_unfit_cubin_; }
+  /// True when this step may start before the one before it ends, unless an event is put between them.
+  [[nodiscard]] bool overlaps_previous(std::size_t index) const {
+    return index < timed_steps_ && steps_[index].shape.programmatic;
+  }
 
  private:
   struct Step {
@@ -48,7 +54,7 @@ class Pipeline {
     driver::Span source;  ///< Instead of `bytes`.
   };
 
-  void add_symbols(const Launch& launch, const LoadedModule& loaded, const Memory& memory, const Sizes& sizes);
+  void add_symbols(const Launch& launch, const LoadedModule& loaded, Memory& memory, const Sizes& sizes);
 
   std::string id_;
   std::vector<Step> steps_;
@@ -56,6 +62,8 @@ class Pipeline {
   std::vector<Assignment> symbols_;
   std::vector<void*> parameters_;
   Resources resources_{.occupancy = 1};
+  Code code_ = Code::kPtx;
+  bool has_unfit_cubin_ = false;
 };
 
 }  // namespace ptxtune::worker

@@ -18,7 +18,8 @@ enum class Poison {
 
 /// Every poison repeats one byte, so that filling the largest scratch is one memset.
 inline std::uint8_t poison_byte(Poison poison, ElementType type) {
-  const bool is_half = type == ElementType::kF16;
+  const bool is_half = type == ElementType::kF16 || type == ElementType::kF8E5M2;
+  if (poison == Poison::kHigh && type == ElementType::kF8E4M3) return 0x7e;
   if (poison == Poison::kHigh) return is_half ? 0x7b : is_float(type) || is_signed_integer(type) ? 0x7f : 0xff;
   if (poison == Poison::kLow) return is_half ? 0xfb : is_float(type) ? 0xfe : is_signed_integer(type) ? 0x80 : 0;
   return poison == Poison::kFirst ? 0xff : 0x5a;

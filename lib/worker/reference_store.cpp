@@ -2,29 +2,39 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "formats/sweep.hpp"
 
 namespace ptxtune::worker {
 
 std::uint64_t ReferenceStore::place_of(Basis basis, std::size_t check) const {
-  return (static_cast<std::size_t>(basis) * checks_ + check) * sizeof(Entry);
+  std::uint64_t table = 0;
+  std::memcpy(&table, read_at(problem_ * sizeof table, sizeof table).data(), sizeof table);
+  return table + (static_cast<std::size_t>(basis) * checks_ + check) * sizeof(Entry);
+}
+
+std::uint64_t ReferenceStore::append(std::string_view bytes) const {
+  const auto end = std::max<std::uint64_t>(::lseek(fd_, 0, SEEK_END), kMaxProblems * sizeof(std::uint64_t));
+  write_at(end, bytes);
+  return end;
 }
 
 void ReferenceStore::clear() const {
-  if (::ftruncate(fd_, 0) != 0) throw MachineError("cannot drop the reference's outputs: {}", std::strerror(errno));
-  write_at(0, std::string(place_of(Basis::kPeer, checks_), '\0'));
+  constexpr std::size_t kBases = static_cast<std::size_t>(Basis::kPeer) + 1;
+  const std::uint64_t table = append(std::string(kBases * checks_ * sizeof(Entry), '\0'));
+  write_at(problem_ * sizeof table, bytes_of(std::array{table}));
 }
 
 void ReferenceStore::put(Basis basis, std::size_t check, Entry entry, std::string_view values) const {
   if (!values.empty()) {
-    entry.offset = static_cast<std::uint64_t>(::lseek(fd_, 0, SEEK_END));
+    entry.offset = append(values);
     entry.bytes = values.size();
-    write_at(entry.offset, values);
   }
   write_at(place_of(basis, check), bytes_of(std::array{entry}));
 }

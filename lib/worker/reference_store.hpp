@@ -10,7 +10,7 @@
 namespace ptxtune::worker {
 
 /// What the reference gave for each check on each basis, in a file that the supervisor holds, so that it outlives the
-/// worker. The file is a table of entries, and then the values.
+/// worker. The file begins with the place of each problem's table of entries; tables and values are appended.
 class ReferenceStore {
  public:
   struct Entry {
@@ -22,7 +22,7 @@ class ReferenceStore {
     std::uint64_t bytes = 0;
   };
 
-  ReferenceStore(int fd, std::size_t checks) : fd_(fd), checks_(checks) {}
+  ReferenceStore(int fd, std::size_t problem, std::size_t checks) : fd_(fd), problem_(problem), checks_(checks) {}
 
   /// Makes every entry zeros. Comes before the first put().
   void clear() const;
@@ -33,10 +33,13 @@ class ReferenceStore {
 
  private:
   [[nodiscard]] std::uint64_t place_of(Basis basis, std::size_t check) const;
+  /// Returns their place.
+  [[nodiscard]] std::uint64_t append(std::string_view bytes) const;
   void write_at(std::uint64_t offset, std::string_view bytes) const;
   [[nodiscard]] std::string read_at(std::uint64_t offset, std::uint64_t count) const;
 
   int fd_;
+  std::size_t problem_;
   std::size_t checks_;
 };
 

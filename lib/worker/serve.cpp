@@ -7,10 +7,11 @@
 #include <optional>
 #include <thread>
 
+#include "base/allocator.hpp"
 #include "base/channel.hpp"
 #include "base/log.hpp"
 #include "worker/assembler.hpp"
-#include "worker/bench.hpp"
+#include "worker/benches.hpp"
 
 namespace ptxtune::worker {
 namespace {
@@ -56,18 +57,18 @@ DeviceInfo describe_device(const driver::Device& device, std::uint32_t ordinal) 
 
 void answer_requests(Line& line, const Equipment& equipment) {
   Assembler assembler(equipment.device, equipment.cache, [&](const std::string& path) { line.send(Assembled{path}); });
-  std::optional<Bench> bench;
+  Benches benches(equipment);
   while (const auto message = line.receive()) {
     Request request = decode_request(*message);
     if (auto* setup = std::get_if<Setup>(&request)) {
-      bench.emplace(std::move(*setup), equipment);
+      benches.add(std::move(*setup));
     } else if (auto* assemble = std::get_if<Assemble>(&request)) {
       assembler.add(std::move(assemble->path));
     } else if (const auto* warm_up = std::get_if<WarmUp>(&request)) {
       equipment.monitor.warm_up(warm_up->seconds);
       line.send(Outcome{{.id = "warm-up", .status = Status::kOk}});
     } else {
-      line.send(Outcome{bench.value().run(std::get<Job>(request))});
+      line.send(Outcome{benches.run(std::get<Job>(request))});
     }
   }
 }
@@ -96,7 +97,8 @@ void open_and_answer(Line& line, std::uint32_t ordinal, const std::filesystem::p
   GpuMonitor monitor(nvml, inspector);
   line.send(Ready{info, driver::Device::free_bytes()});
   log::debug("worker: ready");
-  answer_requests(line, {device, cache, stream, inspector, monitor, heartbeat});
+  Hold hold(stream);
+  answer_requests(line, {device, info, cache, stream, hold, inspector, monitor, heartbeat});
 }
 
 }  // namespace
@@ -106,6 +108,7 @@ ExitCode serve(std::uint32_t ordinal, const std::filesystem::path& cubin_folder)
   for (const int ignored : {SIGINT, SIGTERM, SIGXFSZ}) std::signal(ignored, SIG_IGN);
   // One stream needs one hardware queue; each further one makes the context slower to create.
   ::setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+  keep_freed_memory();
   Line line;
   try {
     open_and_answer(line, ordinal, cubin_folder);

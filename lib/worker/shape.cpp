@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "worker/rejection.hpp"
 
 namespace ptxtune::worker {
@@ -34,27 +35,47 @@ void allow_shared_memory(const Launch& launch, const driver::Function& function,
   }
 }
 
-void allow_cluster(const Dim3& cluster, const driver::Function& function, const driver::Device& device) {
+void require_hopper(const driver::Device& device, std::string_view what) {
   if (device.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) < 9) {
-    throw Rejection(Status::kOverLimit, "clusters need compute capability 9.0 or later");
+    throw Rejection(Status::kOverLimit, "{} need compute capability 9.0 or later", what);
   }
+}
+
+std::uint32_t grid_size(const std::string& formula, const Sizes& sizes) {
+  try {
+    const auto blocks = static_cast<std::uint32_t>(sizes.bits(formula, ElementType::kU32));
+    if (blocks > 0) return blocks;
+  } catch (const InputError& error) {
+    throw Rejection(Status::kOverLimit, "the grid on this GPU: {}", error.what());
+  }
+  throw Rejection(Status::kOverLimit, "the grid's size, {}, is 0 on this GPU", formula);
+}
+
+void allow_cluster(const Dim3& cluster, const driver::Function& function, const driver::Device& device) {
+  require_hopper(device, "clusters");
   if (volume(cluster) > kPortableClusterBlocks) function.set(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
 }
 
 }  // namespace
 
-FittedShape fit_shape(const Launch& launch, const driver::Function& function, const driver::Device& device) {
+FittedShape fit_shape(const Launch& launch, const driver::Function& function, const driver::Device& device,
+                      const Sizes& sizes) {
   require_axes(launch.block, device, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, "the block's size");
   const std::uint32_t registers = function.attribute(CU_FUNC_ATTRIBUTE_NUM_REGS);
   require_within(volume(launch.block), function.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
                  fmt::format("threads in a block of this kernel ({} registers each)", registers));
   allow_shared_memory(launch, function, device);
   if (launch.cluster) allow_cluster(*launch.cluster, function, device);
+  if (launch.programmatic) require_hopper(device, "programmatic dependent launches");
 
   const auto threads = static_cast<std::uint32_t>(volume(launch.block));
   const std::uint32_t resident = function.resident_blocks(threads, launch.shared_bytes);
   const std::uint32_t sm_count = device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-  driver::Shape shape{launch.grid, launch.block, launch.shared_bytes, launch.cooperative, launch.cluster};
+  driver::Shape shape{launch.grid,        launch.block,   launch.shared_bytes,
+                      launch.cooperative, launch.cluster, launch.programmatic};
+  for (std::size_t axis = 0; axis < shape.grid.size(); ++axis) {
+    if (!launch.grid_formulas[axis].empty()) shape.grid[axis] = grid_size(launch.grid_formulas[axis], sizes);
+  }
   if (launch.blocks_per_sm > 0) {
     require_within(1, resident, "co-resident blocks on an SM");
     shape.grid[0] = std::min(launch.blocks_per_sm, resident) * sm_count;

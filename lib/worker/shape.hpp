@@ -3,6 +3,7 @@
 #include "driver/device.hpp"
 #include "driver/function.hpp"
 #include "formats/verdicts.hpp"
+#include "worker/sizes.hpp"
 
 namespace ptxtune::worker {
 
@@ -12,7 +13,8 @@ struct FittedShape {
 };
 
 /// Judges a launch against the limits of this device and this kernel, opts in to what it needs beyond the defaults, and
-/// sizes a co-resident grid. Throws an `over_limit` Rejection with the request and the limit.
-FittedShape fit_shape(const Launch& launch, const driver::Function& function, const driver::Device& device);
+/// sizes a grid that depends on the device. Throws an `over_limit` Rejection with the request and the limit.
+FittedShape fit_shape(const Launch& launch, const driver::Function& function, const driver::Device& device,
+                      const Sizes& sizes);
 
 }  // namespace ptxtune::worker

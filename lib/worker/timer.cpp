@@ -25,9 +25,9 @@ double grace_s(double limit_s) {
 
 }  // namespace
 
-Timer::Timer(driver::Stream& stream, const driver::Device& device, Memory& memory, Heartbeat& heartbeat,
+Timer::Timer(driver::Stream& stream, Hold& hold, const driver::Device& device, Memory& memory, Heartbeat& heartbeat,
              const MeasureSettings& settings)
-    : stream_(stream), memory_(memory), heartbeat_(heartbeat), settings_(settings), hold_(stream) {
+    : stream_(stream), memory_(memory), heartbeat_(heartbeat), settings_(settings), hold_(hold) {
   if (settings.cache == CacheMode::kCold) {
     flush_ = driver::DeviceMemory(2 * std::size_t{std::max(device.attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE), 1U)});
   }
@@ -61,13 +61,16 @@ std::vector<StepObservation> Timer::observe(Pipeline& pipeline) {
     for (std::size_t i = 0; i < steps.size(); ++i) {
       const driver::Tally before = stream_.tally();
       pipeline.queue_step(stream_, i);
-      stream_.record(events_[i + 1]);
       steps[i].tally = stream_.tally() - before;
+      // An event would keep the two apart, and hide a race between them that the timed runs have.
+      if (pipeline.overlaps_previous(i + 1)) continue;
+      stream_.record(events_[i + 1]);
       ++steps[i].event_pairs;
     }
   });
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    steps[i].ms = await(i, i + 1, 0);
+  for (std::size_t i = 0, start = 0; i < steps.size(); ++i) {
+    if (steps[i].event_pairs == 0) continue;
+    steps[i].ms = await(std::exchange(start, i + 1), i + 1, 0);
     ++steps[i].timing_syncs;
   }
   return steps;

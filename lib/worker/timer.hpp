@@ -30,7 +30,7 @@ struct Sampling {
 /// Runs pipelines between CUDA events, every launch under the watchdog's deadline.
 class Timer {
  public:
-  Timer(driver::Stream& stream, const driver::Device& device, Memory& memory, Heartbeat& heartbeat,
+  Timer(driver::Stream& stream, Hold& hold, const driver::Device& device, Memory& memory, Heartbeat& heartbeat,
         const MeasureSettings& settings);
 
   /// One run and its untimed steps, with an event between the launches. Buffers are taken as they are.
@@ -53,7 +53,7 @@ class Timer {
   Memory& memory_;
   Heartbeat& heartbeat_;
   MeasureSettings settings_;
-  Hold hold_;
+  Hold& hold_;
   driver::DeviceMemory flush_;
   std::vector<driver::Event> events_;
   std::map<std::pair<std::string, std::uint32_t>, driver::Graph> graphs_;

@@ -24,7 +24,8 @@ struct Guarded {
   u32 digest;  ///< Not 0: sum its contents too.
 };
 
-enum class Number : u32 { kUnsigned, kSigned, kFloat, kBrainFloat };
+/// A kFloat of one byte is f8e5m2, the top half of an f16.
+enum class Number : u32 { kUnsigned, kSigned, kFloat, kBrainFloat, kE4M3 };
 
 struct Comparison {
   u64 got;  ///< 0 stands for an array of zeros.

@@ -68,9 +68,13 @@ __device__ double number_of(u64 bits, const Comparison& what) {
   if (what.number == Number::kBrainFloat) return __uint_as_float(static_cast<u32>(bits) << 16);
   if (what.width == 8) return __longlong_as_double(static_cast<long long>(bits));
   if (what.width == 4) return __uint_as_float(static_cast<u32>(bits));
+  const bool is_e4m3 = what.number == Number::kE4M3;
+  u64 half = what.width == 2 ? bits : bits << 8;
+  // An f8e4m3 with one more bit of exponent is an f16 of a 256th of its value.
+  if (is_e4m3) half = (bits & 0x7f) == 0x7f ? 0x7fff : (bits & 0x80) << 8 | (bits & 0x7f) << 7;
   float widened;
-  asm("cvt.f32.f16 %0, %1;" : "=f"(widened) : "h"(static_cast<unsigned short>(bits)));
-  return widened;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(widened) : "h"(static_cast<unsigned short>(half)));
+  return is_e4m3 ? 256 * widened : widened;
 }
 
 /// Every lane of the warp calls this, with a value that is not negative.

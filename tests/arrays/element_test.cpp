@@ -37,7 +37,23 @@ TEST(Element, EveryHalfFloatSurvivesADouble) {
   }
 }
 
+TEST(Element, EightBitFloatsHaveTheirRangesAndSurviveADouble) {
+  EXPECT_EQ(to_double(kF8E4M3, 0x7E), 448);
+  EXPECT_EQ(to_double(kF8E4M3, 0x81), -0x1p-9);
+  EXPECT_TRUE(std::isnan(to_double(kF8E4M3, 0x7F)));
+  EXPECT_EQ(to_bits(kF8E4M3, 1.0625), 0x38);
+  EXPECT_EQ(to_bits(kF8E4M3, 1.1875), 0x3A);
+  EXPECT_EQ(to_double(kF8E5M2, 0x7B), 57344);
+  EXPECT_EQ(to_bits(kF8E5M2, 1e6), 0x7C);
+  for (Bits bits = 0; bits <= 0xFF; ++bits) {
+    for (const ElementType type : {kF8E4M3, kF8E5M2}) {
+      ASSERT_TRUE(std::isnan(to_double(type, bits)) || to_bits(type, to_double(type, bits)) == bits) << bits;
+    }
+  }
+}
+
 TEST(Element, IntegersMustFit) {
+  EXPECT_THROW(to_bits(kBool, std::int64_t{2}), InputError);
   EXPECT_EQ(to_bits(kI8, std::int64_t{-128}), 0x80);
   EXPECT_EQ(element_text(kI8, 0x80), "-128");
   EXPECT_EQ(to_bits(kU64, 0x1p63), Bits{1} << 63U);

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "checking/tuned_case.hpp"
+#include "support/tuned_case.hpp"
 
 namespace ptxtune::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "checking/tuned_case.hpp"
+#include "support/tuned_case.hpp"
 
 namespace ptxtune::test {
 namespace {

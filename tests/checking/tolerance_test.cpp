@@ -1,5 +1,5 @@
-#include "checking/tuned_case.hpp"
 #include "formats/data.hpp"
+#include "support/tuned_case.hpp"
 
 namespace ptxtune::test {
 namespace {

@@ -17,7 +17,7 @@ class Compiling : public testing::Test {
  protected:
   Output compile(const std::string& text, Config macros = {}, std::vector<std::string> names = {},
                  const std::vector<std::string>& options = {}) {
-    const Source source = compiler_.read(folder_.write("k.cu", text), options, folder_.path(), "");
+    const Source source = read_source(folder_.write("k.cu", text), options, folder_.path(), "", compiler_.toolkit());
     Variant variant{.macros = std::move(macros), .arch = "sm_80", .names = std::move(names)};
     drop_unused_macros(variant, source);
     return compiler_.compile(source, variant);
@@ -25,7 +25,7 @@ class Compiling : public testing::Test {
 
   test::TempDir folder_;
   test::TempDir cache_;
-  NvrtcCompiler compiler_{find_toolkit(), test::build_dir() / "ptxtune", cache_.path()};
+  NvrtcCompiler compiler_{find_nvrtc(), test::build_dir() / "ptxtune", cache_.path()};
   Child child_;
 };
 
@@ -75,8 +75,8 @@ TEST_F(Compiling, GivesTheSamePtxWithAPrecompiledHeaderAndInAnotherProcess) {
 #include <cstdint>
 namespace { __device__ std::int32_t counter; }
 template <int N> __global__ void k(int* o) { *o = counter += cooperative_groups::this_grid().thread_rank() * N * T; })"),
-                                    {}, "", "", find_toolkit());
-  const NvrtcCompiler uncached(find_toolkit(), test::build_dir() / "ptxtune", "");
+                                    {}, "", "", find_nvrtc());
+  const NvrtcCompiler uncached(find_nvrtc(), test::build_dir() / "ptxtune", "");
   const auto ptx = [&](std::int64_t t) {
     return uncached.compile(source, {{{"T", t}}, "", "sm_80", {"k<T>"}}).ptx_with_lines;
   };
@@ -131,12 +131,38 @@ TEST_F(Compiling, CachesByEverythingThatCounts) {
   EXPECT_TRUE(from_cache(1, 1, "-DX"));
 }
 
-TEST_F(Compiling, NeverCachesAnIncludeThatAMacroNames) {
+TEST_F(Compiling, CachesAnIncludeThatAMacroNamesByTheFilesThatWereRead) {
   const std::string text = "#include HEADER\n__global__ void k(int* o) { *o = kValue; }";
+  folder_.write("a.h", "#include \"b.h\"");
   for (const char* value : {"12345", "54321"}) {
-    folder_.write("a.h", fmt::format("constexpr int kValue = {};", value));
-    EXPECT_THAT(compile(text, {{"HEADER", std::string("\"a.h\"")}}).ptx, HasSubstr(value));
+    folder_.write("b.h", fmt::format("constexpr int kValue = {};", value));
+    for (const bool again : {false, true}) {
+      const Output output = compile(text, {{"HEADER", std::string("\"a.h\"")}});
+      EXPECT_THAT(output.ptx, HasSubstr(value));
+      EXPECT_EQ(output.from_cache, again);
+    }
   }
+}
+
+TEST_F(Compiling, CachesAFailureUntilItsCauseIsGone) {
+  const Config named{{"HEADER", std::string("\"late.h\"")}};
+  for (const bool again : {false, true}) {
+    EXPECT_EQ(compile("static_assert(false);").from_cache, again);
+    EXPECT_EQ(compile("#include \"late.h\"").from_cache, again);
+    EXPECT_FALSE(compile("#include HEADER", named).from_cache);
+  }
+  folder_.write("late.h", "");
+  EXPECT_EQ(compile("#include \"late.h\"").error, std::nullopt);
+  EXPECT_EQ(compile("#include HEADER", named).error, std::nullopt);
+}
+
+TEST_F(Compiling, TellsApartTwoHeadersOfOneNameWithByteOrderMarks) {
+  for (const std::string name : {"a", "b"}) {
+    folder_.write(name + "/all.h", fmt::format("#include \"config.h\"\nconstexpr char {0} = V;", name));
+    folder_.write(name + "/config.h", fmt::format("\xef\xbb\xbf#undef V\n#define V '{}'\n", name));
+  }
+  EXPECT_EQ(compile("#include \"a/all.h\"\n#include \"b/all.h\"\nstatic_assert(a == 'a' && b == 'b');").error,
+            std::nullopt);
 }
 
 TEST_F(Compiling, RefusesABadOption) {
@@ -152,8 +178,8 @@ TEST_F(Compiling, OutlivesACompilerThatCrashesOrHangs) {
   };
   const Request request{.folder = "/", .name = "k.cu", .text = "__global__ void k() {}"};
   const std::chrono::minutes patient(5);
-  EXPECT_THAT(child_.compile(request, {stand_in("crash", "kill -KILL $$"), "", patient}).log, HasSubstr("signal 9"));
-  EXPECT_THAT(child_.compile(request, {stand_in("hang", "exec sleep 30"), "", std::chrono::milliseconds(50)}).log,
+  EXPECT_THAT(child_.compile(request, {stand_in("crash", "kill -KILL $$"), "", {patient}}).log, HasSubstr("signal 9"));
+  EXPECT_THAT(child_.compile(request, {stand_in("hang", "exec sleep 30"), "", {std::chrono::milliseconds(50)}}).log,
               HasSubstr("stopped after 0.05 s"));
   EXPECT_EQ(compile(request.text).error, std::nullopt);
 }

@@ -68,9 +68,11 @@ TEST_F(Features, CooperativeAndClusterLaunchesWork) {
 
 TEST_F(Features, BuffersOfEveryTypeAreComparedByValue) {
   constexpr std::int64_t kLength = 101;
+  // The others cannot count so far; tests/sources has theirs.
+  const Words names(kTypeNames.begin(), std::ranges::find(kTypeNames, "f8e4m3"));
   plan.buffers.clear();
   plan.checks.clear();
-  for (const std::string& name : element_type_names()) {
+  for (const std::string& name : names) {
     const ElementType type = parse_element_type(name).value();
     const Buffer in{"in_" + name, type, kLength, Role::kIn, IotaInit{}};
     folder.write(name + ".npy", npy_header(type, {kLength}) + initial_bytes(in, kLength, PlanFolder(folder.path())));
@@ -82,9 +84,9 @@ TEST_F(Features, BuffersOfEveryTypeAreComparedByValue) {
   // Adding 1 to an element's first byte is the least error there is; adding it to the last is a large one.
   const auto add_copy = [&](const std::string& spoiled, bool last_byte) {
     std::vector<Launch>& steps = add_feature("copies_bytes", {}).launches;
-    steps.resize(element_type_names().size(), steps[0]);
+    steps.resize(names.size(), steps[0]);
     auto step = steps.begin();
-    for (const std::string& name : element_type_names()) {
+    for (const std::string& name : names) {
       const auto size = static_cast<std::int64_t>(size_of(parse_element_type(name).value()));
       const std::int64_t at = name == spoiled ? 100 * size + (last_byte ? size - 1 : 0) : -1;
       step->grid = {1, 1, 1};
@@ -92,7 +94,7 @@ TEST_F(Features, BuffersOfEveryTypeAreComparedByValue) {
     }
   };
   Words expected;
-  for (const std::string& name : element_type_names()) {
+  for (const std::string& name : names) {
     add_copy(name, false);
     add_copy(name, true);
     expected.insert(expected.end(),
@@ -100,9 +102,9 @@ TEST_F(Features, BuffersOfEveryTypeAreComparedByValue) {
   }
   const Outcome outcome = run({"--stopping", "fixed"});
   ASSERT_EQ(outcome.statuses(), expected) << outcome.err;
-  for (std::size_t i = 0; i < element_type_names().size(); ++i) {
-    EXPECT_THAT(outcome[2 * i + 1].detail, AllOf(HasSubstr("'" + element_type_names()[i] + "'"),
-                                                 HasSubstr("index 100:"), HasSubstr("expected 100")));
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    EXPECT_THAT(outcome[2 * i + 1].detail,
+                AllOf(HasSubstr("'" + names[i] + "'"), HasSubstr("index 100:"), HasSubstr("expected 100")));
   }
 }
 

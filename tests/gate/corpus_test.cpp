@@ -92,7 +92,7 @@ TEST(Corpus, FromNvcc) {
 TEST(Corpus, FromNvrtc) {
   const fs::path source = corpus_file("plain.cu");
   const compile::Reply reply =
-      compile::Nvrtc(compile::find_toolkit().library)
+      compile::Nvrtc(compile::find_nvrtc().file)
           .compile({.name = "plain.cu", .text = read_file(source), .options = {"-arch=compute_80"}});
   ASSERT_EQ(reply.outcome, compile::Reply::Outcome::kCompiled) << reply.log;
   expect_labels_hold(source, reply.ptx, 50);

@@ -2,6 +2,7 @@
 #include "formats/serialize.hpp"
 #include "spec/settle.hpp"
 #include "spec/toml_spec.hpp"
+#include "support/first_plan.hpp"
 #include "support/paths.hpp"
 #include "support/programs.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 
 /// What `plan` says of a few configurations of a spec. scripts/benchmark_gate.py judges all of them.
 std::vector<Gate> sampled_gates(const fs::path& spec, int samples) {
-  const spec::Settled settled = spec::settle(spec::read_toml_spec(spec), {});
+  const spec::Settled settled = spec::settle(spec::read_toml_spec(spec), {}).front();
   space::Rng rng(7);
   std::vector<Gate> gates;
   for (int sample = 0; sample < samples; ++sample) {
@@ -22,7 +23,7 @@ std::vector<Gate> sampled_gates(const fs::path& spec, int samples) {
     }
     const Captured run = test::run_ptxtune(arguments);
     EXPECT_EQ(run.status.code, 0) << run.err;
-    gates.push_back(read_plan(folder.path()).candidates.at(0).gate);
+    gates.push_back(test::first_plan(folder.path()).candidates.at(0).gate);
   }
   return gates;
 }

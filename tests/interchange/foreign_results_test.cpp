@@ -58,7 +58,7 @@ TEST(KernelTunerCache, ReadsOldAndNewFailuresAndPythonsNumbers) {
   EXPECT_THAT(statuses_of(run), ElementsAre(Status::kOk, Status::kOk, Status::kLaunchError, Status::kCompileError));
   EXPECT_EQ(run.kernel, "scale");
   EXPECT_EQ(run.device.name, "A100");
-  EXPECT_EQ(run.problem, (Constants{{"problem_size_0", 64}, {"problem_size_1", 32}}));
+  EXPECT_EQ(run.problem, (ProblemValues{{"problem_size_0", 64}, {"problem_size_1", 32}}));
   EXPECT_EQ(config_text(run.candidates[0].dims), "mode=NaN \"} tile=1");
   EXPECT_EQ(config_text(run.candidates[3].dims), "mode=[1,2] tile=8");
   EXPECT_THAT(run.candidates[0].times_ms, ElementsAre(1.5, 2, 2.5));

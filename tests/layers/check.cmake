@@ -6,8 +6,8 @@ set(layers
   "arrays space gate driver compile"
   "formats"
   "spec search protocol"
-  "workloads worker supervisor interchange report cluster"
-  "planner"
+  "workloads worker supervisor interchange report cluster draft"
+  "planner ship"
   "tune")
 
 set(earlier ptx runner)  # Device code, from the ptx/ folder at the top.

@@ -4,6 +4,7 @@
 #include "formats/serialize.hpp"
 #include "spec/settle.hpp"
 #include "spec/toml_spec.hpp"
+#include "support/first_plan.hpp"
 #include "support/paths.hpp"
 #include "support/programs.hpp"
 
@@ -17,7 +18,7 @@ void expect_assembles(const fs::path& spec, const Config& config, const std::str
   for (const auto& [name, value] : config) arguments.push_back(fmt::format("--set={}={}", name, to_string(value)));
   const Captured planned = test::run_ptxtune(arguments);
   ASSERT_EQ(planned.status.code, 0) << planned.err;
-  const Plan plan = read_plan(folder.path());
+  const Plan plan = test::first_plan(folder.path());
   std::set<std::string> files;
   for (const Launch& launch : plan.candidates.at(0).launches) files.insert(launch.ptx);
   for (const std::string& file : files) {
@@ -30,7 +31,7 @@ TEST(ShippedSpecs, PlanAndAssembleForTheOldestAndACurrentArchitecture) {
   int specs = 0;
   for (const auto& entry : fs::directory_iterator(test::source_dir() / "plans")) {
     if (entry.path().extension() != ".toml") continue;
-    const spec::Settled settled = spec::settle(spec::read_toml_spec(entry), {});
+    const spec::Settled settled = spec::settle(spec::read_toml_spec(entry), {}).front();
     space::Rng rng(1);
     expect_assembles(entry, settled.spec.start.value_or(settled.space.config(settled.space.first())), "sm_75");
     expect_assembles(entry, settled.space.config(settled.space.sample(rng)), "sm_90");

@@ -124,5 +124,23 @@ TEST(Replay, TheCommandWritesTheSameBytesForTheSameSeed) {
   EXPECT_TRUE(verdicts.search == (SearchInfo{"model", 50, 4}));
 }
 
+TEST(Replay, FromGuidesTheSearchAndIsNeverReported) {
+  std::string now = "a,b,time_ms\n";
+  std::string before = "B,A,gone,time_ms\n";
+  for (int a = 0; a < 30; ++a) {
+    for (int b = 0; b < 30; ++b) {
+      now += fmt::format("{},{},{}\n", a, b, 100 + (a - 21) * (a - 21) + (b - 8) * (b - 8));
+      before += fmt::format("{},{},1,0.{:04}\n", b, a, 100 + (a - 20) * (a - 20) + (b - 8) * (b - 8));
+    }
+  }
+  const test::TempDir folder;
+  test::run_ptxtune({"tune", "--replay", folder.write("now.csv", now), "--from", folder.write("before.csv", before),
+                     "--from", folder.write("unrelated.csv", kCleanTable), "--evals", "10", "-o", folder / "out"});
+  const Verdicts verdicts = read_verdicts(folder / "out");
+  ASSERT_EQ(verdicts.candidates.size(), 10U);
+  EXPECT_EQ(lines_of(verdicts).front(), "a=20 b=8 101");
+  for (const Verdict& verdict : verdicts.candidates) EXPECT_GE(verdict.summary->median_ms, 100);
+}
+
 }  // namespace
 }  // namespace ptxtune::tune

@@ -1,5 +1,7 @@
 #include "report/text_report.hpp"
 
+#include <cmath>
+
 #include "report/effects.hpp"
 #include "report/escape.hpp"
 #include "report/words.hpp"
@@ -41,8 +43,8 @@ Ranking
   and 1 more
 
 Which dimensions matter
-  dimension  share of variance  best  second best  worst
-  TILE       ████████████ 100%  2     4 (+0.4%)    1 (+300%)
+  dimension  cost of a bad value  best  second best  worst
+  TILE       ████████████ +300%   2     4 (+0.4%)    1 (+300%)
 
 Failures
   count  status   first    cause
@@ -152,9 +154,35 @@ TEST(Effects, FindTheDimensionThatMatters) {
   const std::vector<report::Effect> effects = report::effects_of(report::standings_of(run));
   ASSERT_EQ(effects.size(), 2);
   EXPECT_EQ(effects[0].dimension, "SIZE");
-  EXPECT_NEAR(effects[0].share, 1, 1e-9);
+  EXPECT_NEAR(effects[0].cost(), 4, 1e-9);
   EXPECT_NEAR(effects[0].values.back().best_ms, 4, 1e-9);
-  EXPECT_EQ(effects[1].share, 0);
+  EXPECT_EQ(effects[1].cost(), 1);
+}
+
+TEST(Effects, ADimensionThatCostsMuchOnlyNearTheWinnerStillCounts) {
+  std::vector<Verdict> candidates;
+  for (std::int64_t size = 0; size < 6; ++size) {
+    const double ms = std::pow(4, size);
+    candidates.push_back(timed({{"PAD", true}, {"SIZE", size}}, size == 0 ? ms : 1.1 * ms));
+    candidates.push_back(timed({{"PAD", false}, {"SIZE", size}}, size == 0 ? 1.57 : ms));
+  }
+  EXPECT_THAT(report::text_report(run_of(candidates), {}), HasSubstr("PAD        █░░░░░░░░░░░ +57.0%"));
+}
+
+TEST(TextReport, PutsTheWinnerBesideTheStartAndShowsSpills) {
+  Verdicts run = run_of_times({3, 2, 2.5});
+  run.start = run.candidates[0].id;
+  run.candidates[0].resources = Resources{255, 1024, 96, 0.125};
+  run.candidates[1].resources = Resources{64, 2048, 0, 0.5};
+  EXPECT_THAT(report::text_report(run, {}), testing::AllOf(HasSubstr(R"(
+          TILE      time  speed-up  registers  spills  shared  occupancy
+  start      1  3.000 ms     1.00×        255    96 B  1024 B        12%
+  winner     2  2.000 ms     1.50×         64     0 B  2048 B        50%
+)"),
+                                                           HasSubstr("vs first  spills"), HasSubstr("+50.0%    96 B")));
+  run.candidates[0] = failed(tile(1), Status::kWrongResult, "buffer 'y' differs");
+  EXPECT_THAT(report::text_report(run, {}),
+              HasSubstr("The start, TILE=1, has no time: wrong_result, buffer 'y' differs"));
 }
 
 TEST(Words, TimesHaveFourDigits) {

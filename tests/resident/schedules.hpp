@@ -11,7 +11,7 @@
 namespace ptxtune::resident {
 
 inline WorkloadRequest request_of(const std::string& text, const std::filesystem::path& path = "test.toml") {
-  const spec::Spec spec = spec::parse_toml_spec(text, path);
+  const spec::Spec spec = spec::parse_toml_spec(text, path).front();
   const auto& workload = std::get<spec::WorkloadSpec>(spec.subject);
   return {.table = workload.table,
           .spec_folder = path.parent_path(),

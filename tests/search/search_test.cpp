@@ -3,72 +3,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <algorithm>
-#include <functional>
-#include <set>
-
 #include "base/hash.hpp"
+#include "made_up.hpp"
 #include "support/programs.hpp"
 
 namespace ptxtune::search {
 namespace {
-
-using Objective = std::function<Outcome(const Config&)>;
-
-/// Dimensions A, B and so on, each counting from 0.
-space::Space grid_of(const std::vector<std::int64_t>& sizes, const std::string& constraint = "1") {
-  space::Definition definition{.constraints = {{expr::Expression(constraint), ""}}};
-  for (const std::int64_t size : sizes) {
-    Dimension dimension{{static_cast<char>('A' + definition.dimensions.size())}, {}};
-    for (std::int64_t value = 0; value < size; ++value) dimension.values.emplace_back(value);
-    definition.dimensions.push_back(dimension);
-  }
-  return space::Space(definition);
-}
-
-/// The formula's value, where one of 0 or less is a failure.
-Objective formula(const std::string& text) {
-  return [expression = expr::Expression(text)](const Config& config) {
-    const std::int64_t time = expression.integer({}, config);
-    return time > 0 ? Outcome(time) : std::nullopt;
-  };
-}
-
-Outcome scattered(const Config& config) {
-  const std::uint64_t hash = hash64(config_text(config));
-  return hash % 5 == 0 ? std::nullopt : Outcome(1 + hash % 1000);
-}
-
-/// Keeps `width` proposals pending, and returns them all in order.
-std::vector<Config> run_search(const space::Space& space, const Options& options, const Objective& objective,
-                               std::size_t width = 1) {
-  Search search(space, options);
-  std::vector<Config> tried;
-  for (std::size_t told = 0;; ++told) {
-    for (Config& config : search.ask(width - (tried.size() - told))) tried.push_back(std::move(config));
-    if (told == tried.size()) return tried;
-    search.tell(tried[told], objective(tried[told]));
-  }
-}
-
-std::size_t distinct_legal(const space::Space& space, const std::vector<Config>& configs) {
-  std::set<Config> legal;
-  for (const Config& config : configs)
-    if (space.locate(config)) legal.insert(config);
-  return legal.size();
-}
-
-/// The median over five seeds of the best time found.
-double typical_best(const space::Space& space, Options options, const Objective& objective, std::size_t width) {
-  std::vector<double> bests;
-  for (options.seed = 0; options.seed < 5; ++options.seed) {
-    double& best = bests.emplace_back(1e300);
-    for (const Config& config : run_search(space, options, objective, width))
-      best = std::min(best, objective(config).value_or(best));
-  }
-  std::sort(bests.begin(), bests.end());
-  return bests[2];
-}
 
 class AnyStrategy : public testing::TestWithParam<StrategyKind> {};
 INSTANTIATE_TEST_SUITE_P(Search, AnyStrategy,

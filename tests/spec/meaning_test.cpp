@@ -11,7 +11,7 @@ Config point(std::int64_t a, std::int64_t b) { return {{"A", a}, {"B", b}}; }
 
 TEST(Spec, ReadsTheShippedKernels) {
   const auto count = [](const char* name) {
-    return settle(read_toml_spec(test::source_dir() / "plans" / name), {}).space.count();
+    return settle(read_toml_spec(test::source_dir() / "plans" / name), {}).front().space.count();
   };
   EXPECT_EQ(count("sgemm.toml"), 427U);
   EXPECT_EQ(count("jacobi.toml"), 76U);
@@ -42,7 +42,8 @@ TEST(Spec, TakesAByteOrderMarkAndCrlf) {
   std::string text = "\xEF\xBB\xBF# café\r\n";
   for (const char c : kSmallSpec) text += c == '\n' ? "\r\n"s : std::string{c};
   const test::TempDir folder;
-  EXPECT_EQ(read_toml_spec(folder.write("é s.toml", text)).space.dimensions, SmallSpec().settled().space.dimensions());
+  EXPECT_EQ(read_toml_spec(folder.write("é s.toml", text)).front().space.dimensions,
+            SmallSpec().settled().space.dimensions());
 }
 
 TEST(Spec, EncodesScalars) {
@@ -111,7 +112,8 @@ TEST(Spec, AReferenceKernelInheritsTheLaunch) {
 }
 
 TEST(Spec, AWorkloadNeedsNoKernel) {
-  const Spec spec = parse_toml_spec("[workload]\nkind = \"ifds\"\ninput = \"in\"\nrows = [1, 2]", "there/s.toml");
+  const Spec spec =
+      parse_toml_spec("[workload]\nkind = \"ifds\"\ninput = \"in\"\nrows = [1, 2]", "there/s.toml").front();
   const auto& workload = std::get<WorkloadSpec>(spec.subject);
   EXPECT_EQ(spec.kernel, "ifds");
   EXPECT_EQ(workload.input, "there/in");

@@ -37,6 +37,10 @@ class SmallSpec {
   }
 
   [[nodiscard]] Settled settled(const std::vector<std::string>& assignments = {}) const {
+    return all_settled(assignments).front();
+  }
+
+  [[nodiscard]] std::vector<Settled> all_settled(const std::vector<std::string>& assignments) const {
     const Overrides overrides{parse_settings(assignments)};
     return settle(read_toml_spec(folder.write("s.toml", text_), overrides.settings), overrides);
   }

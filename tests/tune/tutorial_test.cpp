@@ -19,18 +19,39 @@ std::string shell_blocks(const std::string& page) {
   return script;
 }
 
+Captured run_in(const test::TempDir& folder, const std::string& script) {
+  const char* path = std::getenv("PATH");
+  Command command = test::program_command(
+      "ptxtune", {}, {{"PATH", fmt::format("{}:{}", test::build_dir().string(), path ? path : "")}});
+  command.argv = {"bash", "-e", "-c", script};
+  command.folder = folder.path();
+  return run_captured(command);
+}
+
+TEST(Tutorial, TheGuideToExistingKernelsWorksAsWritten) {
+  const std::string page = read_file(test::source_dir() / "docs/guides/existing-kernels.md");
+  std::string script = shell_blocks(page);
+  if (!test::on_real_gpu()) script.insert(script.find("-o out"), "--set rows=2 ");
+  const test::TempDir folder;
+  fs::copy(test::source_dir() / "examples/whole_program", folder.path());
+  const Captured run = run_in(folder, script);
+  ASSERT_EQ(run.status.code, 0) << run.out << run.err;
+  EXPECT_THAT(run.out,
+              testing::AllOf(testing::HasSubstr("6 configurations: 6 ok"), testing::HasSubstr("Against the start")));
+
+  const std::string opening = "```toml\n";
+  const std::size_t shown = page.find(opening) + opening.size();
+  EXPECT_THAT(read_file(folder / "draft.toml"),
+              testing::HasSubstr(page.substr(shown, page.find("```", shown) - shown)));
+}
+
 TEST(Tutorial, WorksAsWritten) {
   std::string script = shell_blocks(read_file(test::source_dir() / "docs/guides/tutorial.md"));
   const std::string size = "n = 4096";
   if (!test::on_real_gpu()) script.replace(script.find(size), size.size(), "n = 64");
 
   const test::TempDir folder;
-  const char* path = std::getenv("PATH");
-  Command command = test::program_command(
-      "ptxtune", {}, {{"PATH", fmt::format("{}:{}", test::build_dir().string(), path ? path : "")}});
-  command.argv = {"bash", "-e", "-c", script};
-  command.folder = folder.path();
-  const Captured run = run_captured(command);
+  const Captured run = run_in(folder, script);
   ASSERT_EQ(run.status.code, 0) << run.out << run.err;
   EXPECT_THAT(run.out, testing::AllOf(testing::HasSubstr("blocks of "), testing::EndsWith("diff exits with 1\n")));
 

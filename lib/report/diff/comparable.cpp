@@ -11,14 +11,14 @@ namespace {
 /// Other tools' files leave much unsaid, and what is unsaid cannot differ.
 bool known_to_differ(const std::string& a, const std::string& b) { return !a.empty() && !b.empty() && a != b; }
 
-std::string constant_text(const Constants& problem, const std::string& name) {
+std::string constant_text(const ProblemValues& problem, const std::string& name) {
   const auto found = problem.find(name);
-  return found == problem.end() ? "absent" : std::to_string(found->second);
+  return found == problem.end() ? "absent" : to_string(found->second);
 }
 
 /// With `same_names`, a constant that only one run has is a difference too.
-std::string problem_difference(const Constants& before, const Constants& after, bool same_names) {
-  Constants all = before;
+std::string problem_difference(const ProblemValues& before, const ProblemValues& after, bool same_names) {
+  ProblemValues all = before;
   all.insert(after.begin(), after.end());
   std::vector<std::string> differences;
   for (const auto& [name, value] : all) {

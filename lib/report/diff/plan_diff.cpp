@@ -40,7 +40,10 @@ class ContentNamer {
   }
   void rename(Candidate& candidate) const {
     rename(candidate.buffers);
-    for (Launch& launch : candidate.launches) rename(launch.ptx);
+    for (Launch& launch : candidate.launches) {
+      rename(launch.ptx);
+      rename(launch.cubin);
+    }
   }
 
   const PlanFolder& folder_;

@@ -68,7 +68,7 @@ PTXTUNE_TUNED_FUNCTION const {p}_config* {p}_find(const char* gpu_name{parameter
   return PTXTUNE_TUNED_NONE;
 }}
 
-/* The winner for the nearest GPU and then the nearest problem; never null. It was checked only for its own problem. */
+{sweeps}/* {select_comment} */
 PTXTUNE_TUNED_FUNCTION const {p}_config* {p}_select(const char* gpu_name, int compute_capability{parameters}) {{
   int chosen = 0, least_gpu_gap = 0;
   double least_size_gap = 0;
@@ -83,9 +83,15 @@ PTXTUNE_TUNED_FUNCTION const {p}_config* {p}_select(const char* gpu_name, int co
       least_size_gap = size_gap;
     }}
   }}
-  return &{p}_configs[chosen];
+{between}  return &{p}_configs[chosen];
 }}
 #endif
+)";
+
+constexpr std::string_view kBetweenSizes =
+    R"(  if (ptxtune_same_text({p}_configs[chosen].tuned_gpu, {gpu}) && !{p}_find({gpu}{arguments})) {{
+{statements}    return kernel < 0 ? PTXTUNE_TUNED_NONE : &{name}_kernels[kernel];
+  }}
 )";
 
 std::string c_literal(const DimValue& value) {
@@ -101,14 +107,22 @@ enum class CType { kInt, kLongLong, kDouble, kText };
 
 CType c_type_of(const KernelWinners& kernel, const std::string& dimension) {
   CType type = CType::kInt;
-  for (const Winner& winner : kernel.winners) {
+  const auto widen = [&](const Winner& winner) {
     const DimValue& value = winner.dims.at(dimension);
     const auto* integer = std::get_if<std::int64_t>(&value);
     if (integer != nullptr && *integer != static_cast<int>(*integer)) type = std::max(type, CType::kLongLong);
     if (std::holds_alternative<double>(value)) type = std::max(type, CType::kDouble);
     if (std::holds_alternative<std::string>(value)) type = CType::kText;
-  }
+  };
+  std::ranges::for_each(kernel.winners, widen);
+  for (const SweepChoice& sweep : kernel.sweeps) std::ranges::for_each(sweep.kernels, widen);
   return type;
+}
+
+bool is_text_constant(const KernelWinners& kernel, const std::string& name) {
+  return std::ranges::any_of(kernel.winners, [&](const Winner& winner) {
+    return std::holds_alternative<std::string>(winner.problem.at(name));
+  });
 }
 
 std::string_view c_type_name(CType type) {
@@ -123,7 +137,9 @@ std::string table_row(const KernelWinners& kernel, const Winner& winner) {
   for (const auto& [name, value] : winner.dims) {
     cells.push_back(c_type_of(kernel, name) == CType::kText ? c_string(to_string(value)) : c_literal(value));
   }
-  for (const auto& [name, value] : winner.problem) cells.push_back(c_literal(value));
+  for (const auto& [name, value] : winner.problem) {
+    cells.push_back(is_text_constant(kernel, name) ? c_string(to_string(value)) : c_literal(value));
+  }
   return fmt::format("  {{{}}},\n",
                      joined({joined(cells, ", "),
                              fmt::format("{}, {}, {}, {:.6g}, {:d}, {:d}", c_string(winner.id), c_string(winner.gpu),
@@ -131,9 +147,17 @@ std::string table_row(const KernelWinners& kernel, const Winner& winner) {
                             ", "));
 }
 
+std::string sweep_definitions(const KernelWinners& kernel, const SweepChoice& sweep) {
+  std::string rows;
+  for (const Winner& member : sweep.kernels) rows += table_row(kernel, member);
+  return fmt::format("{}\nPTXTUNE_TUNED_TABLE {}_config {}_kernels[{}] = {{\n{}}};\n\n", sweep.definitions,
+                     kernel.prefix, sweep.name, sweep.kernels.size(), rows);
+}
+
 std::string table_and_functions(const KernelWinners& kernel) {
   std::string members;
   std::string parameters;
+  std::string arguments;
   std::string same_problem;
   std::string size_gap;
   std::string rows;
@@ -142,15 +166,39 @@ std::string table_and_functions(const KernelWinners& kernel) {
   }
   for (const auto& [name, value] : kernel.winners.front().problem) {
     const std::string member = "problem_" + identifier(name);
-    members += fmt::format("  long long {};\n", member);
-    parameters += ", long long " + member;
-    same_problem += fmt::format(" && entry->{0} == {0}", member);
-    size_gap += fmt::format(" * ptxtune_size_gap((double){0}, (double)entry->{0})", member);
+    const bool is_text = is_text_constant(kernel, name);
+    const std::string declaration =
+        fmt::format("{} {}", c_type_name(is_text ? CType::kText : CType::kLongLong), member);
+    members += fmt::format("  {};\n", declaration);
+    parameters += ", " + declaration;
+    arguments += ", " + member;
+    if (is_text) {
+      same_problem += fmt::format(" && ptxtune_same_text({0}, entry->{0})", member);
+      size_gap += fmt::format(" * (ptxtune_same_text({0}, entry->{0}) ? 1 : 1e30)", member);
+    } else {
+      same_problem += fmt::format(" && entry->{0} == {0}", member);
+      size_gap += fmt::format(" * ptxtune_size_gap((double){0}, (double)entry->{0})", member);
+    }
   }
   for (const Winner& winner : kernel.winners) rows += table_row(kernel, winner);
-  return fmt::format(fmt::runtime(kKernelTable), fmt::arg("p", kernel.prefix), fmt::arg("count", kernel.winners.size()),
-                     fmt::arg("members", members), fmt::arg("rows", rows), fmt::arg("parameters", parameters),
-                     fmt::arg("same_problem", same_problem), fmt::arg("size_gap", size_gap));
+  std::string sweeps;
+  std::string between;
+  for (const SweepChoice& sweep : kernel.sweeps) {
+    sweeps += sweep_definitions(kernel, sweep);
+    between += fmt::format(fmt::runtime(kBetweenSizes), fmt::arg("p", kernel.prefix), fmt::arg("name", sweep.name),
+                           fmt::arg("gpu", c_string(sweep.gpu())), fmt::arg("arguments", arguments),
+                           fmt::arg("statements", sweep.statements));
+  }
+  const std::string_view select_comment =
+      kernel.sweeps.empty()
+          ? "The winner for the nearest GPU and then the nearest problem; never null. It was checked only for its own "
+            "problem."
+          : "For the nearest GPU, the choice from the tuned problems on each side; null where none may serve this one.";
+  return fmt::format(fmt::runtime(kKernelTable), fmt::arg("sweeps", sweeps), fmt::arg("between", between),
+                     fmt::arg("select_comment", select_comment), fmt::arg("p", kernel.prefix),
+                     fmt::arg("count", kernel.winners.size()), fmt::arg("members", members), fmt::arg("rows", rows),
+                     fmt::arg("parameters", parameters), fmt::arg("same_problem", same_problem),
+                     fmt::arg("size_gap", size_gap));
 }
 
 std::string kernel_section(const KernelWinners& kernel) {

@@ -50,7 +50,8 @@ Winner winner_from(const ExportSource& source) {
           .problem = run.problem,
           .checked = best->checked,
           .replayed = run.replayed,
-          .cautions = cautions_of(run)};
+          .cautions = cautions_of(run),
+          .note = compiler_note(run)};
 }
 
 template <typename Map>
@@ -145,6 +146,9 @@ std::vector<std::string> caution_lines(const KernelWinners& kernel) {
   for (std::size_t index = 0; index < kernel.winners.size(); ++index) {
     for (const std::string& caution : kernel.winners[index].cautions) {
       lines.push_back(fmt::format("WARNING for {}. {}", constants_stem(kernel, index), caution));
+    }
+    if (const std::string& note = kernel.winners[index].note; !note.empty()) {
+      lines.push_back(fmt::format("Note for {}. {}", constants_stem(kernel, index), note));
     }
   }
   return lines;

@@ -21,16 +21,28 @@ struct Winner {
   double median_ms = 0;
   std::string gpu;
   int compute_capability = 0;  ///< 90 for "9.0"; 0 when unknown.
-  Constants problem;
+  ProblemValues problem;
   bool checked = false;
   bool replayed = false;
   std::vector<std::string> cautions;
+  std::string note;
+};
+
+/// How a sweep chooses for a problem that was not tuned; ship/chooser.hpp writes its C.
+struct SweepChoice {
+  std::string name;
+  std::vector<Winner> kernels;  ///< Never empty.
+  std::string definitions;
+  std::string statements;  ///< From the parameters `problem_NAME`, they give `kernel`: an index, or -1.
+
+  [[nodiscard]] const std::string& gpu() const { return kernels.front().gpu; }
 };
 
 /// The winners of one kernel. They have the same dimensions and problem constants, and differ in GPU or problem.
 struct KernelWinners {
   std::string prefix;  ///< A lower-case identifier.
   std::vector<Winner> winners;
+  std::vector<SweepChoice> sweeps;
 };
 
 /// Sorted, so that the order of the sources does not matter. `prefix` replaces the kernel's name.
@@ -50,7 +62,7 @@ std::vector<NamedValue> constants_of(const KernelWinners& kernel, std::size_t in
 /// What the names of constants_of() start with: `SGEMM` or `SGEMM_0`.
 std::string constants_stem(const KernelWinners& kernel, std::size_t index);
 
-/// The cautions of all the kernel's runs, a sentence a line, with no text from the files.
+/// The cautions and notes of all the kernel's runs, a sentence a line, with no text from the files.
 std::vector<std::string> caution_lines(const KernelWinners& kernel);
 
 }  // namespace ptxtune::report

@@ -1,7 +1,8 @@
 // The page's data and the helpers that its parts share. Text from the run only ever goes through textContent.
 //
 // An entry has `id`, `status` and `at`, the place of its value in each dimension (-1 for none). Where they apply it has
-// `order`, `rank`, `tie`, `marks`, `detail`, `ms`, `lo`, `hi`, `n`, `gb`, `gflop`, `registers`, `shared`, `occupancy`.
+// `order`, `rank`, `tie`, `marks`, `detail`, `ms`, `lo`, `hi`, `n`, `gb`, `gflop`, `registers`, `spills`, `shared`,
+// `occupancy`.
 const run = JSON.parse(document.getElementById("data").textContent);
 const ranked = run.entries.filter((entry) => entry.rank && entry.ms > 0);
 const winner = run.hasWinner ? ranked[0] : undefined;

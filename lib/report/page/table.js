@@ -26,6 +26,7 @@ function tableColumns() {
     number("GB/s", "gb", (entry) => entry.gb.toFixed(1)),
     number("GFLOP/s", "gflop", (entry) => entry.gflop.toFixed(1)),
     number("registers", "registers"),
+    number("spills B", "spills"),
     number("shared B", "shared"),
     number("occupancy", "occupancy", (entry) => `${entry.occupancy}%`),
     words("marks", "marks"),

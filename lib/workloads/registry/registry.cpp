@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "spec/kernel_blueprint.hpp"
+#include "spec/substitution.hpp"
 #include "workloads/epistemic/blueprint.hpp"
 #include "workloads/ifds/blueprint.hpp"
 #include "workloads/resident/blueprint.hpp"
@@ -49,12 +50,17 @@ class WorkloadBlueprint final : public Blueprint {
                                  .dims = spec.space.dimensions,
                                  .kernel_folder = kernel_folder()})),
         options_(workload.options),
+        constants_(spec.space.constants),
         file_(spec.file.string()) {}
 
   Plan shared(const StoreData& store) override { return own_->shared(store); }
   [[nodiscard]] Recipe recipe(const Config& config) const override {
     Recipe made = own_->recipe(config);
-    for (Unit& unit : made.units) unit.options.insert(unit.options.end(), options_.begin(), options_.end());
+    const std::vector<std::string> options = spec::substitute_options(options_, {constants_, config});
+    for (Unit& unit : made.units) {
+      unit.options.insert(unit.options.end(), options.begin(), options.end());
+      unit.hints.listed = true;
+    }
     return made;
   }
   [[nodiscard]] spec::Place launch_place(const Config& /*config*/, std::size_t /*launch*/) const override {
@@ -64,6 +70,7 @@ class WorkloadBlueprint final : public Blueprint {
  private:
   std::unique_ptr<Blueprint> own_;
   std::vector<std::string> options_;
+  Constants constants_;
   spec::Place file_;
 };
 
@@ -76,7 +83,9 @@ void check_kind(const spec::Spec& spec) {
 std::unique_ptr<Blueprint> make_blueprint(const spec::Spec& spec) {
   if (const auto* workload = std::get_if<spec::WorkloadSpec>(&spec.subject))
     return std::make_unique<WorkloadBlueprint>(spec, *workload);
-  return std::make_unique<spec::KernelBlueprint>(std::get<spec::KernelSpec>(spec.subject), spec.space.constants);
+  auto kernel = std::make_unique<spec::KernelBlueprint>(std::get<spec::KernelSpec>(spec.subject), spec.space.constants);
+  kernel->keep_formulas(spec.space);
+  return kernel;
 }
 
 }  // namespace ptxtune::workloads

@@ -142,6 +142,33 @@ CUresult cuCtxSetCurrent(CUcontext context) {
   });
 }
 
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  return guarded(__func__, [&] {
+    machine();
+    result_at(context) = reinterpret_cast<CUcontext>(thread_context);
+  });
+}
+
+CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
+  return guarded(__func__, [&] {
+    result_at(id) = 1 + (context != nullptr ? *reinterpret_cast<Context*>(context) : current_context()).model.index;
+  });
+}
+
+CUresult cuCtxGetDevice(CUdevice* device) {
+  return guarded(__func__, [&] {
+    const Context& current = current_context();
+    const std::lock_guard lock(machine().mutex);
+    for (const auto& [ordinal, context] : machine().contexts) {
+      if (&context == &current) result_at(device) = ordinal;
+    }
+  });
+}
+
+CUresult cuCtxSynchronize() {
+  return in_context(__func__, [&](Context& context) { context.drain_all(); });
+}
+
 }  // extern "C"
 
 }  // namespace ptxtune::fake

@@ -57,6 +57,7 @@ extern "C" {
 
 CUresult cuModuleLoadData(CUmodule* handle, const void* image) {
   return in_context(__func__, [&](Context& context) {
+    context.forbid_in_any_capture();
     const auto module = std::make_shared<LoadedModule>();
     module->image = compile_image(ptx_in(&result_at(static_cast<const char*>(image)), context.model), context.model);
     for (const Program& program : module->image->kernels) misbehave("load:" + program.name);

@@ -66,6 +66,18 @@ CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode /*mode*/) 
   });
 }
 
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  return in_context(__func__, [&](Context& context) {
+    result_at(status) =
+        context.stream(stream)->capture ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+  });
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  thread_local CUstreamCaptureMode current = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  return guarded(__func__, [&] { std::swap(current, result_at(mode)); });
+}
+
 CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
   return in_context(__func__, [&](Context& context) {
     Stream& queue = *context.stream(stream);

@@ -1,0 +1,164 @@
+#include "planner/problem_planner.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "base/log.hpp"
+#include "formats/plan_files.hpp"
+#include "formats/serialize.hpp"
+#include "planner/enumeration.hpp"
+#include "planner/interrupts.hpp"
+#include "planner/reference_command.hpp"
+#include "workloads/registry/registry.hpp"
+
+namespace ptxtune::planner {
+namespace {
+
+Built await(std::future<Built>& future) {
+  Built built = wait_for(future);
+  built.rethrow_failure();
+  return built;
+}
+
+/// Empty when it can serve as the reference.
+std::string objection_to_reference(const Built& built) {
+  if (const auto* excluded = std::get_if<Excluded>(&built.result)) {
+    const char* fault = excluded->status == Exclusion::kCompileError ? "does not compile"
+                        : excluded->status == Exclusion::kOverLimit  ? "is over a limit"
+                                                                     : "is refused by the barrier gate";
+    return fmt::format("{}:\n{}", fault, excluded->detail);
+  }
+  const auto& candidate = std::get<Candidate>(built.result);
+  return candidate.unsafe_candidate ? "is refused by the barrier gate:\n" + candidate.gate.reason : "";
+}
+
+}  // namespace
+
+ProblemPlanner::ProblemPlanner(const spec::Settled& settled, Workshop& shop) : settled_(settled), shop_(shop) {
+  spec::Spec spec = settled.spec;
+  if (auto* kernel = std::get_if<spec::KernelSpec>(&spec.subject); kernel != nullptr && shop.toolchain) {
+    if (shop.toolchain->first().toolkit().version < 13000) kernel->tensor_map_align = 64;
+  }
+  blueprint_ = workloads::make_blueprint(spec);
+  head_ = blueprint_->shared(
+      [&](std::string_view name, std::string_view bytes) { return shop.folder.store_data(name, bytes); });
+  head_.kernel = spec.kernel;
+  if (spec.start) head_.start = config_id(spec.kernel, *spec.start);
+  head_.problem.merge(spec.problem());
+  head_.allow_unsafe_reason = shop.allow_unsafe_reason;
+  head_.measure = spec.measure;
+}
+
+void ProblemPlanner::begin(const std::string& arch) {
+  head_.arch = arch;
+  builder_ = std::make_unique<Builder>(shop_, head_);
+  std::optional<Order> order = named_reference_order();
+  if (!order) order = order_for(Enumeration(settled_).next().value_or(Config{}));
+  reference_ = start(std::move(*order));
+}
+
+/// First the configuration that is compiled first anyway. Then ever later ones, so that more dimensions have changed.
+std::optional<Recipe> ProblemPlanner::probe(std::size_t number) const {
+  if (const spec::ReferenceSpec* reference = named_reference();
+      number == 0 && reference != nullptr && reference->launches.empty()) {
+    return blueprint_->recipe(reference->dims);
+  }
+  Enumeration configs(settled_);
+  std::optional<Config> config = configs.next();
+  for (std::size_t skipped = 0; config && skipped < (std::size_t{1} << number) / 2; ++skipped) config = configs.next();
+  return config ? std::optional(blueprint_->recipe(*config)) : std::nullopt;
+}
+
+Order ProblemPlanner::order_for(Config config) const {
+  const auto recipe = [this](const Config& dims) { return blueprint_->recipe(dims); };
+  const auto place = [this](const Config& dims, std::size_t launch) { return blueprint_->launch_place(dims, launch); };
+  std::string id = config_id(settled_.spec.kernel, config);
+  return {std::move(id), std::move(config), recipe, place};
+}
+
+const spec::ReferenceSpec* ProblemPlanner::named_reference() const {
+  return std::ranges::any_of(head_.checks, needs_reference) ? blueprint_->reference() : nullptr;
+}
+
+std::optional<Order> ProblemPlanner::named_reference_order() const {
+  const spec::ReferenceSpec* reference = named_reference();
+  if (reference == nullptr) return std::nullopt;
+  Order order = order_for(reference->dims);
+  if (reference->launches.empty()) return order;
+  order.id = config_id(settled_.spec.kernel + " reference", order.dims);
+  order.recipe = [this, reference](const Config& /*dims*/) { return blueprint_->reference_recipe(*reference); };
+  order.place = [reference](const Config& /*dims*/, std::size_t launch) {
+    return reference->launches.at(launch).place;
+  };
+  return order;
+}
+
+std::future<Built> ProblemPlanner::start(Order order) {
+  const auto promise = std::make_shared<std::promise<Built>>();
+  order.done = [promise](Built built) { promise->set_value(std::move(built)); };
+  builder_->build(std::move(order));
+  return promise->get_future();
+}
+
+void ProblemPlanner::submit(Config config, std::function<void(Built)> done) {
+  Order order = order_for(std::move(config));
+  order.done = std::move(done);
+  builder_->build(std::move(order));
+}
+
+/// The first configuration, in the plan's order, that makes a safe candidate.
+std::optional<Built> ProblemPlanner::first_candidate() {
+  constexpr int kMostFailures = 1000;
+  Enumeration configs(settled_);
+  configs.next();  // begin() started it.
+  std::deque<std::future<Built>> started;
+  started.push_back(std::move(reference_));
+  for (int failures = 0; !started.empty(); started.pop_front()) {
+    Built built = await(started.front());
+    const std::string objection = objection_to_reference(built);
+    if (objection.empty()) return built;
+    const auto* excluded = std::get_if<Excluded>(&built.result);
+    if (excluded != nullptr && excluded->status == Exclusion::kCompileError && ++failures == kMostFailures) {
+      throw InputError(
+          "{}: none of the first {} configurations compiles; if later ones do, make one the 'start'. {} {}",
+          settled_.spec.file.string(), kMostFailures, config_text(excluded->dims), objection);
+    }
+    while (started.size() <= shop_.jobs) {
+      std::optional<Config> config = configs.next();
+      if (!config) break;
+      started.push_back(start(order_for(std::move(*config))));
+    }
+  }
+  return std::nullopt;
+}
+
+Plan ProblemPlanner::head() {
+  const spec::ReferenceSpec* named = named_reference();
+  std::optional<Built> built = named != nullptr ? await(reference_) : first_candidate();
+  Plan plan = head_;
+  if (!built) {
+    // With nothing to compare against, whatever is left (unsafe candidates at most) goes unchecked.
+    std::erase_if(plan.checks, needs_reference);
+    return plan;
+  }
+  if (const std::string objection = objection_to_reference(*built); !objection.empty()) {
+    throw InputError("{}: the reference {}", named->place.name(), objection);
+  }
+  if (const spec::CommandSpec* command = blueprint_->reference_command()) {
+    take_expected_values(*command, buffers_of(plan, std::get<Candidate>(built->result)), plan, shop_.folder);
+  }
+  if (plan.arch.empty()) plan.arch = built->target;
+  plan.min_driver = built->min_driver;
+  code_digest_ = candidate_digest(std::get<Candidate>(built->result), PlanFolder(shop_.folder.root()));
+  if (std::ranges::any_of(plan.checks, needs_reference)) {
+    const Reference::Kind kind = named == nullptr          ? Reference::Kind::kFirst
+                                 : named->launches.empty() ? Reference::Kind::kConfiguration
+                                                           : Reference::Kind::kKernel;
+    plan.reference = Reference{kind, std::get<Candidate>(std::move(built->result))};
+  }
+  log::debug("the reference is built");
+  return plan;
+}
+
+}  // namespace ptxtune::planner

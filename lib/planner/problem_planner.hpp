@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <future>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "planner/builder.hpp"
+#include "spec/settle.hpp"
+
+namespace ptxtune::planner {
+
+/// A Planner's work on one problem: its inputs, its reference and its candidates.
+class ProblemPlanner {
+ public:
+  /// Reads the inputs. Both arguments must outlive it.
+  ProblemPlanner(const spec::Settled& settled, Workshop& shop);
+
+  [[nodiscard]] std::vector<Arch> project_architectures() const { return blueprint_->architectures(); }
+  [[nodiscard]] bool checks_nothing() const { return head_.checks.empty() && head_.conditions.empty(); }
+  /// The recipes by which a source's compiler is chosen.
+  [[nodiscard]] std::optional<Recipe> probe(std::size_t number) const;
+
+  /// Starts on the reference.
+  void begin(const std::string& arch);
+  void submit(Config config, std::function<void(Built)> done);
+  Plan head();
+  [[nodiscard]] const std::string& code_digest() const { return code_digest_; }
+
+ private:
+  [[nodiscard]] Order order_for(Config config) const;
+  [[nodiscard]] std::optional<Order> named_reference_order() const;
+  [[nodiscard]] const spec::ReferenceSpec* named_reference() const;
+  std::future<Built> start(Order order);
+  std::optional<Built> first_candidate();
+
+  const spec::Settled& settled_;
+  Workshop& shop_;
+  Plan head_;
+  std::string code_digest_;
+  std::unique_ptr<Blueprint> blueprint_;
+  std::unique_ptr<Builder> builder_;
+  std::future<Built> reference_;
+};
+
+}  // namespace ptxtune::planner

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "compile/toolchain.hpp"
+#include "planner/modules.hpp"
+#include "planner/output_folder.hpp"
+#include "planner/pointer_warnings.hpp"
+#include "planner/pool.hpp"
+
+namespace ptxtune::planner {
+
+/// What all problems of a plan share, so that each variant is compiled once.
+struct Workshop {
+  OutputFolder& folder;
+  unsigned jobs = 1;
+  std::optional<std::string> allow_unsafe_reason;
+  std::unique_ptr<compile::Toolchain> toolchain;  ///< Null when all code is PTX.
+  std::unique_ptr<Sources> sources;
+  std::unique_ptr<Modules> modules;
+  PointerWarnings pointers;
+  std::unique_ptr<Pool> pool;  ///< Its tasks use all the rest, and the builders, so it must end first.
+};
+
+}  // namespace ptxtune::planner

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "search/covariance.hpp"
+#include "search/translation.hpp"
+
+namespace ptxtune::search {
+
+/// The speed that one earlier run gives each point of a space: what it measured there, or else what a Gaussian process
+/// over its results predicts.
+class SpeedMap {
+ public:
+  /// `run` has points.
+  SpeedMap(const std::vector<Dimension>& dimensions, Translation run);
+  /// The process points into the features.
+  SpeedMap(const SpeedMap&) = delete;
+  SpeedMap& operator=(const SpeedMap&) = delete;
+
+  [[nodiscard]] const Translation& run() const { return run_; }
+  /// From 0 to 1. The first point that the run did not measure fits the process.
+  float speed(space::Point point);
+
+ private:
+  struct Process {
+    Covariance covariance;
+    FeatureTable rows;
+    std::vector<float> influences;  ///< Of each row on a prediction, in speeds.
+    float level = 0;                ///< The prediction far from every row.
+  };
+
+  [[nodiscard]] Process fitted() const;
+
+  Translation run_;
+  std::vector<Feature> features_;
+  std::unordered_map<space::Point, float, space::PointHash> measured_;
+  std::optional<Process> process_;
+};
+
+}  // namespace ptxtune::search

@@ -1,0 +1,179 @@
+#include "spec/problems.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "base/text.hpp"
+#include "formats/sweep.hpp"
+#include "spec/sections.hpp"
+
+namespace ptxtune::spec {
+namespace {
+
+using Members = std::vector<const Node*>;
+
+bool is_word(std::string_view text) {
+  const auto is_part = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == ':' || c == ' '; };
+  return !text.empty() && (std::isalpha(static_cast<unsigned char>(text[0])) != 0 || text[0] == '_') &&
+         std::ranges::all_of(text, is_part);
+}
+
+/// Text such as "f16" or "unsigned int" is a string. What names only constants is an expression.
+bool is_string_constant(const Node& node, const Members& members) {
+  if (!node.is<std::string>() || !is_word(node.string())) return false;
+  const auto is_constant = [&](const std::string& name) {
+    return std::ranges::any_of(members, [&](const Node* member) { return member->key == name; });
+  };
+  try {
+    return !std::ranges::all_of(expr::Expression(node.string()).names(), is_constant);
+  } catch (const InputError&) {
+    return true;
+  }
+}
+
+/// At the commas outside parentheses. The list may stand in square brackets, and a string in quotes.
+std::vector<std::string> items_of_setting(std::string_view text) {
+  text = trimmed(text);
+  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
+  std::vector<std::string> items(1);
+  int depth = 0;
+  for (const char c : text) {
+    depth += c == '(' ? 1 : c == ')' ? -1 : 0;
+    if (c == ',' && depth == 0) {
+      items.emplace_back();
+    } else if (c != '"' && c != '\'') {
+      items.back() += c;
+    }
+  }
+  for (std::string& item : items) item = std::string(trimmed(item));
+  return items;
+}
+
+std::vector<DimValue> values_of_setting(const std::string& name, const std::string& text, bool takes_strings) {
+  const std::vector<std::string> items = items_of_setting(text);
+  std::vector<DimValue> values;
+  for (const std::string& item : items) {
+    // "1,000" is likelier to be a thousand than a one and a zero.
+    if (!values.empty() && item.size() == 3 && item[0] == '0' && item[1] != 'x') {
+      throw InputError("--set {}={}: a comma separates the values of a sweep; write a number without it", name, text);
+    }
+    if (takes_strings && !is_word(item))
+      throw InputError("--set {}={}: the constant takes strings such as f16, not '{}'", name, text, item);
+    values.push_back(takes_strings ? DimValue(item) : DimValue(constant_setting(name, item)));
+  }
+  return values;
+}
+
+std::vector<DimValue> values_of_constant(const Node& node, const Members& members, const Settings& settings,
+                                         const ListedProblem& before) {
+  const Scope scope{.constants = before.constants, .strings = before.strings};
+  const std::vector<Node> items = node.one_or_many();
+  if (items.empty()) node.place.fail("'{}' needs at least one value", node.key);
+  const bool takes_strings = is_string_constant(items.front(), members);
+  for (const Node& item : items) {
+    if (item.is<double>())
+      item.place.fail("constants are integers; pass a float where it is used, as in {{ f32 = {} }}", item.number());
+    if (is_string_constant(item, members) != takes_strings)
+      item.place.fail("'{}' mixes strings and integers; give it values of one kind", node.key);
+  }
+  if (const auto setting = settings.find(node.key); setting != settings.end())
+    return values_of_setting(node.key, setting->second, takes_strings);
+  if (node.is<Node::Table>()) return read_progression(node, scope);
+  std::vector<DimValue> values;
+  values.reserve(items.size());
+  for (const Node& item : items)
+    values.push_back(takes_strings ? DimValue(item.string()) : DimValue(scope.constant(item)));
+  return values;
+}
+
+void require_room(std::size_t problems, const Place& place) {
+  if (problems > kMaxProblems)
+    place.fail("this makes more problems than a sweep's limit of {}; list the chosen ones as [[problems]]",
+               kMaxProblems);
+}
+
+std::vector<ListedProblem> product_of(const Members& members, const Settings& settings, double weight) {
+  std::vector<ListedProblem> problems{{.weight = weight}};
+  for (const Node* member : members) {
+    for (const ListedProblem& before : std::exchange(problems, {})) {
+      for (const DimValue& value : values_of_constant(*member, members, settings, before)) {
+        ListedProblem& problem = problems.emplace_back(before);
+        if (const auto* integer = std::get_if<std::int64_t>(&value)) problem.constants[member->key] = *integer;
+        if (std::holds_alternative<std::string>(value)) problem.strings[member->key] = value;
+        require_room(problems.size(), member->place);
+      }
+    }
+  }
+  return problems;
+}
+
+/// A table's constants take the places of those in `[problem]`. Its others come first, for those to use.
+Members with_table(Members members, const Node& table) {
+  Members own;
+  for (const Node& member : table.members()) {
+    const auto shared = std::ranges::find(members, member.key, &Node::key);
+    if (member.key == "weight" && shared != members.end())
+      member.key_place.fail("'weight' is a problem's weight here, and a constant of [problem]; rename the constant");
+    if (shared != members.end()) {
+      *shared = &member;
+    } else if (member.key != "weight") {
+      own.push_back(&member);
+    }
+  }
+  members.insert(members.begin(), own.begin(), own.end());
+  return members;
+}
+
+double weight_of(const Node& table) {
+  const Node* weight = table.find("weight");
+  if (weight == nullptr) return 1;
+  if (!(weight->number() > 0) || !std::isfinite(weight->number()))
+    weight->place.fail("'weight' takes a number above 0");
+  return weight->number();
+}
+
+void require_alike(const ProblemValues& first, const ProblemValues& own, const Place& place) {
+  for (const auto& [name, value] : first) {
+    if (!own.contains(name)) place.fail("this problem lacks '{}'; give it one, or a default under [problem]", name);
+    if (own.at(name).index() != value.index())
+      place.fail("'{}' is a string in one problem and an integer in another", name);
+  }
+  for (const auto& constant : own) {
+    if (!first.contains(constant.first))
+      place.fail("the first problem lacks '{}'; give it one, or a default under [problem]", constant.first);
+  }
+}
+
+}  // namespace
+
+ProblemValues ListedProblem::values() const {
+  ProblemValues all = strings;
+  all.insert(constants.begin(), constants.end());
+  return all;
+}
+
+std::vector<ListedProblem> list_problems(const Node& root, const Settings& settings) {
+  Members shared;
+  if (const Node* table = root.find("problem")) {
+    if (table->is<Node::Array>()) table->key_place.fail("several problems are written as [[problems]], with an s");
+    for (const Node& member : table->members()) shared.push_back(&member);
+  }
+  const Node* listed = root.find("problems");
+  const std::vector<Node> tables = listed != nullptr ? listed->one_or_many() : std::vector{Node{.place = root.place}};
+  if (tables.empty()) root.at("problems").place.fail("'problems' needs at least one table");
+
+  std::vector<ListedProblem> problems;
+  for (const Node& table : tables) {
+    for (ListedProblem& problem : product_of(with_table(shared, table), settings, weight_of(table))) {
+      if (!problems.empty()) require_alike(problems.front().values(), problem.values(), table.place);
+      const auto same = std::ranges::find(problems, problem.values(), &ListedProblem::values);
+      if (same != problems.end()) same->weight = std::max(same->weight, problem.weight);
+      if (same == problems.end()) problems.push_back(std::move(problem));
+      require_room(problems.size(), table.place);
+    }
+  }
+  return problems;
+}
+
+}  // namespace ptxtune::spec

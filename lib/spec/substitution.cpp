@@ -1,0 +1,101 @@
+#include "spec/substitution.hpp"
+
+#include <algorithm>
+#include <iomanip>
+#include <map>
+#include <sstream>
+
+#include "base/error.hpp"
+#include "compile/tokens.hpp"
+#include "expr/tree.hpp"
+
+namespace ptxtune::spec {
+namespace {
+
+/// Empty when the text is no expression over known names, and so is meant as it stands.
+std::optional<std::string> value_in_braces(std::string_view text, const Values& values) {
+  std::optional<expr::Expression> expression;
+  try {
+    expression.emplace(text);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  const auto is_known = [&](const std::string& name) { return values(name).has_value(); };
+  if (expression->names().empty() || !std::ranges::all_of(expression->names(), is_known)) return std::nullopt;
+  return to_string(expression->value(values));
+}
+
+std::string substitute_option(std::string_view option, const Values& values) {
+  const Constants no_constants;
+  if (const std::size_t equals = option.find('='); option.starts_with("-D") && equals != option.npos) {
+    return std::string(option.substr(0, equals + 1)) +
+           substitute_cpp(option.substr(equals + 1), {no_constants, values.config});
+  }
+  std::string result;
+  while (!option.empty()) {
+    const bool in_braces = option.starts_with('{') && option.find('}') != option.npos;
+    const std::size_t length =
+        in_braces ? option.find('}') + 1 : std::max<std::size_t>(option.find_first_of("=, {"), 1);
+    const std::string_view piece = option.substr(0, length);
+    option.remove_prefix(piece.size());
+    if (const auto dimension = values.config.find(piece);
+        dimension != values.config.end() && !option.starts_with('=')) {
+      result += to_string(dimension->second);
+    } else {
+      result += (in_braces ? value_in_braces(piece.substr(1, length - 2), values) : std::nullopt)
+                    .value_or(std::string(piece));
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+std::string substitute_cpp(std::string_view text, const Values& values) {
+  std::string result;
+  const char* copied = text.data();
+  std::string_view before;
+  for (const compile::Token& token : compile::tokens_of(text)) {
+    const bool is_qualified = before == "::" || before == ".";
+    before = token.text;
+    const std::optional<DimValue> value = is_qualified ? std::nullopt : values(token.text);
+    if (!value) continue;
+    // A value may name other dimensions, but not itself.
+    Config others = values.config;
+    others.erase(std::string(token.text));
+    const Constants no_constants;
+    const std::string spelt = substitute_cpp(to_string(*value), {no_constants, others});
+    result.append(copied, token.text.data());
+    result += spelt.starts_with('-') ? " " + spelt : spelt;
+    copied = token.text.data() + token.text.size();
+  }
+  return result.append(copied, text.data() + text.size());
+}
+
+std::vector<std::string> substitute_options(const std::vector<std::string>& options, const Values& values) {
+  std::vector<std::string> result;
+  result.reserve(options.size());
+  for (const std::string& option : options) result.push_back(substitute_option(option, values));
+  return result;
+}
+
+std::string substitute_expression(const expr::Expression& expression, const Values& values) {
+  std::map<std::size_t, const std::string*, std::greater<>> names_from_the_end;
+  for (const expr::Node& node : expression.tree().nodes) {
+    if (node.op == expr::Op::kName) names_from_the_end[node.column - 1] = &expression.names()[node.index];
+  }
+  std::string text = expression.text();
+  for (const auto& [at, name] : names_from_the_end) {
+    const std::optional<DimValue> value = values(*name);
+    if (!value) continue;
+    const std::string spelt = to_string(*value);
+    const bool is_text = std::holds_alternative<std::string>(*value);
+    text.replace(at, name->size(),
+                 is_text                  ? (std::ostringstream() << std::quoted(spelt)).str()
+                 : spelt.starts_with('-') ? "(" + spelt + ")"
+                                          : spelt);
+  }
+  return text;
+}
+
+}  // namespace ptxtune::spec

@@ -1,0 +1,218 @@
+#include "supervisor/problem_run.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "base/log.hpp"
+#include "formats/serialize.hpp"
+#include "supervisor/file_header.hpp"
+#include "supervisor/second_opinions.hpp"
+
+namespace ptxtune::supervisor {
+namespace {
+
+void note_flagged_timings(Verdicts& verdicts) {
+  std::map<std::string, std::size_t> flagged;
+  for (const Verdict& verdict : verdicts.candidates) {
+    for (const std::string& flag : disturbances(verdict)) ++flagged[flag];
+  }
+  for (const auto& [flag, count] : flagged) {
+    const char* cause = flag == "throttled" ? "the GPU's clock was throttled" : "another process was using the GPU";
+    add_note(verdicts, fmt::format("{} while {} candidates were timed; they are flagged '{}'", cause, count, flag));
+  }
+}
+
+}  // namespace
+
+ProblemRun::ProblemRun(PlanSource& source, std::filesystem::path output, const Shared& shared)
+    : source_(source),
+      output_(std::move(output)),
+      with_(shared),
+      verdicts_(source.header()),
+      store_(output_, verdicts_, shared.options.fresh),
+      table_(store_, [&source](const Verdict& verdict) { source.tell(verdict); }),
+      budget_(shared.time.budget()) {}
+
+void ProblemRun::begin(const DeviceInfo& device) {
+  admit_device(verdicts_, device);
+  store_.begin(verdicts_);
+}
+
+void ProblemRun::attend() {
+  source_.admit(table_, with_.assembly_queue, verdicts_.device);
+  table_.sync_if_due();
+}
+
+void ProblemRun::check_only(const std::string& id) {
+  store_.require_others_kept(id);
+  if (const std::size_t left_out = source_.arrived() - table_.totals().candidates; left_out > 0) {
+    verdicts_.notes.push_back(fmt::format("--only left {} of the plan's candidates without a verdict", left_out));
+  }
+}
+
+void ProblemRun::note(std::string text) { add_note(verdicts_, std::move(text)); }
+
+template <typename Step>
+void ProblemRun::unless_given_up(const Step& step) {
+  try {
+    if (finals_ && !table_.failed_reference()) step(*finals_);
+  } catch (const ReferenceFailed& reference) {
+    table_.give_up(reference.verdict);
+  }
+}
+
+void ProblemRun::choose_winner(DeviceRunner& runner, double share) {
+  runner_ = &runner;
+  finals_.emplace(runner, table_, budget_);
+  budget_ = with_.time.budget().with_racing_share(share);
+  unless_given_up([&](Finals& /*finals*/) {
+    do {
+      with_.time.within_budget([&] { race_for_winner(); });
+    } while (!confirm_winner());
+  });
+}
+
+void ProblemRun::race_for_winner() {
+  winner_ = store_.standing_winner();
+  if (winner_) return;
+  const bool one_device = !store_.was_merged() && std::ranges::all_of(table_.entries(), [](const auto& entry) {
+    return entry.verdict.device.empty();
+  });
+  if (verdicts_.settings.stopping == Stopping::kFixed && one_device) return;
+  with_.pool.settle();
+  const RaceLimits limits = with_.is_sweep ? RaceLimits::within(budget_.racing_seconds()) : RaceLimits{};
+  winner_ = finals_.value().run_race(verdicts_.settings, with_.options.only, limits);
+}
+
+/// Where no race has named a winner, the fastest is it. False when it fell in its audit, and another must be chosen.
+bool ProblemRun::confirm_winner() {
+  if (!winner_) winner_ = finals_.value().fastest();
+  const std::optional<std::string> id = with_.options.only ? with_.options.only : winner_;
+  bool stands = true;
+  with_.time.past_budget([&] { stands = !id || finals_.value().confirm(*id); });
+  if (!stands) winner_.reset();
+  return stands;
+}
+
+LossById ProblemRun::losses() {
+  if (table_.failed_reference()) return {};
+  std::vector<const Verdict*> candidates;
+  for (const CandidateTable::Entry& entry : table_.entries()) candidates.push_back(&entry.verdict);
+  return losses_of(candidates, winner_);
+}
+
+bool ProblemRun::vouch_for(const std::string& id) {
+  budget_ = with_.time.budget();
+  const LossById before = losses();
+  unless_given_up([&](Finals& finals) {
+    with_.time.within_budget([&] { finals.time_beside(id, winner_.value()); });
+    with_.time.past_budget([&] { finals.confirm(id); });
+  });
+  return losses() != before;
+}
+
+void ProblemRun::take_second_opinions(double share) {
+  if (with_.options.only) return;
+  budget_ = with_.time.budget().with_racing_share(share);
+  unless_given_up([&](Finals& finals) {
+    with_.time.within_budget([&] {
+      if (winner_) {
+        finals.audit_runners_up(*winner_);
+        if (table_.totals().resumed < table_.totals().candidates) look_for_majority(table_, *runner_, budget_);
+      }
+      try_negative_inputs(finals.audited(), *runner_, budget_);
+    });
+  });
+}
+
+void ProblemRun::save_outputs(const std::filesystem::path& folder) {
+  const std::optional<std::string>& only = with_.options.only;
+  unless_given_up([&](Finals& finals) {
+    with_.time.past_budget([&] {
+      for (auto id = only ? only : winner_; id; id = winner_ = finals.fastest()) {
+        if ((finals.confirm(*id) && finals.save_outputs(*id, folder)) || only) break;
+      }
+    });
+  });
+}
+
+void ProblemRun::keep_code(const std::set<std::string>& members, std::set<std::string>& kept) {
+  const std::filesystem::path folder = std::filesystem::absolute(output_).parent_path();
+  // Verdicts that stand alone, away from their plan, get no folder beside them.
+  std::error_code unreadable;
+  if (!with_.is_sweep && !std::filesystem::equivalent(folder, source_.folder().root(), unreadable)) return;
+  if (runner_ == nullptr || !winner_ || with_.options.shard) return;
+  for (const auto& [candidate, verdict, announced] : table_.entries()) {
+    const bool may_ship = verdict.id == winner_ || verdict.id == verdicts_.start || members.contains(verdict.id) ||
+                          (with_.is_sweep && verdict.audit);
+    if (!may_ship || !can_win(verdict) || verdict.code == Code::kCubin) continue;
+    const std::size_t before = kept.size();
+    for (const Launch& launch : candidate.launches) kept.insert(launch.ptx);
+    if (kept.size() == before) continue;
+    with_.time.past_budget([&, &wanted = candidate] { runner_->keep_code(wanted, folder); });
+  }
+}
+
+void ProblemRun::measure_unsafe(bool& spoilt) {
+  unless_given_up([&](Finals& /*finals*/) {
+    note_reference();
+    for (CandidateTable::Entry& entry : table_.entries()) {
+      if (!entry.candidate.unsafe_candidate || entry.verdict.status != Status::kNotRun) continue;
+      if (!with_.time.budget().allows_racing()) break;
+      if (std::exchange(spoilt, true)) with_.pool.replace_worker();
+      runner_->measure(entry);
+    }
+  });
+}
+
+void ProblemRun::note_reference() {
+  if (runner_->replaced_reference()) stand_in_ = runner_->reference()->id;
+  const std::optional<Verdict>& failure = runner_->first_failure();
+  if (!failure || runner_->reference() != nullptr) return;
+  const std::string why = fmt::format("no configuration can be the reference; the first, {}, failed with {}: {}",
+                                      config_text(failure->dims), name_of(failure->status), failure->detail);
+  log::write(log::Level::kError, with_.is_sweep ? config_text(verdicts_.problem) + ": " + why : why);
+  verdicts_.notes.push_back(why);
+}
+
+void ProblemRun::give_up_without_reference(const Verdict& reference) {
+  const std::string why = fmt::format("the reference {} failed with {}: {}", config_text(reference.dims),
+                                      name_of(reference.status), reference.detail);
+  log::write(log::Level::kError, with_.is_sweep ? config_text(verdicts_.problem) + ": " + why : why);
+  verdicts_.notes.push_back(why);
+  for (CandidateTable::Entry& entry : table_.entries()) {
+    if (entry.verdict.status != Status::kNotRun) continue;
+    const bool itself = entry.candidate.id == reference.id;
+    if (itself) entry.verdict.status = reference.status;
+    entry.verdict.detail = itself ? reference.detail : "there is no reference result to check it against";
+  }
+}
+
+Verdicts ProblemRun::write() {
+  const std::optional<Verdict> failed = table_.failed_reference();
+  if (failed) give_up_without_reference(*failed);
+  source_.add_final_fields(verdicts_);
+  std::vector<Verdict>& all = verdicts_.candidates;
+  for (CandidateTable::Entry& entry : table_.entries()) all.push_back(std::move(entry.verdict));
+  table_.entries().clear();
+  std::stable_partition(all.begin(), all.end(), [](const Verdict& one) { return !one.unsafe_candidate; });
+  const Verdict* reference = verdicts_.reference ? find_verdict(verdicts_, *verdicts_.reference) : nullptr;
+  if (stand_in_ || (!failed && reference != nullptr && cannot_be_reference(*reference))) {
+    name_stand_in_reference(verdicts_, stand_in_);
+  }
+  const bool all_run = std::ranges::none_of(all, [](const Verdict& one) { return one.status == Status::kNotRun; });
+  verdicts_.complete = all_run && source_.whole() && !with_.time.was_cut_short() && !failed;
+  verdicts_.budget_exhausted = !verdicts_.complete && with_.options.budget_s && caught_signal() == 0 && !failed;
+  const Verdict* winner = winner_ ? find_verdict(verdicts_, *winner_) : nullptr;
+  if (!failed) rank(verdicts_, winner != nullptr && can_win(*winner) ? winner_ : std::nullopt);
+  for (Verdict& one : all) {
+    one.cautions.erase(Caution::kUnaudited);
+    if (one.id == verdicts_.best && one.checked && !one.audit) one.cautions.insert(Caution::kUnaudited);
+  }
+  note_flagged_timings(verdicts_);
+  store_.finish(verdicts_);
+  return std::move(verdicts_);
+}
+
+}  // namespace ptxtune::supervisor

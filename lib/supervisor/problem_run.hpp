@@ -1,0 +1,78 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "formats/kernel_table.hpp"
+#include "supervisor/finals.hpp"
+#include "supervisor/plan_source.hpp"
+
+namespace ptxtune::supervisor {
+
+/// One problem's part of a run, from opening its verdict file to writing it. The steps come in the order given here.
+/// Once its reference has failed, those that would measure do nothing.
+class ProblemRun {
+ public:
+  /// What all problems have in common.
+  struct Shared {
+    const RunOptions& options;
+    WorkerPool& pool;
+    AssemblyQueue& assembly_queue;
+    Timekeeper& time;
+    bool is_sweep;
+  };
+
+  /// Locks the output. Throws InputError when it holds anything else.
+  ProblemRun(PlanSource& source, std::filesystem::path output, const Shared& shared);
+
+  void begin(const DeviceInfo& device);
+  /// Takes in the candidates that have arrived.
+  void attend();
+  /// Throws InputError when measuring only this candidate would lose other verdicts.
+  void check_only(const std::string& id);
+  [[nodiscard]] Assignment assignment() { return {source_.problem(), source_.plan(), source_.folder(), table_}; }
+  [[nodiscard]] CandidateTable::Totals totals() const { return table_.totals(); }
+  void note(std::string text);
+
+  /// Races the screened candidates on `runner`, in `share` of the time that is left, and audits the winner.
+  void choose_winner(DeviceRunner& runner, double share);
+  [[nodiscard]] LossById losses();
+  /// Times and audits a member of the table of kernels as it does a finalist. True when that changed losses().
+  bool vouch_for(const std::string& id);
+  /// Audits the runners-up, and looks for signs that the check misleads, in `share` of the time that is left.
+  void take_second_opinions(double share);
+  void save_outputs(const std::filesystem::path& folder);
+  /// Keeps the machine code that may ship: the winner's, the start's and the `members`'; in a sweep, also that of the
+  /// other finalists. `kept` holds the PTX files that have been seen to.
+  void keep_code(const std::set<std::string>& members, std::set<std::string>& kept);
+  /// Each gets a worker of its own; `spoilt` says whether one has run on the present worker.
+  void measure_unsafe(bool& spoilt);
+
+  /// Writes the verdict file, and hands its contents over.
+  Verdicts write();
+  [[nodiscard]] bool writes_to_stream() const { return store_.is_stream(); }
+
+ private:
+  template <typename Step>
+  void unless_given_up(const Step& step);
+  void race_for_winner();
+  bool confirm_winner();
+  void note_reference();
+  void give_up_without_reference(const Verdict& reference);
+
+  PlanSource& source_;
+  std::filesystem::path output_;
+  Shared with_;
+  Verdicts verdicts_;
+  Store store_;
+  CandidateTable table_;
+  Budget budget_;  ///< Of the step under way.
+  DeviceRunner* runner_ = nullptr;
+  std::optional<Finals> finals_;
+  std::optional<std::string> winner_;
+  std::optional<std::string> stand_in_;  ///< The reference, where it is not the plan's.
+};
+
+}  // namespace ptxtune::supervisor

@@ -1,0 +1,127 @@
+#include "shipped_case.hpp"
+
+namespace ptxtune::test {
+namespace {
+
+class Launcher : public ShippedCase {
+ protected:
+  void measure_linear(const std::string& rows, const Words& flags = {}) {
+    fs::copy(source_dir() / "plans/linear.cu", folder.path());
+    fs::copy(source_dir() / "plans/linear.toml", folder.path());
+    measure("linear.toml", {rows, "n=64", "k=32", "BLOCK_X=16", "TILE_X=1", "TILE_Y=1", "TILE_K=16"}, flags);
+  }
+
+  void build_linear(const std::string& input = "out") {
+    export_as("launcher", {}, input);
+    folder.write("other.cc", "#include \"tuned.h\"\n#include \"tuned.h\"\nauto* other = &linear_launch;\n");
+    build({"c++", "-std=c++17", "linear.cc", "other.cc"});
+  }
+
+  std::string refusal_of(const Words& flags = {}, const std::string& input = "out") {
+    const Captured refused = try_export("launcher", flags, input);
+    EXPECT_EQ(refused.status.code, 2) << refused.err;
+    EXPECT_EQ(refused.out, "");
+    return refused.err;
+  }
+
+  [[nodiscard]] std::size_t logged(std::string_view event) const {
+    const std::string log = read_file(folder / "log");
+    std::size_t count = 0;
+    for (std::size_t at = log.find(event); at != log.npos; at = log.find(event, at + 1)) ++count;
+    return count;
+  }
+};
+
+TEST_F(Launcher, ASweepIsRightAtAnySizeFromThreadsAndInGraphs) {
+  measure_linear("m=1,16,64");
+  const std::size_t kernels = parse_json(try_export("json").out, "table").at("kernels").size();
+  build_linear();
+  fs::remove_all(folder / "out");
+  EXPECT_EQ(program_output({"plain", "1", "2", "15", "16", "17", "40", "64", "99"}), "right\n");
+  EXPECT_EQ(program_output({"graph", "64", "7"}), "right\n");
+  EXPECT_EQ(program_output({"misuse"}), "right\n");
+  EXPECT_EQ(
+      program_output({"threads", "1", "3", "16", "16", "33", "64", "64", "70"}, {{"FAKE_CUDA_LOG", folder / "log"}}),
+      "right\n");
+  if (on_real_gpu()) return;
+  EXPECT_EQ(logged("load linear"), kernels);
+  EXPECT_EQ(logged("compile linear"), 0);
+  EXPECT_EQ(program_output({"devices", "5", "5", "64", "64"}, {{"FAKE_CUDA_DEVICES", "h100,h100"}}), "right\n");
+  EXPECT_EQ(program_output({"retry", "9"},
+                           {{"FAKE_CUDA_FAIL", "cuModuleGetFunction=2"}, {"FAKE_CUDA_ONCE", folder / "once"}}),
+            "right\n");
+}
+
+TEST_F(Launcher, ASingleRunServesOtherSizes) {
+  measure_linear("m=16", {"--compiler", "nvcc"});
+  EXPECT_EQ(plan_violations(read_file(folder / "out/plan.json")), "");
+  build_linear();
+  EXPECT_EQ(program_output({"plain", "16", "5", "50"}), "right\n");
+}
+
+TEST_F(Launcher, AKernelGetsWhatTheRunnerWouldGiveIt) {
+  if (!on_real_gpu()) replace("HANDLES=0", "HANDLES=1", "echo.toml");
+  measure("echo.toml", {"n=8,32"});
+  EXPECT_THAT(export_as("launcher"), AllOf(HasSubstr("Each call sets the variable varying"),
+                                           HasSubstr("Each call writes the buffer stored"), Not(HasSubstr("fixed"))));
+  build({"c++", "-std=c++17", "-O1", "echo.cc"});
+  for (const std::string n : {"8", "9", "27"}) {
+    measure("echo.toml", {"n=" + n}, {"--save-outputs", folder / "saved"}, "alone");
+    const std::string saved = read_file(folder / "saved/y.npy");
+    const std::string expected = saved.substr(saved.size() - 50 * sizeof(std::uint64_t));
+    EXPECT_EQ(program_output({n}), expected) << n;
+    EXPECT_EQ(program_output({n, "graph"}), expected) << n;
+  }
+}
+
+TEST_F(Launcher, ALaunchThatWasNeverMeasuredIsNotLeftOut) {
+  measure("echo.toml", {"n=8"});
+  export_as("launcher");
+  build({"c++", "-std=c++17", "echo.cc"});
+  EXPECT_NE(program_output({"10"}), "none\n");
+  EXPECT_EQ(program_output({"11"}), "none\n");
+}
+
+TEST_F(Launcher, ThePlanMayBeElsewhere) {
+  measure("pick.toml", {"m=8,16"});
+  const std::string beside = try_export("launcher").out;
+  fs::copy(folder / "out", folder / "plans", fs::copy_options::recursive);
+  fs::remove(folder / "out/plan.json");
+  EXPECT_THAT(refusal_of(), AllOf(HasSubstr("there is no plan"), HasSubstr("--plan")));
+  EXPECT_THAT(beside, HasSubstr("pick_launch("));
+  EXPECT_EQ(try_export("launcher", {"--plan", folder / "plans"}).out, beside);
+  EXPECT_THAT(try_export("launcher", {"--plan", folder / "plans", "--prefix", "other"}, "out/sweep/m=8.json").out,
+              HasSubstr("other_launch("));
+  EXPECT_THAT(refusal_of({"--plan", folder / "plans/plan.m=8.json"}), HasSubstr("m=16"));
+}
+
+TEST_F(Launcher, WhatWasNotMeasuredIsNotShipped) {
+  measure("pick.toml", {});
+  Plan plan = read_plan(folder / "out");
+  const Plan measured = plan;
+  for (Candidate& candidate : plan.candidates) candidate.launches[0].block[0] = 16;
+  write_plan(folder / "out/plan.json", plan);
+  EXPECT_THAT(refusal_of(), HasSubstr("measured it"));
+
+  plan = measured;
+  plan.formulas = nullptr;
+  write_plan(folder / "out/plan.json", plan);
+  EXPECT_THAT(refusal_of(), AllOf(HasSubstr("has no 'formulas'"), HasSubstr("ptxtune tune")));
+  measure("pick.toml", {});
+  EXPECT_EQ(try_export("launcher").status.code, 0);
+
+  fs::remove_all(folder / "out/code");
+  EXPECT_THAT(refusal_of(), HasSubstr("was not kept"));
+  measure("pick.toml", {});
+  EXPECT_EQ(try_export("launcher").status.code, 0);
+  EXPECT_THAT(refusal_of({folder / "out"}), HasSubstr("one at a time"));
+}
+
+TEST_F(Launcher, ATextureWithAnArrayIsRefused) {
+  measure("echo.toml", {});
+  replace("\"array\": 0", "\"array\": 1", "out/plan.json");
+  EXPECT_THAT(refusal_of(), HasSubstr("array = false"));
+}
+
+}  // namespace
+}  // namespace ptxtune::test

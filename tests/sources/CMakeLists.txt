@@ -1,0 +1,1 @@
+ptxtune_test(sources DEVICE USES formats)
