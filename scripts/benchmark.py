@@ -2,7 +2,7 @@
 """Measures how soon ptxtune answers and whether the answer holds, with Kernel Tuner beside it.
 
 Prints a Markdown table, and exits with 1 when a target is missed. Needs Python 3.11. The GPU rows
-also need kernel_tuner 1.4.0, cuda-bindings and cupy, unless --measurements holds their results.
+also need kernel_tuner 1.5.0, cuda-bindings and cupy, unless --measurements holds their results.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from tuning.bench import ROOT, Bench, BenchmarkError, Finding
 ROWS: dict[str, Callable[[Bench], Iterator[Finding]]] = {
     "sgemm": yardstick_rows.sgemm,
     "sgemm-model": yardstick_rows.sgemm_model,
+    "sgemm-nvcc": yardstick_rows.sgemm_nvcc,
     "beside": yardstick_rows.beside,
     "jacobi": yardstick_rows.jacobi,
     "shapes": shapes_row.shapes,

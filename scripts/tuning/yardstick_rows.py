@@ -46,6 +46,16 @@ def sgemm(bench: Bench) -> Iterator[Finding]:
     yield Finding("sooner than Kernel Tuner", f"{speedup:.1f}x", "10x", speedup >= 10)
 
 
+def sgemm_nvcc(bench: Bench) -> Iterator[Finding]:
+    run, verdicts = tune_checked(bench, "sgemm", "sgemm-nvcc", "--strategy", "exhaustive", "--compiler", "nvcc")
+    winner = winner_of(verdicts)
+    if winner["code"] != "cubin":
+        raise BenchmarkError("the winner did not run nvcc's machine code")
+    right = sum(entry["status"] == "ok" for entry in verdicts["candidates"])
+    yield Finding(f"{verdicts['compiler']}, {right} right", f"{winner['config']}, {median_ms(winner):.4f} ms")
+    yield Finding("the whole command", f"{run.wall_s:.2f} s; {run.cpu_s:.0f} CPU-seconds", "22 s", run.wall_s <= 22)
+
+
 def sgemm_model(bench: Bench) -> Iterator[Finding]:
     flags = ("--strategy", "model", "--evals", 60, "--seed")
     runs = [tune_checked(bench, "sgemm", f"sgemm-model-{seed}", *flags, seed) for seed in range(MODEL_SEEDS)]
