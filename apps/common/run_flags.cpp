@@ -52,6 +52,11 @@ void add_run_flags(CLI::App& app, RunOptions& options) {
     if (!ordinal && !options.all_devices) throw InputError("--device takes a number or 'all', not '{}'", text);
     options.device = ordinal.value_or(0);
   });
+  flag("--idle-processes", "N", "So many other processes hold the GPU but are idle", [&](const std::string& text) {
+    const auto count = whole_text_as<std::uint16_t>(text);
+    if (!count) throw InputError("--idle-processes takes a whole number, such as 1, not '{}'", text);
+    options.idle_processes = *count;
+  });
   flag("--shard", "I/N", "Measure every Nth candidate, starting at I (from 0)",
        [&](const std::string& text) { options.shard = parse_shard(text); });
   flag("--only", "ID", "Measure one candidate", [&](const std::string& text) { options.only = text; });

@@ -72,9 +72,11 @@ void drop_sentinels(std::vector<Bin>& bins) {
 
 }  // namespace
 
-Tolerance default_tolerance(ElementType type) {
+Tolerance default_tolerance(ElementType type, std::optional<ElementType> precision) {
   if (!is_float(type)) return {};
-  return {.rtol = rules_of(type).rtol, .atol = rules_of(type).fixed_atol, .follows_data = true};
+  if (precision && rules_of(*precision).rtol <= rules_of(type).rtol) precision.reset();
+  const FloatRules rules = rules_of(precision.value_or(type));
+  return {.rtol = rules.rtol, .atol = rules.fixed_atol, .follows_data = true, .precision = precision};
 }
 
 Magnitudes magnitudes_of(ElementType type, std::string_view elements) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "arrays/element_type.hpp"
@@ -17,11 +18,14 @@ struct Tolerance {
   bool follows_data = false;
   /// The share of the elements that need not match. It never excuses a NaN or an infinity.
   double mismatches = 0;
+  /// With `follows_data`: a coarser type than the buffer's, whose default applies.
+  std::optional<ElementType> precision;
   bool operator==(const Tolerance&) const = default;
 };
 
 /// Exact for integers. For floats it follows the data; its `atol` is what a plan gets that gives only `rtol`.
-Tolerance default_tolerance(ElementType type);
+/// `precision` is a float type that the values have passed through. It counts only where it is coarser.
+Tolerance default_tolerance(ElementType type, std::optional<ElementType> precision = std::nullopt);
 
 /// The sizes of the finite elements of a float array, without their signs.
 struct Magnitudes {

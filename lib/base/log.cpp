@@ -27,7 +27,7 @@ struct Console {
 
   std::mutex mutex;
   spdlog::logger logger{"ptxtune", std::make_shared<spdlog::sinks::stderr_sink_st>()};
-  bool terminal = isatty(STDERR_FILENO) == 1;
+  bool terminal = isatty(STDERR_FILENO) == 1 || std::getenv("PTXTUNE_PROGRESS") != nullptr;
   bool progress_shown = false;
 };
 

@@ -36,6 +36,7 @@ void add_check(JsonObject& object, const ValuesCheck& check) {
   object.add_unless_empty("key", check.key).add_unless_empty("second_file", check.second_file);
   const Tolerance& tolerance = check.tolerance;
   if (!tolerance.follows_data) object.add("rtol", tolerance.rtol).add("atol", tolerance.atol);
+  if (tolerance.precision) object.add("precision", name_of(*tolerance.precision));
   object.add_if(tolerance.equal_nan, "equal_nan", true);
   object.add_if(tolerance.mismatches != 0, "mismatches", tolerance.mismatches);
   object.add_unless_empty("any_order", check.any_order);
@@ -53,13 +54,17 @@ void add_check(JsonObject& object, const RowsCheck& check) {
 
 ValuesCheck read_values_check(const JsonNode& node) {
   node.allow_only({"kind", "buffer", "file", "key", "second_file", "rtol", "atol", "equal_nan", "mismatches",
-                   "any_order", "count"});
+                   "any_order", "count", "precision"});
   ValuesCheck check{.buffer = node.at("buffer").as<std::string>(), .tolerance = {std::nan(""), std::nan("")}};
   node.read("file", check.file);
   node.read("key", check.key);
   node.read("second_file", check.second_file);
   node.read("rtol", check.tolerance.rtol);
   node.read("atol", check.tolerance.atol);
+  if (const auto precision = node.find("precision")) {
+    if (!is_float(check.tolerance.precision.emplace(read_word<ElementType>(*precision))))
+      precision->expected("a float type");
+  }
   node.read("equal_nan", check.tolerance.equal_nan);
   node.read("mismatches", check.tolerance.mismatches);
   if (const auto order = node.find("any_order"); order && order->json().is_boolean()) {

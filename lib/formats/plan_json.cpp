@@ -69,7 +69,8 @@ void settle_tolerances(Plan& plan) {
   for (Check& check : plan.checks) {
     auto* const values = std::get_if<ValuesCheck>(&check);
     if (values == nullptr) continue;
-    const Tolerance usual = default_tolerance(types[values->buffer]);
+    const Tolerance usual = default_tolerance(types[values->buffer], values->tolerance.precision);
+    values->tolerance.precision = usual.precision;
     values->tolerance.follows_data =
         usual.follows_data && std::isnan(values->tolerance.rtol) && std::isnan(values->tolerance.atol);
     if (std::isnan(values->tolerance.rtol)) values->tolerance.rtol = usual.rtol;

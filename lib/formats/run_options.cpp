@@ -18,6 +18,7 @@ std::vector<std::string> runner_arguments(const RunOptions& options) {
   if (options.cache) add("--cache", name_of(*options.cache));
   if (options.all_devices) add("--device", "all");
   if (!options.all_devices && options.device != 0) add("--device", options.device);
+  if (options.idle_processes != 0) add("--idle-processes", options.idle_processes);
   if (options.shard) add("--shard", fmt::format("{}/{}", options.shard->index, options.shard->count));
   if (options.only) add("--only", *options.only);
   if (options.save_outputs) add("--save-outputs", options.save_outputs->string());

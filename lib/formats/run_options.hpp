@@ -18,6 +18,7 @@ struct RunOptions {
   std::optional<CacheMode> cache;
   std::uint32_t device = 0;
   bool all_devices = false;
+  std::uint32_t idle_processes = 0;  ///< That hold the GPU without using it, and so do not make it shared.
   std::optional<Shard> shard;
   std::optional<std::string> only;
   std::optional<std::filesystem::path> save_outputs;

@@ -119,6 +119,7 @@ void Builder::advance(const std::shared_ptr<Job>& job) {
 
 Built Builder::assemble(Job& job) const {
   if (job.recipe.over_limit) return job.exclude(Exclusion::kOverLimit, *job.recipe.over_limit);
+  if (job.recipe.compile_error) return job.exclude(Exclusion::kCompileError, *job.recipe.compile_error);
   for (const SharedModule& module : job.modules) {
     if (module->failure) std::rethrow_exception(module->failure);
   }

@@ -54,7 +54,6 @@ bool is_plain_name(std::string_view name) {
 }
 
 void Module::load(const Unit& unit) {
-  constexpr std::uint64_t kMaxCodeBytes = std::uint64_t{256} << 20U;
   ptx = read_code(unit.file, kMaxCodeBytes);
   signatures = ptx::read_signatures(ptx, unit.file.string());
   if (unit.cubin.empty()) return;

@@ -15,6 +15,8 @@
 
 namespace ptxtune::planner {
 
+inline constexpr std::uint64_t kMaxCodeBytes = std::uint64_t{256} << 20U;
+
 /// What became of one Unit. It is shared by the configurations that need the same compilation.
 struct Module {
   std::exception_ptr failure;                     ///< A fault that ends the run.

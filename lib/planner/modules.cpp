@@ -16,11 +16,12 @@ std::string key_of(const compile::Source& source, const std::string& variant) {
 
 SharedModule Modules::get(const Recipe& recipe, std::size_t unit, Waiter waiter) {
   if (const Unit& supplied = recipe.units.at(unit); supplied.is_ptx) {
-    const std::string key = fmt::format("{}\n{}", supplied.file.string(), supplied.cubin.string());
+    const std::string key =
+        fmt::format("{}\n{}\n{}", supplied.file.string(), supplied.cubin.string(), supplied.is_gated);
     if (auto known = find(key, waiter)) return std::move(*known);
     return publish(key, [&](Module& module) {
       module.load(supplied);
-      module.judge.emplace(module.ptx);
+      if (supplied.is_gated) module.judge.emplace(module.ptx);
     });
   }
 

@@ -36,6 +36,7 @@ Planner::Planner(const spec::Problems& problems, OutputFolder& folder, const Opt
 }
 
 Planner::~Planner() {
+  shop_.cancelled = true;
   if (shop_.toolchain) shop_.toolchain->cancel();
   shop_.pool->stop();
 }

@@ -29,8 +29,10 @@ class Planner {
   ~Planner();
 
   [[nodiscard]] unsigned jobs() const { return shop_.jobs; }
-  /// True when there is source to compile and neither flag nor spec names an architecture.
-  [[nodiscard]] bool needs_arch() const { return shop_.toolchain && arch_.empty(); }
+  /// True when there is something to compile and neither flag nor spec names an architecture.
+  [[nodiscard]] bool needs_arch() const {
+    return (shop_.toolchain || planners_.front().has_compile_command()) && arch_.empty();
+  }
   [[nodiscard]] std::vector<Arch> project_architectures() const { return planners_.front().project_architectures(); }
   /// Starts on the references. `local_arch` counts only when needs_arch().
   void begin(const std::string& local_arch);

@@ -52,6 +52,8 @@ ProblemPlanner::ProblemPlanner(const spec::Settled& settled, Workshop& shop) : s
 
 void ProblemPlanner::begin(const std::string& arch) {
   head_.arch = arch;
+  if (const spec::CommandSpec* command = blueprint_->compile_command())
+    command_ = std::make_unique<CompileCommand>(*command, head_, shop_);
   builder_ = std::make_unique<Builder>(shop_, head_);
   std::optional<Order> order = named_reference_order();
   if (!order) order = order_for(Enumeration(settled_).next().value_or(Config{}));
@@ -71,7 +73,9 @@ std::optional<Recipe> ProblemPlanner::probe(std::size_t number) const {
 }
 
 Order ProblemPlanner::order_for(Config config) const {
-  const auto recipe = [this](const Config& dims) { return blueprint_->recipe(dims); };
+  const auto recipe = [this](const Config& dims) {
+    return command_ ? command_->complete(blueprint_->recipe(dims), dims) : blueprint_->recipe(dims);
+  };
   const auto place = [this](const Config& dims, std::size_t launch) { return blueprint_->launch_place(dims, launch); };
   std::string id = config_id(settled_.spec.kernel, config);
   return {std::move(id), std::move(config), recipe, place};

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "planner/builder.hpp"
+#include "planner/compile_command.hpp"
 #include "spec/settle.hpp"
 
 namespace ptxtune::planner {
@@ -19,6 +20,7 @@ class ProblemPlanner {
 
   [[nodiscard]] std::vector<Arch> project_architectures() const { return blueprint_->architectures(); }
   [[nodiscard]] bool checks_nothing() const { return head_.checks.empty() && head_.conditions.empty(); }
+  [[nodiscard]] bool has_compile_command() const { return blueprint_->compile_command() != nullptr; }
   /// The recipes by which a source's compiler is chosen.
   [[nodiscard]] std::optional<Recipe> probe(std::size_t number) const;
 
@@ -40,6 +42,7 @@ class ProblemPlanner {
   Plan head_;
   std::string code_digest_;
   std::unique_ptr<Blueprint> blueprint_;
+  std::unique_ptr<CompileCommand> command_;
   std::unique_ptr<Builder> builder_;
   std::future<Built> reference_;
 };

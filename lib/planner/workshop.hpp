@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
@@ -21,7 +22,8 @@ struct Workshop {
   std::unique_ptr<Sources> sources;
   std::unique_ptr<Modules> modules;
   PointerWarnings pointers;
-  std::unique_ptr<Pool> pool;  ///< Its tasks use all the rest, and the builders, so it must end first.
+  std::atomic<bool> cancelled{false};  ///< Ends the wait for a compile command.
+  std::unique_ptr<Pool> pool;          ///< Its tasks use all the rest, and the builders, so it must end first.
 };
 
 }  // namespace ptxtune::planner

@@ -96,8 +96,8 @@ std::optional<std::string> why_no_formulas(const Tuning& tuning, const std::vect
            "need, and take its configuration from the header or the JSON";
   }
   return fmt::format(
-      "{} has no 'formulas', so it is from an earlier release, another tool or a workload; for a kernel, run 'ptxtune "
-      "tune' on its spec again, and it resumes",
+      "{} has no 'formulas', so it is from an earlier release, another tool, a compile command or a workload; for a "
+      "spec with a [[launch]], run 'ptxtune tune' on it again, and it resumes",
       lacking->file.string());
 }
 

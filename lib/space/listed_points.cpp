@@ -33,7 +33,9 @@ class ListedPoints : public PointSet {
     return std::binary_search(points_.begin(), points_.end(), point);
   }
 
-  [[nodiscard]] std::string objection(const Point& /*point*/) const override { return "it is not listed"; }
+  [[nodiscard]] std::string objection(const Point& /*point*/) const override {
+    return "it is not listed, or breaks a constraint";
+  }
 
   [[nodiscard]] Point sample(Rng& rng) const override { return points_[rng.below(points_.size())]; }
 

@@ -88,6 +88,21 @@ struct Space::State {
     return fmt::format("{} is not a dimension", extra.begin()->first);
   }
 
+  /// Those of the listed configurations that the pinned dimensions and the constraints leave.
+  [[nodiscard]] std::vector<Point> legal_listed() const {
+    std::vector<Point> legal;
+    for (const Config& config : definition.listed) {
+      const std::variant<Point, std::string> found = point_of(config);
+      const auto* point = std::get_if<Point>(&found);
+      if (point != nullptr && points->contains(*point)) legal.push_back(*point);
+    }
+    if (legal.empty()) {
+      throw InputError("{}the space is empty: --set and the constraints leave none of its 'configs'",
+                       message_prefix(definition.origin));
+    }
+    return legal;
+  }
+
   Definition definition;
   std::vector<ValueIndex> indexes;
   std::unique_ptr<const PointSet> points;
@@ -96,6 +111,7 @@ struct Space::State {
 Space::Space(Definition definition) {
   auto state = std::make_shared<State>(std::move(definition));
   state->points = constrained_points(state->definition);
+  if (!state->definition.listed.empty()) state->points = listed_points(state->legal_listed());
   state_ = std::move(state);
 }
 

@@ -33,7 +33,8 @@ struct Definition {
   std::vector<Dimension> dimensions;
   Constants constants;
   std::vector<Constraint> constraints;
-  std::string origin;  ///< Starts messages about the whole space: the file's name. May be empty.
+  std::string origin;          ///< Starts messages about the whole space: the file's name. May be empty.
+  std::vector<Config> listed;  ///< Unless it is empty, only these can be legal.
 };
 
 /// Narrows a dimension to the one value written as `text`, for `--set NAME=VALUE`; a value outside its list is taken

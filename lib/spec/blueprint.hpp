@@ -25,6 +25,7 @@ struct Unit {
   std::string preamble;  ///< Generated source that is put before the file.
   compile::MacroHints hints;
   std::filesystem::path cubin;  ///< Beside PTX, or empty.
+  bool is_gated = true;         ///< False for PTX whose compiler answers for its barriers.
   bool operator==(const Unit&) const = default;
 };
 
@@ -34,7 +35,8 @@ struct Recipe {
   std::vector<Unit> units;
   std::vector<std::size_t> unit_of_launch;  ///< Empty when every launch is in units[0].
   Candidate candidate;
-  std::optional<std::string> over_limit;  ///< Why this configuration cannot work, if that is known already.
+  std::optional<std::string> over_limit;     ///< Why this configuration cannot work, if that is known already.
+  std::optional<std::string> compile_error;  ///< Why a compile command made no code for it.
 
   [[nodiscard]] std::size_t unit_of(std::size_t launch) const {
     return unit_of_launch.empty() ? 0 : unit_of_launch.at(launch);
@@ -64,6 +66,8 @@ class Blueprint {
   [[nodiscard]] virtual Recipe reference_recipe(const spec::ReferenceSpec& named) const { return recipe(named.dims); }
   /// The user's program that gives them instead, if there is one.
   [[nodiscard]] virtual const spec::CommandSpec* reference_command() const { return nullptr; }
+  /// The user's program that adds the code and the launches to each recipe, if there is one.
+  [[nodiscard]] virtual const spec::CommandSpec* compile_command() const { return nullptr; }
 };
 
 /// A spec's `[workload]`, as each workload's make_blueprint() takes it.

@@ -23,7 +23,8 @@ Tolerance tolerance_of(const BufferSpec& buffer, const BufferCheckSpec& own, con
     if (!atol) atol = kernel.check.atol;
     if (!mismatches) mismatches = kernel.check.mismatches;
   }
-  Tolerance tolerance = rtol || atol ? Tolerance{rtol.value_or(0), atol.value_or(0)} : default_tolerance(buffer.type);
+  Tolerance tolerance = rtol || atol ? Tolerance{rtol.value_or(0), atol.value_or(0)}
+                                     : default_tolerance(buffer.type, kernel.check.precision);
   tolerance.equal_nan = kernel.check.equal_nan;
   tolerance.mismatches = mismatches.value_or(0);
   return tolerance;

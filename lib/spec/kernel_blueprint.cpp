@@ -74,6 +74,16 @@ std::size_t index_of_unit(Unit unit, std::vector<Unit>& units) {
   return index;
 }
 
+void require_timed_launch(const std::vector<LaunchSpec>& launches, const Recipe& recipe, const Config& config) {
+  if (recipe.units.empty()) launches.front().place.fail("with {}: 'when' leaves no launch", config_text(config));
+  if (!timed_launches_lead(recipe.candidate.launches)) {
+    std::ranges::find(launches, false, &LaunchSpec::timed)
+        ->place.fail(
+            "a launch with timed = false prepares the outputs for comparing, so it must follow all timed ones, and "
+            "there must be one");
+  }
+}
+
 void require_file(const std::filesystem::path& file, const Place& place) {
   std::error_code unreadable;
   if (!std::filesystem::is_regular_file(file, unreadable)) {
@@ -93,6 +103,7 @@ KernelBlueprint::KernelBlueprint(KernelSpec kernel, Constants constants)
       compile::add_words(launch.entry, in_entries_);
     }
   };
+  if (kernel_.command) return;
   open(kernel_.source);
   open_all(kernel_.launches);
   if (kernel_.check.reference) open_all(kernel_.check.reference->launches);
@@ -193,7 +204,7 @@ Plan KernelBlueprint::shared(const StoreData& store) {
   }
   plan.inputs = varying_inputs_digest(plan);
   add_checks(kernel_, constants_, store, plan);
-  if (space_) plan.formulas = formulas_json(kernel_, *space_);
+  if (space_ && !kernel_.command) plan.formulas = formulas_json(kernel_, *space_);
   return plan;
 }
 
@@ -206,13 +217,7 @@ Recipe KernelBlueprint::recipe_of(const std::vector<LaunchSpec>& launches, const
     recipe.unit_of_launch.push_back(
         index_of_unit(unit_for(launch.source ? *launch.source : kernel_.source, config), recipe.units));
   }
-  if (recipe.units.empty()) launches.front().place.fail("with {}: 'when' leaves no launch", config_text(config));
-  if (!timed_launches_lead(recipe.candidate.launches)) {
-    std::ranges::find(launches, false, &LaunchSpec::timed)
-        ->place.fail(
-            "a launch with timed = false prepares the outputs for comparing, so it must follow all timed ones, and "
-            "there must be one");
-  }
+  if (!kernel_.command) require_timed_launch(launches, recipe, config);
   for (const BufferSpec& buffer : kernel_.buffers) {
     if (is_per_candidate(buffer)) recipe.candidate.buffers.push_back(resolve_buffer(buffer, resolver));
   }

@@ -33,6 +33,9 @@ class KernelBlueprint final : public Blueprint {
   [[nodiscard]] const CommandSpec* reference_command() const override {
     return kernel_.check.command ? &*kernel_.check.command : nullptr;
   }
+  [[nodiscard]] const CommandSpec* compile_command() const override {
+    return kernel_.command ? &*kernel_.command : nullptr;
+  }
 
  private:
   /// Requires its files, and puts its project's flags before its options.

@@ -138,7 +138,7 @@ struct ReferenceSpec {
   Place place;
 };
 
-/// A program of the user's that works out the expected values; planner/reference_command.hpp runs it.
+/// A program of the user's; see planner/reference_command.hpp and planner/compile_command.hpp.
 struct CommandSpec {
   std::vector<std::string> arguments;
   std::filesystem::path folder;
@@ -167,11 +167,13 @@ struct CheckSpec {
   std::optional<double> rtol;
   std::optional<double> atol;
   std::optional<double> mismatches;
+  std::optional<ElementType> precision;  ///< As in Tolerance.
   bool equal_nan = false;
 };
 
 struct KernelSpec {
   SourceSpec source;
+  std::optional<CommandSpec> command;  ///< Gives each configuration's code and launches, in place of the spec.
   std::vector<BufferSpec> buffers;
   std::vector<LaunchSpec> launches;
   CheckSpec check;

@@ -65,18 +65,6 @@ void read_any_order(const Node& list, CheckSpec& check, const KernelSpec& kernel
   }
 }
 
-CommandSpec read_command(const Node& table, const Scope& scope) {
-  table.allow_keys({"command"});
-  const Node& list = table.at("command");
-  if (!list.is<Node::Array>() || list.items().empty()) {
-    list.place.fail(
-        R"('command' takes the program and each argument as a string of its own, as in ["python3", "reference.py"])");
-  }
-  CommandSpec command{.folder = scope.folder, .place = list.place};
-  for (const Node& word : list.items()) command.arguments.push_back(word.string());
-  return command;
-}
-
 bool is_launch_table(const Node& node, const Scope& scope) {
   const auto has = [&](const char* key) { return node.find(key) != nullptr && !scope.is_dimension(key); };
   return has("entry") || has("source") || has("ptx");
@@ -88,6 +76,7 @@ ReferenceSpec read_reference(const Node& node, const Scope& scope, const KernelS
     reference.dims = read_config(node, scope);
     return reference;
   }
+  if (kernel.command) node.place.fail("where [kernel] has a 'command', the reference is a configuration or a program");
   const LaunchSpec& first = kernel.launches.front();
   const LaunchSpec inherited{.entry = first.entry,
                              .grid = first.grid,
@@ -118,16 +107,21 @@ ReferenceSpec read_reference(const Node& node, const Scope& scope, const KernelS
 }  // namespace
 
 CheckSpec read_check(const Node& table, const Scope& scope, const KernelSpec& kernel) {
-  table.allow_keys({"expected", "reference", "rtol", "atol", "mismatches", "any_order", "equal_nan", "count"});
+  table.allow_keys(
+      {"expected", "reference", "rtol", "atol", "mismatches", "any_order", "equal_nan", "count", "precision"});
   CheckSpec check;
   for (const Node& member : table.members()) {
     if (member.key == "reference" && member.is<Node::Table>() && member.find("command") != nullptr &&
         !scope.is_dimension("command")) {
-      check.command = read_command(member, scope);
+      member.allow_keys({"command"});
+      check.command = read_command(member.at("command"), scope);
     } else if (member.key == "any_order") {
       read_any_order(member, check, kernel, scope);
     } else if (member.key == "reference") {
       check.reference = read_reference(member, scope, kernel);
+    } else if (member.key == "precision") {
+      if (!is_float(check.precision.emplace(read_type(member, scope))))
+        member.place.fail("'precision' takes a float type, such as \"bf16\"");
     } else if (member.key == "equal_nan") {
       check.equal_nan = member.boolean();
     } else if (member.is<Node::Table>()) {

@@ -45,6 +45,16 @@ std::vector<std::string> read_options(const Node& table) {
   return options;
 }
 
+CommandSpec read_command(const Node& list, const Scope& scope) {
+  if (!list.is<Node::Array>() || list.items().empty()) {
+    list.place.fail(
+        R"('command' takes the program and each argument as a string of its own, as in ["python3", "script.py"])");
+  }
+  CommandSpec command{.folder = scope.folder, .place = list.place};
+  for (const Node& word : list.items()) command.arguments.push_back(word.string());
+  return command;
+}
+
 std::optional<SourceSpec> read_source(const Node& table, const Scope& scope) {
   const Node* source = table.find("source");
   const Node* ptx = table.find("ptx");

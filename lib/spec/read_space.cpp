@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cctype>
+#include <map>
 #include <set>
 
 #include "spec/sections.hpp"
@@ -24,13 +25,17 @@ DimValue read_dim_value(const Node& node) {
   return text;
 }
 
-Dimension read_dimension(const Node& node, const Scope& scope) {
+void check_name(const Node& node, const Scope& scope) {
   if (!is_identifier(node.key)) {
     node.key_place.fail("'{}' cannot be a macro's name; use letters, digits and underscores", node.key);
   }
   if (scope.constants.contains(node.key) || scope.strings.contains(node.key)) {
     node.key_place.fail("'{}' is a constant of [problem] too; rename one of them", node.key);
   }
+}
+
+Dimension read_dimension(const Node& node, const Scope& scope) {
+  check_name(node, scope);
   if (node.is<Node::Table>()) return {node.key, read_progression(node, scope)};
 
   Dimension dimension{.name = node.key};
@@ -57,6 +62,25 @@ void read_dimensions(const Node& table, Scope& scope, space::Definition& definit
       member.place.fail("the dimensions have more values than the limit of {}", space::kMaxValues);
     scope.dimensions.push_back(member.key);
   }
+}
+
+/// The first configuration names the dimensions. Their values are all that occur, in ascending order.
+void read_listed(const Node& list, Scope& scope, space::Definition& definition) {
+  if (list.items().empty()) list.place.fail("'configs' needs at least one configuration");
+  for (const Node& member : list.items().front().members()) {
+    check_name(member, scope);
+    scope.dimensions.push_back(member.key);
+  }
+  std::map<std::string, std::set<DimValue>> values;
+  for (const Node& item : list.items()) {
+    const Config& config = definition.listed.emplace_back(read_config(item, scope));
+    for (const std::string& name : scope.dimensions) {
+      if (!config.contains(name)) item.place.fail("this configuration lacks '{}', which the first one has", name);
+      values[name].insert(config.at(name));
+    }
+  }
+  for (const std::string& name : scope.dimensions)
+    definition.dimensions.push_back({name, {values[name].begin(), values[name].end()}});
 }
 
 }  // namespace
@@ -90,7 +114,11 @@ Config read_config(const Node& table, const Scope& scope) {
 }
 
 void read_space(const Node& table, Scope& scope, Spec& spec) {
-  table.allow_keys({"constraints", "dims", "start"});
+  table.allow_keys({"constraints", "dims", "start", "configs"});
+  if (const Node* listed = table.find("configs")) {
+    if (table.find("dims") != nullptr) listed->key_place.fail("give 'configs' or [space.dims], not both");
+    read_listed(*listed, scope, spec.space);
+  }
   if (const Node* dims = table.find("dims")) read_dimensions(*dims, scope, spec.space);
   if (const Node* constraints = table.find("constraints")) {
     for (const Node& item : constraints->one_or_many()) {

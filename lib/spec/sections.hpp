@@ -38,6 +38,7 @@ ValueSpec read_value(const Node& node, const Scope& scope);
 /// From the `source` or `ptx` of a table, and the keys that go with those; nothing when it has neither.
 std::optional<SourceSpec> read_source(const Node& table, const Scope& scope);
 std::vector<std::string> read_options(const Node& table);
+CommandSpec read_command(const Node& list, const Scope& scope);
 /// What the table leaves out stays as in `launch`.
 LaunchSpec read_launch(const Node& table, const Scope& scope, LaunchSpec launch);
 

@@ -60,23 +60,46 @@ WorkloadSpec read_workload(const Node& root, const Scope& scope) {
   return workload;
 }
 
-KernelSpec read_kernel(const Node& root, Scope& scope) {
-  if (root.find("kernel") == nullptr) root.place.fail("a spec needs a [kernel] or a [workload] table");
-  const Node& table = root.at("kernel");
-  table.allow_keys({"name", "source", "ptx", "options", "arch", "compiler", "compile_commands", "macros", "cubin"});
-  const std::optional<SourceSpec> source = read_source(table, scope);
-  if (!source) table.place.fail("[kernel] needs a 'source' (CUDA C++) or a 'ptx' file");
-
-  KernelSpec kernel{.source = *source, .strings = scope.strings};
-  if (const Node* buffers = root.find("buffers")) kernel.buffers = read_buffers(*buffers, scope);
+std::vector<LaunchSpec> read_launches(const Node& root, const Scope& scope) {
+  std::vector<LaunchSpec> launches;
   for (const Node& launch : root.at("launch").one_or_many()) {
-    kernel.launches.push_back(read_launch(launch, scope, {.entry = table.at("name").string()}));
+    launches.push_back(read_launch(launch, scope, {.entry = root.at("kernel").at("name").string()}));
     if (launch.find("block") == nullptr) launch.place.fail("this launch lacks 'block'");
     if ((launch.find("grid") == nullptr) == (launch.find("blocks_per_sm") == nullptr)) {
       launch.place.fail("this launch needs either 'grid' or 'blocks_per_sm'");
     }
   }
-  if (kernel.launches.empty()) root.at("launch").place.fail("a spec needs at least one [[launch]]");
+  if (launches.empty()) root.at("launch").place.fail("a spec needs at least one [[launch]]");
+  return launches;
+}
+
+CommandSpec read_compile_command(const Node& root, const Scope& scope) {
+  const Node& table = root.at("kernel");
+  for (const Node& member : table.members()) {
+    if (member.key != "name" && member.key != "arch" && member.key != "command")
+      member.key_place.fail("the 'command' makes the code; remove '{}'", member.key);
+  }
+  if (table.find("name") == nullptr) table.place.fail("[kernel] needs a 'name'");
+  if (const Node* launch = root.find("launch"))
+    launch->key_place.fail("the 'command' of [kernel] gives the launches; remove this");
+  return read_command(table.at("command"), scope);
+}
+
+KernelSpec read_kernel(const Node& root, Scope& scope) {
+  if (root.find("kernel") == nullptr) root.place.fail("a spec needs a [kernel] or a [workload] table");
+  const Node& table = root.at("kernel");
+  table.allow_keys(
+      {"name", "source", "ptx", "options", "arch", "compiler", "compile_commands", "macros", "cubin", "command"});
+  KernelSpec kernel{.strings = scope.strings};
+  if (table.find("command") != nullptr) {
+    kernel.source.place = kernel.command.emplace(read_compile_command(root, scope)).place;
+  } else if (std::optional<SourceSpec> source = read_source(table, scope)) {
+    kernel.source = std::move(*source);
+  } else {
+    table.place.fail("[kernel] needs a 'source' (CUDA C++) or a 'ptx' file, or a 'command' that makes the code");
+  }
+  if (const Node* buffers = root.find("buffers")) kernel.buffers = read_buffers(*buffers, scope);
+  if (!kernel.command) kernel.launches = read_launches(root, scope);
   if (const Node* check = root.find("check")) kernel.check = read_check(*check, scope, kernel);
   if (const Node* work = root.find("work")) {
     work->allow_keys({"bytes", "flops"});

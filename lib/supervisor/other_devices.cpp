@@ -24,7 +24,11 @@ void OtherDevices::work(std::uint32_t ordinal, const std::stop_token& stop) {
   const auto tick = [&] {
     if (stop.stop_requested()) throw Stopped{};
   };
-  WorkerPool pool({.ordinal = ordinal, .cubin_folder = shared_.cubin_folder, .tick = tick}, shared_.assembly_queue);
+  WorkerPool pool({.ordinal = ordinal,
+                   .cubin_folder = shared_.cubin_folder,
+                   .tick = tick,
+                   .idle_processes = shared_.idle_processes},
+                  shared_.assembly_queue);
   DeviceInfo device;
   try {
     device = pool.found().device;

@@ -21,6 +21,7 @@ class OtherDevices {
     const Budget& budget;
     std::filesystem::path cubin_folder;
     DeviceInfo first_device;
+    std::uint32_t idle_processes = 0;
   };
 
   OtherDevices(std::uint32_t devices, Shared shared);

@@ -27,8 +27,9 @@ class Run {
         options_(request.options),
         time_(Budget(options_.budget_s)),
         intake_(request),
-        pool_({options_.device, cubin_folder_.path(), options_.only.has_value(), [this] { tick(); }}, assembly_queue_) {
-  }
+        pool_({options_.device, cubin_folder_.path(), options_.only.has_value(), [this] { tick(); },
+               options_.idle_processes},
+              assembly_queue_) {}
 
   ExitCode complete() {
     std::exception_ptr failure;
@@ -142,8 +143,8 @@ class Run {
     std::vector<Assignment> assignments;
     assignments.reserve(problems_.size());
     for (ProblemRun& problem : problems_) assignments.push_back(problem.assignment());
-    OtherDevices others(
-        devices, {std::move(assignments), assembly_queue_, time_.budget(), cubin_folder_.path(), pool_.found().device});
+    OtherDevices others(devices, {std::move(assignments), assembly_queue_, time_.budget(), cubin_folder_.path(),
+                                  pool_.found().device, options_.idle_processes});
     work_through_queues(runners_, pool_, time_.budget());
     while (!others.done()) pool_.idle();
     for (const std::string& note : others.collect()) {

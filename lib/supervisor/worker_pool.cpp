@@ -168,7 +168,7 @@ void WorkerPool::replace_worker() {
 Verdict WorkerPool::run(worker::Job job, const std::vector<std::string>& ptx_files) {
   for (bool retried = false;; retried = true) {
     WorkerProcess& worker = acquire(ptx_files);
-    job.own_workers = static_cast<std::uint32_t>(workers_.size());
+    job.own_workers = static_cast<std::uint32_t>(workers_.size()) + options_.idle_processes;
     const Clock::time_point start = Clock::now();
     std::optional<Verdict> verdict = attempt(job, worker);
     if (!verdict && !retried) continue;

@@ -35,6 +35,7 @@ class WorkerPool {
     bool alone = false;  ///< No standby, and an orderly exit: for a run under a profiler.
     /// Called every few milliseconds while waiting. It may throw to end the wait.
     std::function<void()> tick;
+    std::uint32_t idle_processes = 0;  ///< As in RunOptions.
   };
 
   /// Starts the workers, and does not wait for them.

@@ -15,6 +15,7 @@ std::string space_text(const space::Definition& definition) {
     for (const DimValue& value : dimension.values) text += " " + to_string(value);
   }
   for (const space::Constraint& constraint : definition.constraints) text += "\n" + constraint.expression.text();
+  for (const Config& config : definition.listed) text += "\n" + config_text(config);
   for (const auto& [name, value] : definition.constants) text += fmt::format("\n{}={}", name, value);
   return text;
 }

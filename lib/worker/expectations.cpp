@@ -103,7 +103,8 @@ Expected Expectations::settle(std::size_t check, Basis basis, Column values, Mag
     const double own_typical = magnitudes.typical;
     // A handful of sums may all have cancelled by chance, so those of the other inputs help to tell their usual size.
     if (values.len() <= kFewElements) magnitudes.typical = std::max(own_typical, typical_on_other_inputs(check, basis));
-    const double scaled = std::min(scaled_atol(values.type, magnitudes, expected.noise), own_typical / 4);
+    const ElementType rounded_as = tolerance.precision.value_or(values.type);
+    const double scaled = std::min(scaled_atol(rounded_as, magnitudes, expected.noise), own_typical / 4);
     if (tolerance.follows_data) {
       tolerance.atol = scaled;
       expected.must_vary = magnitudes.vary && expected.noise == 0 && values.len() > kFewElements;

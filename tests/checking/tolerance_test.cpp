@@ -52,6 +52,16 @@ TEST_F(Tolerances, AtomicSumsPassAndATooTightToleranceIsExplained) {
   EXPECT_THAT(run.err, AllOf(HasSubstr("output varies between runs"), HasSubstr("would pass")));
 }
 
+TEST_F(Tolerances, APrecisionGivesTheDefaultOfACoarserTypeAndNeverOfAFinerOne) {
+  write_kernel("[0, 1, 2, 3]", "y[i] = x[i] * (mode == 0 ? 1 : mode == 1 ? 1.00001f : mode == 2 ? 1.005f : 1.03f);");
+  append("[check]\nprecision = \"f16\"");
+  EXPECT_THAT(tune(), ElementsAre(kOk, kOk, kOk, kWrong));
+  replace("\"f16\"", "\"f64\"");
+  EXPECT_THAT(tune(), ElementsAre(kOk, kOk, kWrong, kWrong));
+  replace("\"f64\"", "\"i32\"");
+  EXPECT_THAT(refusal(), HasSubstr("takes a float type"));
+}
+
 TEST_F(Tolerances, SentinelsDoNotLoosenTheRest) {
   write_kernel("[0, 1]", "y[i] = i % 16 ? 3.4028235e38f : (x[i] - 0.5f) * (mode ? 1.01f : 1);");
   EXPECT_THAT(tune(), ElementsAre(kOk, kWrong));

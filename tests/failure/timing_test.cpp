@@ -83,6 +83,13 @@ TEST_F(TimingOnFake, BadConditionsAreRetriedAndThenFlagged) {
   }
 }
 
+TEST_F(TimingOnFake, OnlyProcessesBeyondTheIdleOnesShareTheGpu) {
+  add("good");
+  const std::vector<std::string> flags{"--fresh", "--idle-processes", "1"};
+  EXPECT_THAT(run(flags, {{"FAKE_CUDA_OTHER_PROCESSES", "1"}})[0].flags, IsEmpty());
+  EXPECT_THAT(run(flags, {{"FAKE_CUDA_OTHER_PROCESSES", "2"}})[0].flags, ElementsAre("shared_gpu"));
+}
+
 TEST_F(TimingOnFake, TheRunnerWorksWithoutNvml) {
   add("good");
   const Outcome outcome = run({}, {{"FAKE_CUDA_NVML", "0"}});

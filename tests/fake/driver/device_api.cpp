@@ -135,6 +135,14 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   });
 }
 
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
+  return guarded(__func__, [&] {
+    const std::lock_guard lock(machine().mutex);
+    result_at(flags) = 0;
+    result_at(active) = machine().contexts.contains(device) ? 1 : 0;
+  });
+}
+
 CUresult cuCtxSetCurrent(CUcontext context) {
   return guarded(__func__, [&] {
     machine();

@@ -1,0 +1,145 @@
+#include "planner/compile_command.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <utility>
+
+#include "base/files.hpp"
+#include "base/temporary_folder.hpp"
+#include "base/text.hpp"
+#include "formats/data.hpp"
+#include "formats/serialize.hpp"
+#include "input/json_node.hpp"
+#include "input/text_file.hpp"
+
+namespace ptxtune::planner {
+namespace {
+
+constexpr std::string_view kAnswer = "the command's answer";
+
+/// The program, with its standard input and output on one socket.
+struct RunningCommand {
+  RunningCommand(const spec::CommandSpec& command, std::pair<Fd, Fd> ends)
+      : socket(std::move(ends.first)),
+        process({.argv = command.arguments,
+                 .descriptors = {{STDIN_FILENO, ends.second.get()}, {STDOUT_FILENO, ends.second.get()}},
+                 .folder = command.folder,
+                 .niceness = compile::kNiceness}) {}
+
+  /// The next line. Without one, `why_not` is set.
+  std::string read_line(const compile::Patience& patience, std::optional<std::string>& why_not) {
+    const Clock::time_point began = Clock::now();
+    std::string line;
+    for (std::array<char, 16384> chunk{}; !line.ends_with('\n') && !(why_not = patience.ended(began));) {
+      pollfd readable{.fd = socket.get(), .events = POLLIN};
+      if (::poll(&readable, 1, 20) <= 0) continue;
+      if (const ssize_t count = TEMP_FAILURE_RETRY(::read(socket.get(), chunk.data(), chunk.size())); count > 0) {
+        line.append(chunk.data(), static_cast<std::size_t>(count));
+      } else if (const std::optional<ExitStatus> status = process.wait_for(std::chrono::milliseconds(20))) {
+        why_not = fmt::format("the compiler ended with {}", status->describe());
+        break;
+      }
+    }
+    return line;
+  }
+
+  TemporaryFolder scratch{"command"};
+  Fd socket;
+  Process process;
+};
+
+thread_local std::unique_ptr<RunningCommand> threads_command;
+
+}  // namespace
+
+Recipe CompileCommand::complete(Recipe recipe, const Config& config) {
+  std::packaged_task<Recipe()> task([&] {
+    try {
+      return with_answer(std::move(recipe), config, ask(config));
+    } catch (const InputError& error) {
+      command_.place.fail("with {}: {}", config_text(config), error.what());
+    }
+  });
+  std::unique_lock lock(mutex_);
+  const auto [known, is_new] = recipes_.try_emplace(config, task.get_future());
+  lock.unlock();
+  if (is_new) task();
+  return std::shared_future(known->second).get();
+}
+
+Json CompileCommand::ask(const Config& config) const {
+  try {
+    if (!threads_command) threads_command = std::make_unique<RunningCommand>(command_, socket_pair());
+  } catch (const MachineError& error) {
+    throw InputError("{}; the command runs without a shell, in the spec's folder", error.what());
+  }
+  const Json request{{"dims", as_json(config)},
+                     {"problem", as_json(head_.problem)},
+                     {"arch", head_.arch},
+                     {"folder", fs::absolute(threads_command->scratch.path()).string()}};
+  const std::string text = compact_json(request) + "\n";
+  ::send(threads_command->socket.get(), text.data(), text.size(), MSG_NOSIGNAL);  // A failure shows in the answer.
+  std::optional<std::string> why_not;
+  const std::string line = threads_command->read_line(patience_, why_not);
+  if (why_not) {
+    threads_command.reset();
+    return {{"error", *why_not}};
+  }
+  if (!trimmed(line).starts_with('{')) {
+    throw InputError("the command printed '{}' in place of a JSON object; print logs to standard error",
+                     excerpt(trimmed(line)));
+  }
+  return parse_json(line, kAnswer);
+}
+
+/// Copies the files into the plan at once, so that the program may write the next configuration's over them.
+void CompileCommand::keep_files(Candidate& candidate) const {
+  for (Launch& launch : candidate.launches) {
+    launch.ptx = shop_.folder.store_code(read_code(command_.folder / launch.ptx, kMaxCodeBytes), ".ptx");
+    if (launch.cubin.empty()) continue;
+    launch.cubin = shop_.folder.store_code(read_file(command_.folder / launch.cubin, kMaxCodeBytes), ".cubin");
+  }
+  for (Buffer& buffer : candidate.buffers) {
+    auto* file = std::get_if<FileInit>(&buffer.init);
+    if (file == nullptr) continue;
+    const std::string bytes =
+        read_elements(command_.folder / file->path, buffer.type, planned_array(file->path, file->key, buffer.name));
+    *file = {shop_.folder.store_data(buffer.name + ".bin", bytes)};
+  }
+}
+
+Recipe CompileCommand::with_answer(Recipe recipe, const Config& config, Json answer) const {
+  bool is_gated = true;
+  JsonNode(answer, kAnswer).read("error", recipe.compile_error);
+  JsonNode(answer, kAnswer).read("gate", is_gated);
+  if (recipe.compile_error) return recipe;
+  answer.erase("error");
+  answer.erase("gate");
+  answer["dims"] = as_json(config);
+  answer["id"] = config_id(head_.kernel, config);
+
+  Candidate candidate = candidate_from_json(answer, kAnswer);
+  keep_files(candidate);
+  for (Buffer& buffer : recipe.candidate.buffers) {
+    if (std::ranges::count(candidate.buffers, buffer.name, &Buffer::name) == 0)
+      candidate.buffers.push_back(std::move(buffer));
+  }
+  if (candidate.work == Work{}) candidate.work = recipe.candidate.work;
+  const fs::path& root = shop_.folder.root();
+  check_candidate(head_, candidate, PlanFolder(root), kAnswer);
+  for (const Launch& launch : candidate.launches) {
+    recipe.unit_of_launch.push_back(recipe.units.size());
+    recipe.units.push_back({.file = root / launch.ptx,
+                            .is_ptx = true,
+                            .cubin = launch.cubin.empty() ? fs::path() : root / launch.cubin,
+                            .is_gated = is_gated});
+  }
+  recipe.candidate = std::move(candidate);
+  return recipe;
+}
+
+}  // namespace ptxtune::planner
