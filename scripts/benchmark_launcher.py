@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Measures how much more host time the launcher of plans/linear.toml takes than cuLaunchKernel. Needs a GPU.
+"""Calls the exported launcher of plans/linear.toml at tuned and untuned sizes. Needs a GPU.
 
-Arguments after `--` go to `ptxtune tune`.
+It compares the answers with the CPU's, the GPU's time with the verdicts, and the host's time with cuLaunchKernel's.
+Exits with 1 when a target is missed. Arguments after `--` go to `ptxtune tune`.
 """
 
 from __future__ import annotations
@@ -16,7 +17,8 @@ from typing import Any
 
 from tuning_run import PLANS, parse_benchmark_arguments
 
-MOST_EXTRA_NS = 1000
+MOST_EXTRA_NS, MOST_DIFFERENCE = 1000, 0.02
+UNTUNED_M = (3, 17, 100, 300)
 DEFAULT_TUNING = ["--set", "m=1,16,256", "--evals", "40"]
 
 
@@ -27,16 +29,27 @@ def output_of(*command: object) -> str:
     return run.stdout
 
 
-def measure(folder: Path, problem: dict[str, int], kernel: dict[str, Any]) -> float:
-    """Prints one row, and returns the launcher's extra nanoseconds."""
+def measure_tuned(folder: Path, row: dict[str, Any], kernel: dict[str, Any]) -> bool:
+    """Prints one row, and returns whether it meets the targets."""
+    candidates = json.loads((folder / row["verdicts"]).read_text())["candidates"]
+    verdict = next(one for one in candidates if one["id"] == row["chosen"])
     (launch,) = kernel["launches"]
     dims = kernel["dims"]
-    m, n, k = (problem[name] for name in "mnk")
+    m, n, k = (row["problem"][name] for name in "mnk")
     grid = (n // (dims["BLOCK_X"] * dims["TILE_X"]), -(-m // (dims["BLOCK_Y"] * dims["TILE_Y"])))
-    code = (folder / launch["cubin"], launch["entry"])
-    exported, direct = map(float, output_of(folder / "benchmark", *code, m, n, k, *grid, *launch["block"][:2]).split())
-    print(f"| {m} | {exported:.0f} ns | {direct:.0f} ns | {exported - direct:.0f} ns |", flush=True)
-    return exported - direct
+    direct_launch = (folder / launch["cubin"], launch["entry"], *grid, *launch["block"][:2])
+    printed = output_of(folder / "benchmark", m, n, k, verdict["batch"], *direct_launch)
+    wrong, gpu_ms, exported_ns, direct_ns = map(float, printed.split())
+    difference: float = gpu_ms / verdict["summary"]["median_ms"] - 1
+    times = f"{gpu_ms:.4f} ms | {difference:+.1%} | {exported_ns:.0f} ns | {exported_ns - direct_ns:+.0f} ns"
+    print(f"| {m} | {wrong:.0f} | {times} |", flush=True)
+    return wrong == 0 and abs(difference) <= MOST_DIFFERENCE and exported_ns - direct_ns < MOST_EXTRA_NS
+
+
+def measure_untuned(folder: Path, m: int, tuned: dict[str, int]) -> bool:
+    wrong = int(output_of(folder / "benchmark", m, tuned["n"], tuned["k"]))
+    print(f"| {m}, untuned | {wrong} | | | | |", flush=True)
+    return wrong == 0
 
 
 def main() -> None:
@@ -50,10 +63,14 @@ def main() -> None:
         table = json.loads(output_of(options.ptxtune, "export", folder, "--format", "json"))
         flags = ["-std=c++17", "-O2", f"-I{folder}", f"-I{options.cuda}/include", "-o", folder / "benchmark"]
         output_of("c++", Path(__file__).with_suffix(".cc"), *flags, "-l:libcuda.so.1")
-        print(f"{table['gpu']}\n\n| m | `linear_launch` | `cuLaunchKernel` | Extra |\n|--:|--:|--:|--:|")
-        extra = [measure(folder, row["problem"], table["kernels"][row["kernel"]]) for row in table["problems"]]
-    if max(extra) >= MOST_EXTRA_NS:
-        raise SystemExit(f"the launcher took {MOST_EXTRA_NS} ns more, or worse")
+        print(f"{table['gpu']}\n\n| m | Wrong elements | GPU | Against the verdict | Host | Against `cuLaunchKernel` |")
+        print("|--:|--:|--:|--:|--:|--:|")
+        rows = json.loads((folder / "sweep.json").read_text())["problems"]
+        kernels = [table["kernels"][row["kernel"]] for row in table["problems"]]
+        met = [measure_tuned(folder, row, kernel) for row, kernel in zip(rows, kernels, strict=True)]
+        met += [measure_untuned(folder, m, rows[0]["problem"]) for m in UNTUNED_M]
+    if not all(met):
+        raise SystemExit("a target is missed")
 
 
 if __name__ == "__main__":
