@@ -1,19 +1,25 @@
-# `cmake --install` and the packages. The tree is relocatable: the planner finds share/ptxtune from its own path.
-install(TARGETS ptxtune ptxtune-runner RUNTIME DESTINATION bin)
-install(DIRECTORY ptx plans schemas DESTINATION share/ptxtune PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY examples DESTINATION share/ptxtune USE_SOURCE_PERMISSIONS OPTIONAL PATTERN __pycache__ EXCLUDE)
+# `cmake --install`, the packages and the wheel. The tree is relocatable: the planner finds share/ptxtune from its own path.
+set(bin bin)
+set(share share)
+if(SKBUILD)  # pip puts these two where a prefix has them.
+  set(bin ${SKBUILD_SCRIPTS_DIR})
+  set(share ${SKBUILD_DATA_DIR}/share)
+endif()
+install(TARGETS ptxtune ptxtune-runner RUNTIME DESTINATION ${bin})
+install(DIRECTORY ptx plans schemas DESTINATION ${share}/ptxtune PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY examples DESTINATION ${share}/ptxtune USE_SOURCE_PERMISSIONS OPTIONAL PATTERN __pycache__ EXCLUDE)
 foreach(script ifds_from_llvm world_views epistemic_program tuning_run)
-  install(PROGRAMS scripts/${script}.py DESTINATION share/ptxtune/scripts OPTIONAL)
+  install(PROGRAMS scripts/${script}.py DESTINATION ${share}/ptxtune/scripts OPTIONAL)
 endforeach()
-install(DIRECTORY docs DESTINATION share/doc/ptxtune)
-install(FILES README.md DESTINATION share/doc/ptxtune OPTIONAL)
+install(DIRECTORY docs DESTINATION ${share}/doc/ptxtune)
+install(FILES README.md DESTINATION ${share}/doc/ptxtune OPTIONAL)
 
 # The notices of the libraries that are compiled in, as the distribution words them.
-install(FILES lib/report/page/chartjs-licence.txt DESTINATION share/doc/ptxtune/licences RENAME chart.js)
+install(FILES lib/report/page/chartjs-licence.txt DESTINATION ${share}/doc/ptxtune/licences RENAME chart.js)
 foreach(package libcli11-dev libfmt-dev libminizip-dev libspdlog-dev libssl-dev libtomlplusplus-dev libxxhash-dev
                 nlohmann-json3-dev zlib1g-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
-  install(FILES ${notice} DESTINATION share/doc/ptxtune/licences RENAME ${package} OPTIONAL)
+  install(FILES ${notice} DESTINATION ${share}/doc/ptxtune/licences RENAME ${package} OPTIONAL)
 endforeach()
 
 # The programs write their own completion scripts, which therefore match their flags.
@@ -22,7 +28,7 @@ function(ptxtune_install_completions program shell folder name)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/completions/${shell})
   install(CODE "execute_process(COMMAND \"$<TARGET_FILE:${program}>\" --completions ${shell} OUTPUT_FILE \"${script}\"
                                 COMMAND_ERROR_IS_FATAL ANY)")
-  install(FILES ${script} DESTINATION share/${folder})
+  install(FILES ${script} DESTINATION ${share}/${folder})
 endfunction()
 foreach(program ptxtune ptxtune-runner)
   ptxtune_install_completions(${program} bash bash-completion/completions ${program})

@@ -14,8 +14,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import tuning_run
 from numpy.typing import NDArray
+
+import tuning_run
 
 Words = NDArray[np.uint32]
 

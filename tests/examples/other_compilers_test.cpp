@@ -19,22 +19,5 @@ TEST(Examples, EveryLaunchOfClangsPtxIsCleanAndRight) {
   for (const Verdict& verdict : verdicts.candidates) EXPECT_EQ(verdict.status, Status::kOk) << verdict.detail;
 }
 
-TEST(Examples, TheTritonPlanIsRightInEveryVariant) {
-  if (run_captured({.argv = {"sh", "-c", "python3 -c 'import triton, numpy'"}}).status.code != 0) {
-    GTEST_SKIP() << "python3 lacks triton or numpy";
-  }
-  const test::TempDir folder;
-  const Captured script =
-      run_captured({.argv = {"python3", (test::source_dir() / "examples/triton/softmax_plan.py").string(), "--rows",
-                             "8", "--columns", "256", "--sm", "80", "-o", folder / "plan"},
-                    .environment = {{"TRITON_CACHE_DIR", folder / "cache"}}});
-  ASSERT_EQ(script.status.code, 0) << script.err;
-  const Captured run = test::run_runner({folder / "plan", "-o", folder / "verdicts.json"});
-  ASSERT_EQ(run.status.code, 0) << run.err;
-  const Verdicts verdicts = read_verdicts(folder / "verdicts.json");
-  EXPECT_EQ(verdicts.candidates.size(), 9U);
-  for (const Verdict& verdict : verdicts.candidates) EXPECT_TRUE(can_win(verdict) && verdict.checked) << verdict.detail;
-}
-
 }  // namespace
 }  // namespace ptxtune

@@ -1,0 +1,174 @@
+import html
+import os
+import pickle
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ptxtune
+
+N = 1000
+SOURCE = """
+template <class T>
+__global__ void scale(T* y, const T* x, float a, int n) {
+  const int i = blockIdx.x * BLOCK + threadIdx.x;
+  if (i < n && !(MODE == 1 && i == 7)) y[i] = T(a * float(x[i]) + (MODE == 2));
+  if (MODE == 3) __trap();
+}
+"""
+
+
+def tune(x=None, y=None, source=SOURCE, entry="scale<float>", **changes):
+    x = np.linspace(-1, 1, N, dtype="f4") if x is None else x
+    usual = {
+        "dims": {"BLOCK": [64, 128], "MODE": [0]},
+        "args": {"y": x * 2 if y is None else y, "x": x, "a": 2.0, "n": N},
+        "grid": "ceil_div(n, BLOCK)",
+        "block": "BLOCK",
+        "out": "y",
+    }
+    return ptxtune.tune(source, entry, **{**usual, **changes})
+
+
+def statuses(results, dimension="MODE"):
+    return {one.config[dimension]: one.status for one in results.candidates}
+
+
+def test_only_the_right_configuration_has_a_time_although_the_output_holds_the_answer():
+    results = tune(dims={"BLOCK": [64], "MODE": [2, 1, 3, 0]}, reference=lambda y, x, a, n: a * x.astype("f8"))
+    assert statuses(results) == {0: "ok", 1: "wrong_result", 2: "wrong_result", 3: "fault"}
+    assert results.best == {"BLOCK": 64, "MODE": 0}
+    assert [one.time_ms is not None for one in results.candidates] == [True, False, False, False]
+
+
+def test_a_run_leaves_a_plan_that_the_programs_take_without_python(tmp_path):
+    results = tune(folder="out")
+    assert results.folder == tmp_path / "out"
+    subprocess.run(["ptxtune-runner", "out", "-o", "again.json"], check=True)
+    subprocess.run(["ptxtune", "diff", "out/verdicts.json", "again.json"], check=True)
+    assert "scale_launch" in subprocess.check_output(["ptxtune", "export", "out", "--format", "launcher"], text=True)
+    assert ptxtune.Results("out").best == results.best
+
+
+def test_a_reference_may_write_in_place_and_the_arrays_stay_as_they_are():
+    def reference(y, x, a, n):
+        y *= a
+
+    x = np.arange(N, dtype="f4")
+    results = tune(x, x, reference=reference)
+    assert set(statuses(results, "BLOCK").values()) == {"ok"}
+    assert np.array_equal(x, np.arange(N))
+
+
+@pytest.mark.parametrize("dtype, spelling", [("bfloat16", "__nv_bfloat16"), ("float16", "__half"), ("int32", "int")])
+def test_pytorch_tensors(dtype, spelling):
+    torch = pytest.importorskip("torch")
+    x = (torch.arange(N, device="cuda" if os.environ.get("PTXTUNE_TEST_GPU") else "cpu") % 5).to(getattr(torch, dtype))
+    source = "#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n" + SOURCE
+    dims = {"BLOCK": [64], "MODE": [2, 0]}
+    results = tune(x, None, source, f"scale<{spelling}>", dims=dims, reference=lambda y, x, a, n: a * x.double())
+    assert statuses(results) == {0: "ok", 2: "wrong_result"}
+
+
+@pytest.mark.skipif(not os.environ.get("PTXTUNE_TEST_GPU"), reason="CuPy needs a GPU")
+def test_cupy_arrays():
+    x = pytest.importorskip("cupy").arange(N, dtype="f4")
+    results = tune(x, dims={"BLOCK": [64], "MODE": [2, 0]}, reference=lambda y, x, a, n: a * x.get())
+    assert statuses(results) == {0: "ok", 2: "wrong_result"}
+
+
+def test_a_file_with_its_header_listed_configurations_and_a_search_that_starts_warm():
+    Path("k.cu").write_text('#include "k.h"\n')
+    Path("k.h").write_text(SOURCE)
+    dims = [{"BLOCK": block, "MODE": 0} for block in range(32, 513, 32)]
+    whole = tune(source=Path("k.cu"), dims=dims, constraints="BLOCK != 96")
+    assert len(whole.candidates) == 15
+    searched = tune(source="k.cu", dims=dims, evals=3, earlier=[whole])
+    assert len(searched.candidates) == 3
+    assert searched.winner.time_ms == pytest.approx(whole.winner.time_ms, rel=0.1)
+
+
+def test_without_a_winner_the_exception_has_the_results():
+    with pytest.raises(
+        ptxtune.NoWinnerError, match=r"2 compile_error\n.*BLOCK=64(.|\n)*\"oops\" is undefined"
+    ) as caught:
+        tune(source=SOURCE.replace("a * float", "oops * float"))
+    assert len(pickle.loads(pickle.dumps(caught.value)).results.candidates) == 2
+
+
+@pytest.mark.parametrize(
+    "changes, message",
+    [
+        ({"grid": "ceil_div(n, BLOK)"}, r"in `grid = \"ceil_div\(n, BLOK\)\"`: .*did you mean 'BLOCK'"),
+        ({"grid": lambda config: 1}, "cannot stand in a spec"),
+        ({"out": ()}, "nothing would be checked"),
+        ({"out": "z"}, r"`out` names 'z', but the arrays of `args` are \['y', 'x'\]"),
+        ({"inout": "y"}, "both `out` and `inout`"),
+        ({"x": np.zeros((N, 2), "f4")[:, 0]}, "'x' is not contiguous"),
+        ({"x": np.zeros(N, ">f4")}, "'x' has the type >f4"),
+        ({"args": [1]}, "`args` takes a dict"),
+        ({"args": {"y": np.zeros(N, "f4"), "x": np.zeros(N, "f4"), "a": 2, "n": N}}, "argument 3 .* is i32"),
+        ({"source": "missing.cu"}, "there is no file .*missing.cu"),
+        ({"entry": "scael"}, "has no kernel 'scael'"),
+        ({"reference": lambda y, x, a, n: x[:5]}, r"shape \(5,\) for 'y', which has \(1000,\)"),
+        ({"reference": lambda y, x, a, n: (x, x)}, "returned 2 arrays"),
+        ({"evals": 0}, "evals takes a whole number"),
+    ],
+)
+def test_bad_input_names_the_cause(changes, message):
+    with pytest.raises(ptxtune.InputError, match=message) as caught:
+        tune(**changes)
+    assert "spec.toml" not in str(caught.value)
+
+
+def test_arrays_that_overlap_in_part_are_refused_with_the_way_that_works():
+    both = np.arange(N + 8, dtype="f4")
+    with pytest.raises(ptxtune.InputError, match="'x' overlaps 'y'"):
+        tune(both[8:], both[:N])
+    whole = {"y": np.arange(2 * N, dtype="f4"), "x": {"buffer": "y", "offset": N}, "a": np.float32(2), "n": N}
+    assert tune(args=whole, out=(), inout="y").best
+
+
+def test_without_a_gpu_it_is_the_machines_fault(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    with pytest.raises(ptxtune.MachineError, match="GPU"):
+        tune()
+
+
+def test_progress_is_shown_and_wiped_and_a_notebook_gets_the_report(capsys):
+    results = tune(progress=True)
+    shown = capsys.readouterr().err
+    assert "\rscale: measured" in shown
+    assert shown.endswith(" \r")
+    assert results.winner.id in html.unescape(results._repr_html_())
+    assert f"BLOCK={results.best['BLOCK']}" in str(results)
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg], ids=["a notebook", "a terminal"])
+def test_an_interrupt_leaves_no_process(programs, send):
+    code = "import test_tune; test_tune.tune(dims={'BLOCK': range(1, 1025), 'MODE': [0]}, folder='out')"
+    python = programs.start("-c", code, start_new_session=True)
+    programs.wait_until(Path("out/verdicts.json.journal").exists)
+    assert len(programs.alive()) > 3
+    send(python.pid, signal.SIGINT)
+    assert python.communicate()[1].rstrip().endswith("KeyboardInterrupt")
+    assert programs.alive() == []
+
+
+def test_the_example(programs):
+    out, err = programs.start(Path(__file__).parents[2] / "examples/python/saxpy.py", "4096").communicate()
+    assert out.startswith("{'BLOCK': "), err
+
+
+def test_old_runs_make_room(tmp_path):
+    root = tmp_path / "cache/ptxtune/runs"
+    for age, gibibytes in enumerate([3, 2, 0]):
+        (root / f"old{age}/data").mkdir(parents=True)
+        with open(root / f"old{age}/data/x.bin", "wb") as file:
+            file.truncate(gibibytes << 30)
+        os.utime(root / f"old{age}", (1000 - age, 1000 - age))
+    results = tune()
+    assert {run.name for run in root.iterdir()} == {"old0", results.folder.name}

@@ -1,0 +1,29 @@
+import importlib.metadata
+import subprocess
+import sys
+from pathlib import Path
+
+import ptxtune
+
+PREFIX = Path(sys.prefix)
+
+
+def test_it_holds_no_extension_module_and_needs_only_numpy():
+    wheel = importlib.metadata.distribution("ptxtune")
+    assert wheel.requires == ["numpy"]
+    assert "Tag: py3-none-manylinux" in wheel.read_text("WHEEL")
+    assert [file for file in wheel.files if ".so" in file.suffixes] == []
+    assert Path(ptxtune.__file__).with_name("py.typed").is_relative_to(PREFIX)
+
+
+def test_the_programs_tune_a_shipped_workload():
+    subprocess.run(
+        [PREFIX / "bin/ptxtune", "tune", PREFIX / "share/ptxtune/plans/ifds.toml", "--evals=1", "-oout"], check=True
+    )
+    assert ptxtune.Results("out").winner.verdict["checked"]
+
+
+def test_the_package_finds_its_program_without_the_path(programs, monkeypatch):
+    monkeypatch.setenv("PATH", "/nowhere")
+    out, err = programs.start("-c", "from ptxtune import programs; print(programs.version())").communicate()
+    assert importlib.metadata.version("ptxtune") in out, err
