@@ -1,5 +1,7 @@
 #include "base/text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -83,6 +85,11 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& kn
     }
   }
   return nearest == nullptr ? "" : fmt::format("; did you mean '{}'?", *nearest);
+}
+
+std::string advice(std::string_view word, const std::vector<std::string>& known) {
+  if (std::string nearest = suggestion(word, known); !nearest.empty() || known.empty()) return nearest;
+  return fmt::format("; use one of: {}", fmt::join(known, ", "));
 }
 
 }  // namespace ptxtune

@@ -20,4 +20,7 @@ std::string excerpt(std::string_view text, std::size_t length = 60);
 /// "; did you mean 'x'?" for the nearest of `known`, or "" when none is near.
 std::string suggestion(std::string_view word, const std::vector<std::string>& known);
 
+/// "; did you mean 'x'?", or else a list of the choices.
+std::string advice(std::string_view word, const std::vector<std::string>& known);
+
 }  // namespace ptxtune

@@ -227,7 +227,7 @@ class Parser {
       known.emplace_back(function.name);
     }
     fail_at(text_, name.column,
-            fmt::format("unsupported function '{:.40}'{}", name.text, suggestion(name.text, known)));
+            fmt::format("unsupported function '{:.40}'{}", name.text, advice(name.text, known)));
   }
 
   Id call(const Token& name) {

@@ -1,6 +1,6 @@
 #include "spec/node.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -8,11 +8,6 @@
 #include "base/text.hpp"
 
 namespace ptxtune::spec {
-
-std::string advice(std::string_view word, const std::vector<std::string>& known) {
-  if (std::string nearest = suggestion(word, known); !nearest.empty() || known.empty()) return nearest;
-  return fmt::format("; use one of: {}", fmt::join(known, ", "));
-}
 
 void Node::expected(std::string_view wanted) const {
   constexpr std::array kKinds{"a table", "a list", "an integer", "a float", "a boolean", "a string"};

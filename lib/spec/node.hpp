@@ -49,9 +49,6 @@ struct Node {
   [[noreturn]] void expected(std::string_view wanted) const;
 };
 
-/// "; did you mean 'x'?", or else a list of the choices.
-std::string advice(std::string_view word, const std::vector<std::string>& known);
-
 /// `text` has been through decode_text(); `name` starts every message.
 Node parse_toml(std::string text, std::string name);
 

@@ -1,6 +1,7 @@
 #include <bit>
 #include <charconv>
 
+#include "base/text.hpp"
 #include "formats/arguments.hpp"
 #include "spec/sections.hpp"
 

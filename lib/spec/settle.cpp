@@ -4,7 +4,7 @@
 
 #include "base/arch.hpp"
 #include "base/log.hpp"
-#include "spec/node.hpp"
+#include "base/text.hpp"
 
 namespace ptxtune::spec {
 namespace {

@@ -93,6 +93,7 @@ TEST(Expression, ErrorsGiveTheCauseAndTheColumn) {
       {"99999999999999999999", "overflow in the number"},
       {"2 * BLOCKS", "unknown name 'BLOCKS' at column 5 of \"2 * BLOCKS\"; did you mean 'BLOCK'?"},
       {"ceildiv(1, 2)", "did you mean 'ceil_div'?"},
+      {"cdiv(1, 2)", "; use one of: min, max, abs, ceil_div, pow2_floor, pow2_ceil"},
       {"min(1)", "too few arguments"},
       {"1 && 1", "write 'and'"},
       {"n = 1", "write '=='"},
