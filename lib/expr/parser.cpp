@@ -226,8 +226,7 @@ class Parser {
       if (function.name == name.text) return function;
       known.emplace_back(function.name);
     }
-    fail_at(text_, name.column,
-            fmt::format("unsupported function '{:.40}'{}", name.text, advice(name.text, known)));
+    fail_at(text_, name.column, fmt::format("unsupported function '{:.40}'{}", name.text, advice(name.text, known)));
   }
 
   Id call(const Token& name) {
