@@ -53,8 +53,10 @@
   X(cuEventRecord)                               \
   X(cuEventSynchronize)
 
-// Those that only some arguments need. Each is null where the driver lacks it; see call().
+// Those that only some kernels need. Each is null where the driver lacks it; see call().
 #define PTXTUNE_OPTIONAL_DRIVER_FUNCTIONS(X) \
+  X(cuCtxGetLimit)                           \
+  X(cuCtxSetLimit)                           \
   X(cuTensorMapEncodeTiled)                  \
   X(cuTexObjectCreate)                       \
   X(cuTexObjectDestroy)                      \

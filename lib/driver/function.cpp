@@ -23,6 +23,13 @@ std::uint32_t Function::resident_blocks(std::uint32_t threads, std::uint32_t sha
   return static_cast<std::uint32_t>(blocks);
 }
 
+void Function::reserve_stack() const {
+  const std::size_t needed = attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
+  std::size_t reserved = 0;
+  if (needed > 0 && call(api().cuCtxGetLimit, &reserved, CU_LIMIT_STACK_SIZE) == CUDA_SUCCESS && reserved < needed)
+    call(api().cuCtxSetLimit, CU_LIMIT_STACK_SIZE, needed);
+}
+
 std::optional<Span> find_variable(const Module& module, const std::string& name) {
   Span variable;
   const CUresult result = api().cuModuleGetGlobal_v2(&variable.address, &variable.bytes, module.get(), name.c_str());

@@ -21,6 +21,9 @@ class Function {
   void set(CUfunction_attribute which, std::uint32_t value) const;
   /// How many such blocks fit on one SM.
   [[nodiscard]] std::uint32_t resident_blocks(std::uint32_t threads, std::uint32_t shared_bytes) const;
+  /// Grows the context's stacks to fit this kernel. Its first launch would do so too, but only after waiting for all
+  /// earlier work, which a held stream does not finish. Whatever fails here is left to that launch.
+  void reserve_stack() const;
 
  private:
   CUfunction function_ = nullptr;

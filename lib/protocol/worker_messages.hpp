@@ -33,7 +33,7 @@ struct Assemble {
   static auto members(auto& m) { return std::tie(m.path); }
 };
 
-/// Keeps the GPU busy for a while. Answered by an empty Outcome.
+/// No sample that may choose a winner is taken until the GPU has worked for this long. Answered by an empty Outcome.
 struct WarmUp {
   double seconds = 0;
   static auto members(auto& m) { return std::tie(m.seconds); }

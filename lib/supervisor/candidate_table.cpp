@@ -91,6 +91,11 @@ std::optional<Verdict> CandidateTable::failed_reference() const {
   return failed_reference_;
 }
 
+bool CandidateTable::closed() const {
+  const std::lock_guard lock(mutex_);
+  return closed_;
+}
+
 bool CandidateTable::drained() const {
   const std::lock_guard lock(mutex_);
   return failed_reference_ || (closed_ && queue_.empty());

@@ -46,6 +46,7 @@ class CandidateTable {
   /// Nothing more is measured, as this verdict of the reference leaves nothing to check against.
   void give_up(const Verdict& reference);
   [[nodiscard]] std::optional<Verdict> failed_reference() const;
+  [[nodiscard]] bool closed() const;
   /// True when take() will never give another.
   [[nodiscard]] bool drained() const;
   /// Makes a worker's result the entry's verdict, and journals it.

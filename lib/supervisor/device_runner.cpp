@@ -56,7 +56,8 @@ void work_through_queues(std::deque<DeviceRunner>& runners, WorkerPool& pool, co
         if (seconds_since(began) > turn_s) break;
       }
     }
-    if (!worked) pool.idle();
+    if (!worked && !(budget.allows_new_candidate() && std::ranges::any_of(runners, &DeviceRunner::prepare_finals)))
+      pool.idle();
   }
 }
 
@@ -70,6 +71,17 @@ bool DeviceRunner::measure_next() {
     table_.give_up(reference.verdict);
   }
   return true;
+}
+
+bool DeviceRunner::prepare_finals() {
+  if (!reference_ || !other_device_.empty() || !table_.closed() || drained() || table_.totals().best_ms == 0)
+    return false;
+  for (const worker::Basis basis : {worker::Basis::kSecond, worker::Basis::kSigned}) {
+    if (prepared_.contains(basis)) continue;
+    prepare(basis, *reference_);
+    if (prepared_.contains(basis)) return true;
+  }
+  return false;
 }
 
 void DeviceRunner::measure(CandidateTable::Entry& entry) {

@@ -43,6 +43,8 @@ class DeviceRunner {
 
   /// Measures one from the table's queue. False when none is ready.
   bool measure_next();
+  /// While the last candidates are assembled, does one step that the finals would need. False when there is none.
+  bool prepare_finals();
   [[nodiscard]] bool drained() const { return table_.drained(); }
   void measure(CandidateTable::Entry& entry);
   /// Runs a job, and the reference first if this GPU has not run it yet.

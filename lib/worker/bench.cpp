@@ -136,6 +136,7 @@ void Bench::measure(const Job& job, Pipeline& pipeline, Verdict& verdict) {
 }
 
 void Bench::sample_fixed(const Job& job, Pipeline& pipeline, Verdict& verdict, double run_ms) {
+  with_.monitor.finish_warming_up();
   run_ms = warm_up(pipeline, job.candidate.warmup, run_ms);
   const std::uint32_t batch = first_batch(pipeline, run_ms);
   take(job, pipeline, verdict, {batch > 1 ? 1U : 0U, job.candidate.repeats, batch, run_ms});
@@ -159,6 +160,7 @@ void Bench::sample_briefly(const Job& job, Pipeline& pipeline, Verdict& verdict,
 }
 
 void Bench::take_turn(const Job& job, Pipeline& pipeline, Verdict& verdict) {
+  with_.monitor.finish_warming_up();
   memory_.seal();
   // The untimed sample displaces what the previous candidate left in the caches.
   const std::uint32_t untimed = job.run_ms > kLongRunMs ? 0 : 1;

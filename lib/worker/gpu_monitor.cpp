@@ -9,6 +9,7 @@ namespace {
 
 constexpr double kIdleS = 1;
 constexpr double kWakeUpS = 0.02;
+constexpr double kBetweenLooksS = 0.01;
 constexpr double kThrottledBelow = 0.75;
 /// Once this many retakes have not helped, samples are flagged at once until conditions are good again.
 constexpr int kMostRetakes = 5;
@@ -21,6 +22,19 @@ constexpr double kReadingShare = 0.02;
 void GpuMonitor::warm_up(double seconds) {
   inspector_.stay_busy(seconds);
   last_busy_ = Clock::now();
+}
+
+void GpuMonitor::begin_warming_up(double seconds) {
+  warm_at_ = after(seconds);
+  while (Clock::now() < warm_at_) {
+    warm_up(kBetweenLooksS);
+    const driver::GpuState state = nvml_.state();
+    if (state.sm_clock_mhz > 0 && state.sm_clock_mhz >= state.max_sm_clock_mhz) return;
+  }
+}
+
+void GpuMonitor::finish_warming_up() {
+  if (const double left_s = -seconds_since(warm_at_); left_s > 0) warm_up(left_s);
 }
 
 std::vector<std::string> GpuMonitor::flags(std::uint32_t own_workers) {

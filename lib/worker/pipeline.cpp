@@ -48,6 +48,7 @@ Pipeline::Pipeline(const Candidate& candidate, const driver::Device& device, Mod
     Step& step = steps_.emplace_back(Step{.function = driver::Function(loaded.module, entry.name)});
     const FittedShape fitted = fit_shape(launch, step.function, device, sizes);
     step.shape = fitted.shape;
+    step.function.reserve_stack();
     if (launch.timed) {
       ++timed_steps_;
       resources_ = {std::max(resources_.registers, fitted.resources.registers),

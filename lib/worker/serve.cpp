@@ -65,7 +65,7 @@ void answer_requests(Line& line, const Equipment& equipment) {
     } else if (auto* assemble = std::get_if<Assemble>(&request)) {
       assembler.add(std::move(assemble->path));
     } else if (const auto* warm_up = std::get_if<WarmUp>(&request)) {
-      equipment.monitor.warm_up(warm_up->seconds);
+      equipment.monitor.begin_warming_up(warm_up->seconds);
       line.send(Outcome{{.id = "warm-up", .status = Status::kOk}});
     } else {
       line.send(Outcome{benches.run(std::get<Job>(request))});

@@ -69,7 +69,7 @@ def sgemm_model(bench: Bench) -> Iterator[Finding]:
         "slower than the exhaustive winner", f"{median(excesses):.1%} ({each})", "2%", median(excesses) <= 0.02
     )
     seconds = median(run.wall_s for run, _ in runs)
-    yield Finding(f"median of {MODEL_SEEDS} seeds", f"{seconds:.2f} s")
+    yield Finding(f"median of {MODEL_SEEDS} seeds", f"{seconds:.2f} s", "2.0 s", seconds <= 2)
     speedup = bench.independent("peer", "sgemm", device)["runs"][0]["seconds"] / seconds
     yield Finding("sooner than Kernel Tuner", f"{speedup:.1f}x", "30x", speedup >= 30)
 

@@ -15,6 +15,14 @@ extern "C" __global__ void widens_scalars(double* out, std::uint8_t a, std::int8
   for (const double value : values) *out++ = value;
 }
 
+extern "C" __global__ void needs_a_deep_stack(float* out, const float* in) {
+  constexpr int kDepth = 400;
+  volatile float kept[kDepth];
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  kept[i % kDepth] = in[i];
+  out[i] = 2 * kept[i % kDepth];
+}
+
 struct Scaling {
   const float* in;
   float* out;

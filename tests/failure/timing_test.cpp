@@ -18,6 +18,21 @@ TEST_F(TimingOnFake, ASlowStartDoesNotSeparateTwoCopiesOfAKernel) {
   EXPECT_THAT(run({}, {{"FAKE_CUDA_SLOW_START_MS", "150"}}).leaders(), testing::UnorderedElementsAre(0, 19));
 }
 
+TEST_F(TimingOnFake, UnderFixedStoppingTheFirstSampleWaitsOutASlowStart) {
+  plan.measure = {.stopping = Stopping::kFixed};
+  for (unsigned i = 0; i < 2; ++i) add("good", 100 * kMicrosecond).repeats = 2;
+  const double steady = run().median_ms(0);
+  EXPECT_NEAR(run({"--fresh"}, {{"FAKE_CUDA_SLOW_START_MS", "150"}}).median_ms(0), steady, 0.02 * steady);
+}
+
+TEST_F(TimingOnFake, ADeepStackIsReservedBeforeTheStreamIsHeld) {
+  add_feature("needs_a_deep_stack", {BufferArg{"out"}, BufferArg{"in"}});
+  EXPECT_THAT(run().statuses(), ElementsAre("ok"));
+  EXPECT_EQ(logged("stall"), 0);
+  EXPECT_THAT(run({"--fresh"}, {{"FAKE_CUDA_FAIL", "cuCtxSetLimit=2"}}).statuses(), ElementsAre("ok"));
+  EXPECT_EQ(logged("stall"), 1);
+}
+
 TEST_F(TimingOnFake, DriftDoesNotSeparateTwoCopiesOfAKernel) {
   for (unsigned i = 0; i < 20; ++i) add("good", (i % 19 == 0 ? 1000 : 1200) * kMicrosecond);
   EXPECT_THAT(run({}, {{"FAKE_CUDA_DRIFT", "0.3"}}).leaders(), testing::UnorderedElementsAre(0, 19));

@@ -102,6 +102,7 @@ struct Context {
   Timeline timeline;
   Replayer replayer;
   std::uint64_t grid_workspace = 0;
+  std::size_t stack_bytes = 1024;
   std::shared_ptr<Stream> null_stream = std::make_shared<Stream>();
   Handles<CUstream, Stream> streams;
   Handles<CUevent, Event> events;

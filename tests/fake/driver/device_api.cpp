@@ -150,6 +150,21 @@ CUresult cuCtxSetCurrent(CUcontext context) {
   });
 }
 
+CUresult cuCtxGetLimit(std::size_t* value, CUlimit limit) {
+  return in_context(__func__, [&](Context& context) {
+    require(limit == CU_LIMIT_STACK_SIZE, CUDA_ERROR_UNSUPPORTED_LIMIT);
+    result_at(value) = context.stack_bytes;
+  });
+}
+
+CUresult cuCtxSetLimit(CUlimit limit, std::size_t value) {
+  return in_context(__func__, [&](Context& context) {
+    require(limit == CU_LIMIT_STACK_SIZE, CUDA_ERROR_UNSUPPORTED_LIMIT);
+    context.drain_all();
+    context.stack_bytes = value;
+  });
+}
+
 CUresult cuCtxGetCurrent(CUcontext* context) {
   return guarded(__func__, [&] {
     machine();

@@ -4,6 +4,7 @@
 
 #include "fake/driver/context.hpp"
 #include "fake/driver/launch.hpp"
+#include "fake/driver/mischief.hpp"
 
 namespace ptxtune::fake {
 namespace {
@@ -93,6 +94,10 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
     shape.blocks_per_sm = resident_blocks(context.model, kernel, volume(shape.block), shape.dynamic_shared_bytes);
     require(!shape.cooperative || volume(shape.grid) <= std::uint64_t{shape.blocks_per_sm} * context.model.sm_count,
             CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+    if (const std::size_t frame = kernel.program->routines.back().frame_bytes; frame > context.stack_bytes) {
+      log_event({"stall", kernel.program->name});
+      context.stack_bytes = frame;
+    }
     context.enqueue(config->hStream, Launch(kernel, shape, pack_parameters(*kernel.program, arguments)));
   });
 }
