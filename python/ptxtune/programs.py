@@ -14,6 +14,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from ptxtune.errors import InputError, MachineError
 
@@ -37,7 +38,8 @@ def _program() -> str:
         for file in distribution.files or ():
             if file.name == "ptxtune" and os.path.isfile(path := str(file.locate())):
                 return os.path.abspath(path)
-    if found := shutil.which("ptxtune"):
+    # `pip install --target` puts it beside the package, and lists it elsewhere.
+    if found := shutil.which("ptxtune", path=Path(__file__).parent.with_name("bin")) or shutil.which("ptxtune"):
         return found
     raise MachineError("the program `ptxtune` is missing; install the package with pip, or put the program on PATH")
 

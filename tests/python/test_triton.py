@@ -199,10 +199,11 @@ def test_heuristics_tuples_booleans_and_pruning(runs):
 
 
 @pytest.mark.parametrize("scratch, second", [((), "wrong_result"), ("work", "ok")])
-def test_a_workspace_may_differ_once_it_is_named(runs, scratch, second):
+def test_a_workspace_may_differ_once_it_is_named(runs, caplog, scratch, second):
     work = torch.zeros(64, dtype=torch.int32, device=stand_in.DEVICE)
     autotune(sizes(64, 128), ["n"], scratch=scratch)(kernels.with_workspace)[blocks](numbers(N), work, numbers(N), N)
     assert statuses(runs()[0], "BLOCK") == {64: "ok", 128: second}
+    assert ("name it in `scratch`" in caplog.text) == (not scratch)
 
 
 def test_the_tolerance_follows_the_coarsest_rounding_on_the_way(runs):

@@ -106,11 +106,12 @@ def test_an_earlier_key_warms_the_search(runs):
     configs = [
         triton.Config({"BLOCK": 32 << size, "MODE": 0}, num_warps=1 << warps) for size in range(6) for warps in range(3)
     ]
-    best = scale(configs, n=4096).best_config
+    scale(configs, n=4096)
+    best = min(runs()[0].candidates, key=lambda one: one.time_ms).config  # The winner may only tie with it.
     scale(configs, n=4112, evals=3)
     tried = [(one.config["BLOCK"], one.config["num_warps"]) for one in runs()[1].candidates]
     assert len(tried) == 3
-    assert (best.kwargs["BLOCK"], best.num_warps) in tried
+    assert (best["BLOCK"], best["num_warps"]) in tried
 
 
 def left_to_triton(caplog):

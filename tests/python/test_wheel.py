@@ -1,4 +1,5 @@
 import importlib.metadata
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -27,3 +28,18 @@ def test_the_package_finds_its_program_without_the_path(programs, monkeypatch):
     monkeypatch.setenv("PATH", "/nowhere")
     out, err = programs.start("-c", "from ptxtune import programs; print(programs.version())").communicate()
     assert importlib.metadata.version("ptxtune") in out, err
+
+
+def test_it_finds_the_program_as_pip_lays_out_a_target_folder(tmp_path):
+    shutil.copytree(Path(ptxtune.__file__).parent, tmp_path / "site/ptxtune")
+    (tmp_path / "site/bin").mkdir()
+    shutil.copy(PREFIX / "bin/ptxtune", tmp_path / "site/bin")
+    code = """
+import importlib.metadata
+importlib.metadata.distributions = lambda **_: ()
+from ptxtune import programs
+print(programs.version())
+"""
+    environment = {"PYTHONPATH": str(tmp_path / "site"), "PATH": "/nowhere"}
+    out = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=True)
+    assert importlib.metadata.version("ptxtune") in out.stdout

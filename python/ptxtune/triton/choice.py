@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 import triton
 from triton._C.libtriton import get_cache_invalidating_env_vars
+from triton.runtime.cache import triton_key
 
 from ptxtune import programs
 from ptxtune.errors import NoWinnerError
@@ -21,6 +23,7 @@ from ptxtune.triton.options import DeclinedError, Options, log
 from ptxtune.triton.winners import Pin, Store, digest
 
 _GRAVE = ("wrong_result", "fault", "timeout")
+_NAME_SCRATCH = "\nIf that tensor may differ between configurations, as partial sums do, name it in `scratch`."
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,10 @@ def _measure(request: Request, options: Options, device: Device, store: Store) -
             raise NoWinnerError(results)
         raise DeclinedError(NoWinnerError(results))
     if statuses.intersection(_GRAVE):
-        log.warning("ptxtune: %s: some configurations are refused: %s", request.name, results.failures(*_GRAVE))
+        advice = _NAME_SCRATCH if "wrong_result" in statuses else ""
+        log.warning(
+            "ptxtune: %s: some configurations are refused: %s%s", request.name, results.failures(*_GRAVE), advice
+        )
     winner = request.index_of(results.best)
     assert winner is not None
     log.info("ptxtune: %s: %s; see %s", request.name, request.configs[winner], results.folder)
@@ -84,9 +90,16 @@ def _stored_or_measured(request: Request, key: str, options: Options, device: De
     )
 
 
+def _current_device() -> Device:
+    """While Triton builds its driver, it also hashes its own files. Each fork would otherwise do that again."""
+    with ThreadPoolExecutor(1) as hashing:
+        hashing.submit(triton_key)
+        driver = triton.runtime.driver.active
+        return Device(driver.get_current_device(), driver.get_current_target())
+
+
 def choose(request: Request, key: tuple[Any, ...], options: Options) -> Choice:
-    driver = triton.runtime.driver.active
-    device = Device(driver.get_current_device(), driver.get_current_target())
+    device = _current_device()
     if device.target.backend != "cuda":
         raise DeclinedError(f"its GPU runs {device.target.backend}, not CUDA")
     gpu, text = torch.cuda.get_device_name(device.ordinal), _key_text(request, key)

@@ -8,7 +8,6 @@ from typing import Any
 
 import triton
 from triton._C.libtriton import ir
-from triton.runtime.cache import triton_key
 
 from ptxtune.triton.calls import Call
 from ptxtune.triton.effects import effects_of
@@ -30,11 +29,6 @@ class Device:
 
     def get_current_target(self) -> Any:
         return self.target
-
-
-def warm_up() -> None:
-    """Hashes Triton's own files once, and not in each process."""
-    triton_key()
 
 
 def compiled(kernel: Any, call: Call, device: Device) -> Any:

@@ -73,7 +73,7 @@ def _outcome(work: Callable[[], dict[str, Any]]) -> str:
         return json.dumps({"error": f"{type(error).__name__}: {error}"}) + "\n"
 
 
-def in_child(work: Callable[[], dict[str, Any]], meanwhile: Callable[[], object]) -> dict[str, Any]:
+def in_child(work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     """What `work` returns, or an "error"."""
     ours, theirs = socket.socketpair()
     timeout = float(os.environ.get("PTXTUNE_COMPILE_TIMEOUT") or 300)
@@ -86,7 +86,6 @@ def in_child(work: Callable[[], dict[str, Any]], meanwhile: Callable[[], object]
         with theirs:
             child = _fork(report)
         try:
-            meanwhile()
             return dict(json.loads(lines.readline() or '{"error": "the compiler crashed or hung"}'))
         finally:
             _end(child)

@@ -67,7 +67,7 @@ class Job:
         reason = "it writes none of its tensors"
         for call in self._calls:
             examine = functools.partial(compiler.examined, self._request.kernel, call, self._device)
-            found = forks.in_child(examine, meanwhile=compiler.warm_up)
+            found = forks.in_child(examine)
             if "error" in found:
                 reason = f"no configuration compiles: {found['error']}"
                 continue
