@@ -21,8 +21,8 @@ class Budget {
     Budget own = *this;
     if (problems == 1) return own;
     const auto count = static_cast<double>(problems);
-    own.candidates_end_ = leaving(0.35, 2 + 0.5 * count);
-    own.exploring_end_ = leaving(0.43, 2.5 + 0.6 * count);
+    own.candidates_end_ = leaving(0.3, 2 + 0.5 * count);
+    own.exploring_end_ = leaving(0.38, 2.5 + 0.6 * count);
     return own;
   }
   /// The same, but racing ends after this share of the time that is left for it.

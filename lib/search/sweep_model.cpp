@@ -29,13 +29,20 @@ constexpr std::size_t kTableInterval = 3;
 constexpr std::size_t kLeadersOfAProblem = 3;
 constexpr int kRandomPoints = 96;
 
+std::vector<space::Point> one_step_from(const space::Point& centre, const space::Space& space) {
+  std::vector<space::Point> near = space.neighbours(centre);
+  const auto is_close = [](std::uint32_t a, std::uint32_t b) { return a <= b + 1 && b <= a + 1; };
+  std::erase_if(near, [&](const space::Point& point) { return !std::ranges::equal(point, centre, is_close); });
+  return near;
+}
+
 class SweepModel final : public SweepSearch {
  public:
   SweepModel(std::vector<SweptSpace> spaces, const Options& options, const Selection& selection, unsigned compilers)
       : ledger_(std::move(spaces)),
         selection_(selection),
         evals_(options.evals.value_or(UINT64_MAX)),
-        compilers_(std::min<std::uint64_t>(compilers, std::max<std::uint64_t>(evals_ / 4, 2))),
+        most_compiling_(std::min<std::uint64_t>(compilers + compilers / 4, std::max<std::uint64_t>(evals_ / 4, 2))),
         ahead_(std::max<std::size_t>(kFewestAhead, compilers / 2)),
         rng_(options.seed) {
     for (std::size_t p = 0; p < ledger_.spaces().size(); ++p) {
@@ -140,7 +147,7 @@ class SweepModel final : public SweepSearch {
     if (const std::optional<Place> place = next_spread()) return place;
     if (const std::optional<Place> place = next_for_table(reach == Reach::kTable)) return place;
     if (reach == Reach::kTable) return std::nullopt;
-    const bool may_compile = compiling.size() < compilers_ && ledger_.rows().size() < evals_;
+    const bool may_compile = compiling.size() < most_compiling_ && ledger_.rows().size() < evals_;
     if (const std::optional<Place> place = may_compile ? next_favourite() : std::nullopt) return place;
     std::vector<std::size_t> order(problems_.size());
     std::iota(order.begin(), order.end(), 0);
@@ -276,10 +283,32 @@ class SweepModel final : public SweepSearch {
     return best;
   }
 
+  /// The likeliest winner among the untried points that are one step from the problem's best. A forecast is smooth,
+  /// and alone it passes over the narrow peaks that tile sizes make.
+  std::optional<Place> step_from_leader(std::size_t p, bool may_compile) {
+    Problem& problem = problems_[p];
+    if (!problem.leader) return std::nullopt;
+    const space::Space& space = ledger_.spaces()[p].space;
+    std::vector<space::Point> steps = one_step_from(ledger_[{*problem.leader, p}].point, space);
+    std::erase_if(steps, [&](const space::Point& point) {
+      const std::optional<std::size_t> row = ledger_.find(space.config(point));
+      return row ? !ledger_.rows()[*row].compiled || !is_untried({*row, p}) : !may_compile;
+    });
+    if (steps.empty()) return std::nullopt;
+    std::vector<const space::Point*> points;
+    points.reserve(steps.size());
+    for (const space::Point& point : steps) points.push_back(&point);
+    const std::vector<Forecast::Prospect> prospects = problem.forecast.of(points, pending_);
+    const auto best = std::ranges::min_element(prospects, {}, &Forecast::Prospect::doubts_to_win);
+    if (best->doubts_to_win >= kHopeless) return std::nullopt;
+    return Place{ledger_.add(space.config(steps[best - prospects.begin()])), p};
+  }
+
   std::optional<Place> explore(std::size_t p, bool may_compile) {
     Problem& problem = problems_[p];
     const Dry among = may_compile ? Dry::kAll : Dry::kCompiled;
     if (problem.fruitless >= kPatience || problem.dry >= among) return std::nullopt;
+    if (const std::optional<Place> place = step_from_leader(p, may_compile)) return place;
     const std::vector<space::Point> fresh = may_compile ? new_points(p) : std::vector<space::Point>{};
     if (const space::Point* best = look_at(p, fresh))
       return Place{ledger_.add(ledger_.spaces()[p].space.config(*best)), p};
@@ -290,7 +319,7 @@ class SweepModel final : public SweepSearch {
   Ledger ledger_;
   Selection selection_;
   std::uint64_t evals_;
-  std::uint64_t compilers_;
+  std::uint64_t most_compiling_;  ///< More than the compilers, since a row counts until the GPU has measured it.
   std::size_t ahead_;
   space::Rng rng_;
   std::deque<Problem> problems_;

@@ -11,7 +11,8 @@ namespace ptxtune::search {
 /// - a problem's new best at the neighbouring problems;
 /// - what the table of kernels lacks: it picks the table from results and hopeful forecasts, and tries the members
 ///   where they would serve and next to there;
-/// - for each problem in turn, the configuration that is likeliest to win there; see sweep_forecast.hpp.
+/// - for each problem in turn, the configuration that is likeliest to win there, and first among those that are one
+///   step from its best; see sweep_forecast.hpp.
 ///
 /// A problem rests once a number of tries have brought it no gain, or nothing is left that could. The search ends when
 /// all rest and the table lacks nothing.

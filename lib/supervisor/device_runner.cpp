@@ -10,6 +10,22 @@
 #include "supervisor/race_rules.hpp"
 
 namespace ptxtune::supervisor {
+namespace {
+
+/// While the GPU waits for the last candidates' code, does one step that the finals need. False when there is none.
+bool prepare_finals(std::deque<DeviceRunner>& runners, const Budget& budget) {
+  const bool is_ending = !budget.allows_exploring() || std::ranges::all_of(runners, &DeviceRunner::closed);
+  if (!is_ending || !budget.allows_new_candidate() || std::ranges::all_of(runners, &DeviceRunner::drained))
+    return false;
+  for (const worker::Basis basis : {worker::Basis::kSecond, worker::Basis::kSigned}) {
+    for (DeviceRunner& runner : runners) {
+      if (runner.prepare_ahead(basis)) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
 
 std::vector<std::string> ptx_files(const Candidate& candidate, const PlanFolder& folder) {
   std::vector<std::string> files;
@@ -56,8 +72,7 @@ void work_through_queues(std::deque<DeviceRunner>& runners, WorkerPool& pool, co
         if (seconds_since(began) > turn_s) break;
       }
     }
-    if (!worked && !(budget.allows_new_candidate() && std::ranges::any_of(runners, &DeviceRunner::prepare_finals)))
-      pool.idle();
+    if (!worked && !prepare_finals(runners, budget)) pool.idle();
   }
 }
 
@@ -73,15 +88,10 @@ bool DeviceRunner::measure_next() {
   return true;
 }
 
-bool DeviceRunner::prepare_finals() {
-  if (!reference_ || !other_device_.empty() || !table_.closed() || drained() || table_.totals().best_ms == 0)
-    return false;
-  for (const worker::Basis basis : {worker::Basis::kSecond, worker::Basis::kSigned}) {
-    if (prepared_.contains(basis)) continue;
-    prepare(basis, *reference_);
-    if (prepared_.contains(basis)) return true;
-  }
-  return false;
+bool DeviceRunner::prepare_ahead(worker::Basis basis) {
+  if (!reference_ || !other_device_.empty() || prepared_.contains(basis) || table_.totals().best_ms == 0) return false;
+  prepare(basis, *reference_);
+  return prepared_.contains(basis);
 }
 
 void DeviceRunner::measure(CandidateTable::Entry& entry) {

@@ -43,8 +43,7 @@ class DeviceRunner {
 
   /// Measures one from the table's queue. False when none is ready.
   bool measure_next();
-  /// While the last candidates are assembled, does one step that the finals would need. False when there is none.
-  bool prepare_finals();
+  [[nodiscard]] bool closed() const { return table_.closed(); }
   [[nodiscard]] bool drained() const { return table_.drained(); }
   void measure(CandidateTable::Entry& entry);
   /// Runs a job, and the reference first if this GPU has not run it yet.
@@ -52,6 +51,8 @@ class DeviceRunner {
   /// Sees to the expected values of the second or the signed inputs. False when there are no such inputs, or the
   /// reference fails on them, which is no fault of any candidate.
   bool prepare(worker::Basis basis, const Candidate& candidate);
+  /// The same before the finals ask for it. False when there was nothing to do.
+  bool prepare_ahead(worker::Basis basis);
 
   /// Keeps the machine code that the driver made of the candidate's PTX, for verdicts in `folder`.
   void keep_code(const Candidate& candidate, const std::filesystem::path& folder);

@@ -49,6 +49,22 @@ TEST(SweepSearch, TheModelFindsEachWinnerAndStopsByItself) {
   }
 }
 
+TEST(SweepSearch, ItStepsFromAProblemsBestBeforeItLooksFurther) {
+  const space::Space space = grid_of({8, 8, 8});
+  const Config start = space.config({3, 3, 3});
+  std::vector<SweptSpace> spaces;
+  for (const std::int64_t m : {1, 2}) spaces.push_back({space, {{"m", m}}, 1, {start}});
+  const auto search = make_sweep_search(std::move(spaces), {.strategy = StrategyKind::kModel, .evals = 7}, {}, 1);
+  std::set<Config> tried;
+  for (std::vector<Cell> cells; !(cells = search->ask(1, Reach::kExplore)).empty();) {
+    tried.insert(cells[0].config);
+    search->tell(cells[0], cells[0].config == start ? 1 : 1.1);
+  }
+  for (const space::Point& step :
+       std::vector<space::Point>{{2, 3, 3}, {4, 3, 3}, {3, 2, 3}, {3, 4, 3}, {3, 3, 2}, {3, 3, 4}})
+    EXPECT_TRUE(tried.contains(space.config(step))) << config_text(space.config(step));
+}
+
 TEST(SweepSearch, EvalsCountDistinctConfigurationsOverAllProblems) {
   for (const StrategyKind strategy : {StrategyKind::kExhaustive, StrategyKind::kRandom, StrategyKind::kModel}) {
     std::set<Config> distinct;
