@@ -37,8 +37,13 @@ struct About {
   std::size_t problem = 0;
   static auto members(auto& m) { return std::tie(m.problem); }
 };
+/// The next Candidate was slow to compile. In the plan and the verdicts, it stands before this many that were sent.
+struct Overtaken {
+  std::size_t by = 0;
+  static auto members(auto& m) { return std::tie(m.by); }
+};
 
-using ToRunner = std::variant<Start, Candidate, Excluded, End, SweepPlan, About>;
+using ToRunner = std::variant<Start, Candidate, Excluded, End, SweepPlan, About, Overtaken>;
 using FromRunner = std::variant<DeviceReady, Verdict, About>;
 
 std::string encode(const ToRunner& message);

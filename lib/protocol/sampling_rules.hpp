@@ -14,9 +14,17 @@ namespace ptxtune::worker {
 /// A run this long warms the GPU by itself, and is sampled sparingly.
 inline constexpr double kLongRunMs = 20;
 
-/// The samples of a candidate's first, brief measurement in a race.
-inline std::uint32_t screening_samples(std::uint32_t repeats, double run_ms) {
-  return std::clamp(repeats / 4, 1U, run_ms > kLongRunMs ? 3U : 5U);
+/// The samples of a candidate's first, brief measurement in a race. Long ones vary less, so fewer will do.
+inline std::uint32_t screening_samples(std::uint32_t repeats, double sample_ms) {
+  constexpr double kSteadySampleMs = 0.3;
+  return std::clamp(repeats / 4, 1U, sample_ms > kSteadySampleMs ? 3U : 5U);
+}
+
+/// The untimed runs before those samples.
+inline std::uint32_t screening_warm_ups(std::uint32_t asked, double run_ms) {
+  constexpr double kWarmUpMs = 1;
+  const double affordable = run_ms > kLongRunMs ? 0 : std::max(1.0, kWarmUpMs / std::max(run_ms, 1e-6));
+  return static_cast<std::uint32_t>(std::min<double>(asked, affordable));
 }
 
 enum class Precision { kBrief, kFinal };

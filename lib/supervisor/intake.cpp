@@ -56,6 +56,7 @@ void Intake::take(feed::ToRunner message) {
   if (about_ >= sources_.size()) throw InputError("the feed names problem {} of {}", about_ + 1, sources_.size());
   PlanSource& source = sources_[about_];
   if (auto* start = std::get_if<feed::Start>(&message)) source.take(std::move(*start));
+  if (const auto* overtaken = std::get_if<feed::Overtaken>(&message)) source.take(*overtaken);
   if (auto* candidate = std::get_if<Candidate>(&message)) source.take(std::move(*candidate));
   if (auto* excluded = std::get_if<Excluded>(&message)) source.take(std::move(*excluded));
 }

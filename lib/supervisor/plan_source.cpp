@@ -1,6 +1,7 @@
 #include "supervisor/plan_source.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "base/files.hpp"
@@ -53,7 +54,11 @@ void PlanSource::arrive(Candidate candidate) {
   const bool elsewhere = options_.shard && arrived_ % options_.shard->count != options_.shard->index;
   ++arrived_;
   std::string digest = candidate_digest(candidate, folder_);
-  if (feed_ != nullptr) fed_digests_ += digest;
+  if (feed_ != nullptr) {
+    const auto before = static_cast<std::ptrdiff_t>(std::min(std::exchange(overtaken_by_, 0), fed_.size()));
+    fed_.insert(fed_.end() - before, {candidate.id, digest});
+    is_shuffled_ = is_shuffled_ || before > 0;
+  }
   if (options_.only) ids_.push_back(candidate.id);
   CandidateTable::Use use = CandidateTable::Use::kResume;
   if (options_.only)
@@ -92,6 +97,13 @@ void PlanSource::admit(CandidateTable& table, AssemblyQueue& assembly_queue, con
   if (end_) table.close();
 }
 
+void PlanSource::put_in_order(CandidateTable& table) {
+  if (!std::exchange(is_shuffled_, false)) return;
+  std::map<std::string, std::size_t> places;
+  for (const Fed& one : fed_) places.emplace(one.id, places.size());
+  std::ranges::sort(table.entries(), {}, [&](const auto& entry) { return places.at(entry.candidate.id); });
+}
+
 std::vector<Excluded> PlanSource::excluded() const {
   std::vector<Excluded> all = plan_.excluded;
   all.insert(all.end(), fed_excluded_.begin(), fed_excluded_.end());
@@ -105,7 +117,9 @@ void PlanSource::add_final_fields(Verdicts& verdicts) {
   Plan fed = plan_;
   fed.measure = planned_settings_;
   fed.excluded = verdicts.excluded;
-  verdicts.plan_digest = plan_digest(fed, folder_, fed_digests_);
+  std::string digests;
+  for (const Fed& one : fed_) digests += one.digest;
+  verdicts.plan_digest = plan_digest(fed, folder_, digests);
 }
 
 void PlanSource::tell(const Verdict& verdict) {

@@ -21,6 +21,7 @@ class PlanSource {
 
   void take(feed::Start start);
   void take(Candidate candidate);
+  void take(feed::Overtaken overtaken) { overtaken_by_ = overtaken.by; }
   void take(Excluded excluded) { fed_excluded_.push_back(std::move(excluded)); }
   void take(feed::End end) { end_ = end; }
 
@@ -43,12 +44,18 @@ class PlanSource {
   [[nodiscard]] const std::vector<std::string>& ids() const { return ids_; }
   [[nodiscard]] std::vector<Excluded> excluded() const;
   /// Adds what is only known at the end.
+  /// Gives the table the plan's order. That moves its entries, so its queue must be done with.
+  void put_in_order(CandidateTable& table);
   void add_final_fields(Verdicts& verdicts);
 
   /// Does nothing without a feed.
   void tell(const Verdict& verdict);
 
  private:
+  struct Fed {
+    std::string id;
+    std::string digest;
+  };
   struct Arrival {
     Candidate candidate;
     std::string digest;
@@ -79,7 +86,9 @@ class PlanSource {
   std::vector<Arrival> arrivals_;
   std::vector<Excluded> fed_excluded_;
   std::vector<std::string> ids_;
-  std::string fed_digests_;
+  std::vector<Fed> fed_;  ///< In the plan's order.
+  std::size_t overtaken_by_ = 0;
+  bool is_shuffled_ = false;
 };
 
 }  // namespace ptxtune::supervisor

@@ -64,6 +64,7 @@ void ProblemRun::unless_given_up(const Step& step) {
 
 void ProblemRun::choose_winner(DeviceRunner& runner, double share) {
   runner_ = &runner;
+  source_.put_in_order(table_);
   finals_.emplace(runner, table_, budget_);
   budget_ = with_.time.budget().with_racing_share(share);
   unless_given_up([&](Finals& /*finals*/) {
@@ -193,6 +194,7 @@ Verdicts ProblemRun::write() {
   const std::optional<Verdict> failed = table_.failed_reference();
   if (failed) give_up_without_reference(*failed);
   source_.add_final_fields(verdicts_);
+  source_.put_in_order(table_);
   std::vector<Verdict>& all = verdicts_.candidates;
   for (CandidateTable::Entry& entry : table_.entries()) all.push_back(std::move(entry.verdict));
   table_.entries().clear();

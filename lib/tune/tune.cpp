@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <map>
+#include <set>
 #include <utility>
 #include <variant>
 
@@ -122,23 +123,45 @@ class Session {
   /// The model wants each new outcome soon. What it resumes keeps its order, as other strategies do, so plans repeat.
   [[nodiscard]] bool keeps_order() const { return !proposals_.learns() || fed_ < proposals_.resumed(); }
 
+  /// Whether a candidate may be measured before an earlier one has compiled. It still gets its place in the files.
+  /// Until one is right, the order chooses the reference; and it always chooses what a budget or a shard covers.
+  [[nodiscard]] bool may_overtake() const {
+    return best_ms_ && !proposals_.learns() && !options_.run.budget_s && !options_.run.shard;
+  }
+
   void feed_finished() {
-    while (!finished_.empty() && (!keeps_order() || finished_.begin()->first == fed_)) {
-      Finished next = std::move(finished_.extract(finished_.begin()).mapped());
-      Plan& plan = plans_[next.problem];
-      spec::for_problem(plan.problem, plans_.size(), [&] { next.built.rethrow_failure(); });
-      if (const auto* candidate = std::get_if<Candidate>(&next.built.result)) {
-        proposals_.record({next.problem, candidate->dims});
-        runner_.send(next.problem, *candidate);
+    for (auto next = finished_.begin(); next != finished_.end();) {
+      const bool is_due = !keeps_order() || next->first == fed_ - ahead_.size();
+      if (!is_due && !may_overtake()) return;
+      if (is_due || std::holds_alternative<Candidate>(next->second.built.result)) {
+        send_on(std::move(finished_.extract(next++).mapped()), is_due);
       } else {
-        const auto& excluded = std::get<Excluded>(next.built.result);
-        proposals_.record({next.problem, excluded.dims});
-        runner_.send(next.problem, excluded);
-        proposals_.tell({next.problem, excluded.dims}, std::nullopt);
+        ++next;
       }
-      planner::add_to_plan(plan, std::move(next.built));
-      ++fed_;
     }
+  }
+
+  void send_on(Finished next, bool is_due) {
+    Plan& plan = plans_[next.problem];
+    spec::for_problem(plan.problem, plans_.size(), [&] { next.built.rethrow_failure(); });
+    std::ptrdiff_t overtaken_by = 0;
+    if (const auto* candidate = std::get_if<Candidate>(&next.built.result)) {
+      proposals_.record({next.problem, candidate->dims});
+      overtaken_by = std::distance(ahead_.upper_bound(next.turn), ahead_.end());
+      if (overtaken_by > 0) runner_.send(next.problem, feed::Overtaken{static_cast<std::size_t>(overtaken_by)});
+      runner_.send(next.problem, *candidate);
+    } else {
+      const auto& excluded = std::get<Excluded>(next.built.result);
+      proposals_.record({next.problem, excluded.dims});
+      runner_.send(next.problem, excluded);
+      proposals_.tell({next.problem, excluded.dims}, std::nullopt);
+    }
+    planner::add_to_plan(plan, std::move(next.built));
+    const auto end = plan.candidates.end();
+    if (overtaken_by > 0) std::rotate(end - 1 - overtaken_by, end - 1, end);
+    ++fed_;
+    if (!is_due) ahead_.insert(next.turn);
+    while (!ahead_.empty() && *ahead_.begin() == fed_ - ahead_.size()) ahead_.erase(ahead_.begin());
   }
 
   void take_message(const std::optional<feed::FromRunner>& message) {
@@ -223,6 +246,7 @@ class Session {
   std::vector<Plan> plans_;  ///< What the runner has been sent, by problem.
   std::optional<DeviceInfo> device_;
   std::map<std::uint64_t, Finished> finished_;  ///< By turn, until they are fed.
+  std::set<std::uint64_t> ahead_;  ///< The turns that were fed before an earlier one that is still to come.
 
   std::uint64_t proposed_ = 0;
   std::uint64_t fed_ = 0;

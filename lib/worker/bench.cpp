@@ -147,11 +147,10 @@ void Bench::sample_briefly(const Job& job, Pipeline& pipeline, Verdict& verdict,
   const auto out_of_race = [&](double ms) { return job.cutoff_ms > 0 && ms > job.cutoff_ms + kEventOverheadMs; };
   // A short kernel's first run says little, so only a longer one is suspected on it and spared the warm-up.
   const bool suspect = out_of_race(run_ms) && auto_batch(run_ms, Precision::kBrief) == 1;
-  const double affordable = suspect ? 0 : kLongRunMs / std::max(run_ms, 1e-6);
-  run_ms = warm_up(pipeline, static_cast<std::uint32_t>(std::min<double>(job.candidate.warmup, affordable)), run_ms);
+  if (!suspect) run_ms = warm_up(pipeline, screening_warm_ups(job.candidate.warmup, run_ms), run_ms);
 
   const std::uint32_t batch = first_batch(pipeline, run_ms);
-  const std::uint32_t wanted = screening_samples(job.candidate.repeats, run_ms);
+  const std::uint32_t wanted = screening_samples(job.candidate.repeats, run_ms * batch);
   const std::uint32_t first = out_of_race(run_ms) ? std::min(wanted, run_ms > kLongRunMs ? 1U : 2U) : wanted;
   take(job, pipeline, verdict, {batch > 1 ? 1U : 0U, first, batch, run_ms});
   const bool dropped = out_of_race(fastest(verdict.times_ms));

@@ -1,3 +1,5 @@
+#include "formats/plan_files.hpp"
+#include "formats/serialize.hpp"
 #include "sources/kernel_case.hpp"
 
 namespace ptxtune::test {
@@ -53,6 +55,28 @@ TEST_F(CompileCommand, IsAskedOnceForEachConfigurationAndItsCodeIsChecked) {
 
   fs::remove(folder / "compile.py");
   EXPECT_EQ(run_runner({folder / "out", "-o", folder / "again.json"}).status.code, 0);
+}
+
+TEST_F(CompileCommand, ASlowCompilationHoldsUpNoOtherAndKeepsItsPlace) {
+  // Modes 1 and 3 compile only once the last has its verdict. Mode 2 is excluded, and mode 4 is wrong.
+  write_command(R"(value += mode == 4
+    journal, end = "out/verdicts.json.journal", time.time() + 20
+    while mode in (1, 3) and not (os.path.exists(journal) and "MODE=5" in open(journal).read()):
+        assert time.time() < end
+        time.sleep(0.01)
+    answer["block"] = 2048 if mode == 2 else 1)",
+                "[space.dims]\nMODE = [0, 1, 2, 3, 4, 5]");
+  tune({"-j", "3"});
+  const Verdicts verdicts = read_verdicts(folder / "out/verdicts.json");
+  const Plan written = read_plan(folder / "out/plan.json");
+  std::vector<std::string> measured;
+  for (const Verdict& one : verdicts.candidates) {
+    EXPECT_EQ(one.id, written.candidates.at(measured.size()).id);
+    measured.push_back(fmt::format("{} {}", config_text(one.dims), name_of(one.status)));
+  }
+  EXPECT_THAT(measured, ElementsAre("MODE=0 ok", "MODE=1 ok", "MODE=3 ok", "MODE=4 wrong_result", "MODE=5 ok"));
+  EXPECT_THAT(verdicts.excluded, SizeIs(1));
+  EXPECT_EQ(verdicts.plan_digest, plan_digest(written, PlanFolder(folder / "out")));
 }
 
 TEST_F(CompileCommand, IsAskedOnlyForWhatTheSearchProposes) {
