@@ -105,6 +105,7 @@ def test_the_launched_cubin_is_the_measured_one(runs):
     assert len(runs()) == 2
 
 
+@pytest.mark.skipif(stand_in.ON_GPU, reason="pytest has a context too, which does share the GPU")
 def test_the_callers_own_context_does_not_make_the_gpu_shared(programs, runs, monkeypatch):
     monkeypatch.setenv("FAKE_CUDA_MACHINE", programs.mark)
     code = "import test_triton_use as tests; tests.scale(n=500); tests.scale(n=600)"
