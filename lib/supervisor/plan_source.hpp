@@ -43,9 +43,9 @@ class PlanSource {
   /// Their IDs, which are kept only under `--only`.
   [[nodiscard]] const std::vector<std::string>& ids() const { return ids_; }
   [[nodiscard]] std::vector<Excluded> excluded() const;
-  /// Adds what is only known at the end.
   /// Gives the table the plan's order. That moves its entries, so its queue must be done with.
   void put_in_order(CandidateTable& table);
+  /// Adds what is only known at the end.
   void add_final_fields(Verdicts& verdicts);
 
   /// Does nothing without a feed.

@@ -125,6 +125,7 @@ class Session {
 
   /// Whether a candidate may be measured before an earlier one has compiled. It still gets its place in the files.
   /// Until one is right, the order chooses the reference; and it always chooses what a budget or a shard covers.
+  /// A sweep has no `best_ms_`, so it never overtakes: `ahead_` does not tell problems apart.
   [[nodiscard]] bool may_overtake() const {
     return best_ms_ && !proposals_.learns() && !options_.run.budget_s && !options_.run.shard;
   }
