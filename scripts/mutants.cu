@@ -15,6 +15,10 @@ enum Variant {
   kRightStoredPartials,
   kRightKeptTable,
   kRightThroughScratch,
+  kRightThroughShared,
+  kRightThroughWarp,
+  kRightClearedSlots,
+  kRightBoundedPrefetch,
   kFaultZeros,
   kFaultConstant,
   kFaultDoubled,
@@ -33,11 +37,24 @@ enum Variant {
   kFaultUnclearedMaximum,
   kFaultUnclearedScratchMinimum,
   kFaultCoarseSum,
+  kFaultUsesPastEnd,
+  kFaultUsesBeforeStart,
+  kFaultFetchesPastEnd,
+  kFaultFetchesBeforeStart,
+  kFaultUnclearedSlots,
+  kFaultUnclearedSlotMaximum,
+  kFaultReadsBeforeBarrier,
+  kFaultRefillsBeforeBarrier,
+  kFaultLosesSigns,
+  kFaultSamplesFirstHalf,
+  kFaultSamplesLastQuarter,
+  kFaultSamplesEveryOther,
 };
 
 constexpr int kOutputs = 256;
 constexpr int kSide = 16;
 constexpr int kParts = 4;
+constexpr int kThreads = 128;
 
 __device__ float kept[kOutputs];
 __device__ bool is_kept[kOutputs];
@@ -50,16 +67,21 @@ struct Problem {
   int terms;
   int output;
   bool wrong_edge;
+  bool loses_signs;
+
+  __device__ float read(const T* from, int index) const {
+    return loses_signs ? fabsf(float(from[index])) : float(from[index]);
+  }
 
   __device__ float term(int j) const {
     const int row = output / kSide, column = output % kSide;
     const bool at_edge = wrong_edge && column == kSide - 1;
-    if (FAMILY == kReduction) return x[j * kOutputs + output - at_edge];
-    if (FAMILY == kSoftmax) return __expf(float(w[row * terms + j]));
-    if (FAMILY == kProduct) return float(x[row * terms + j]) * float(w[j * kSide + column - at_edge]);
+    if (FAMILY == kReduction) return read(x, j * kOutputs + output - at_edge);
+    if (FAMILY == kSoftmax) return __expf(read(w, row * terms + j));
+    if (FAMILY == kProduct) return read(x, row * terms + j) * read(w, j * kSide + column - at_edge);
     // Three by three, clamped to the grid. The fault wraps round instead.
     const auto inside = [&](int at) { return wrong_edge ? (at + kSide) % kSide : min(max(at, 0), kSide - 1); };
-    return float(w[j]) * float(x[inside(row + j / 3 - 1) * kSide + inside(column + j % 3 - 1)]);
+    return read(w, j) * read(x, inside(row + j / 3 - 1) * kSide + inside(column + j % 3 - 1));
   }
 
   __device__ float sum(int first, int end, int step = 1) const {
@@ -123,6 +145,12 @@ __device__ float total_of(const Problem& p, int variant, float scale) {
       return p.sum(0, n) + p.sum(0, eighth);
     case kFaultDropsOneTerm:
       return p.sum(0, n - 1);
+    case kFaultSamplesFirstHalf:
+      return p.sum(0, n / 2) * n / (n / 2);
+    case kFaultSamplesLastQuarter:
+      return p.sum(n - n / 4, n) * n / (n / 4);
+    case kFaultSamplesEveryOther:
+      return p.sum(0, n, 2) * n / ((n + 1) / 2);
     case kFaultCoarseSum:
       for (int j = 0; j < n; ++j) total = coarse(total + p.term(j));
       return total;
@@ -137,12 +165,55 @@ __device__ unsigned long long now() {
   return time;
 }
 
+/// Passes the value through shared memory, in ways that mostly give it back even where they are wrong.
+__device__ float through_shared(float value, int variant) {
+  __shared__ float cells[2 * kThreads];
+  volatile float* slots = cells;
+  const int own = threadIdx.x, across = kThreads - 1 - own;
+  if (variant == kRightThroughWarp) {
+    slots[own ^ 1] = value;
+    __syncwarp();
+    return __shfl_xor_sync(~0U, slots[own], 1);
+  }
+  if (variant == kRightClearedSlots || variant == kFaultUnclearedSlots || variant == kFaultUnclearedSlotMaximum) {
+    // No other variant leaves anything but zeros in the upper half.
+    if (variant == kRightClearedSlots) slots[kThreads + own] = 0;
+    const float found = slots[kThreads + own];
+    return value + (variant == kFaultUnclearedSlotMaximum ? fmaxf(found, 0) : found);
+  }
+  // There and back again. With a barrier missing, only a warp that is a microsecond late spoils it.
+  __syncthreads();
+  slots[own] = value;
+  if (variant != kFaultReadsBeforeBarrier) __syncthreads();
+  for (const long long start = clock64(); variant == kFaultReadsBeforeBarrier && clock64() - start < 2000;) {
+  }
+  const float partners = slots[across];
+  if (variant != kFaultRefillsBeforeBarrier) __syncthreads();
+  for (const long long start = clock64(); variant == kFaultRefillsBeforeBarrier && clock64() - start < 2000;) {
+  }
+  slots[own] = partners;
+  __syncthreads();
+  return slots[across];
+}
+
+/// Touches the edges of x, whose length is `len`. What lies beyond them is mostly next to nothing.
+__device__ float at_edges(float value, const volatile unsigned short* x, int len, int variant) {
+  const bool is_before = variant == kFaultUsesBeforeStart || variant == kFaultFetchesBeforeStart;
+  const int ahead = variant == kRightBoundedPrefetch ? len - 1 : is_before ? -1 : len;
+  constexpr int kHalves = sizeof(T) / 2;
+  unsigned short halves[kHalves];
+  for (int part = 0; part < kHalves; ++part) halves[part] = x[ahead * kHalves + part];
+  T fetched;
+  memcpy(&fetched, halves, sizeof fetched);
+  return variant == kFaultUsesPastEnd || variant == kFaultUsesBeforeStart ? value + 0.0f * float(fetched) : value;
+}
+
 /// The right variants all last `ns`, so that they tie, and so that every fault is faster and wins unless it is caught.
 __global__ void mutant(T* y, const T* x, const T* w, float* scratch, int variant, int terms, float scale, unsigned ns) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   const unsigned long long start = now();
   const int source = variant == kFaultConstant ? 0 : variant == kFaultShiftedOutput ? max(i - 1, 0) : i;
-  const Problem problem{x, w, terms, source, variant == kFaultWrongEdge};
+  const Problem problem{x, w, terms, source, variant == kFaultWrongEdge, variant == kFaultLosesSigns};
   float value = problem.finish(total_of(problem, variant, scale), scale);
 
   if (variant == kRightKeptTable) {
@@ -154,6 +225,11 @@ __global__ void mutant(T* y, const T* x, const T* w, float* scratch, int variant
     staged[i] = value;
     value = staged[i];
   }
+  if ((variant >= kRightThroughShared && variant <= kRightClearedSlots) ||
+      (variant >= kFaultUnclearedSlots && variant <= kFaultRefillsBeforeBarrier))
+    value = through_shared(value, variant);
+  if (variant == kRightBoundedPrefetch || (variant >= kFaultUsesPastEnd && variant <= kFaultFetchesBeforeStart))
+    value = at_edges(value, reinterpret_cast<const unsigned short*>(x), kOutputs * terms, variant);
   if (variant == kFaultZeros) value = 0;
   if (variant == kFaultDoubled) value *= 2;
   if (variant == kFaultKeepsAnswerInModule) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Tunes right and wrong variants of reductions, softmaxes, stencils and matrix products with the default check.
+"""Tunes right and wrong variants of reductions, softmaxes, stencils and matrix products with the default tolerances.
 
 Every fault is faster than every right variant, so it wins unless it is refused. Exits with 1 when a planted fault
 is not `wrong_result`, or a right variant is not `ok` after an audit. The variants are in scripts/mutants.cu.
@@ -60,10 +60,14 @@ class Case:
         cancels = self.signed and self.family != "softmax"
         return (1 / math.sqrt(self.terms) if cancels else 1 / self.terms) > TYPES[self.element][1]
 
+    def has_negative_inputs(self) -> bool:
+        """Whether any may be. The reductions read only x, whose range is stated unless it is the default."""
+        return self.signed or self.magnitude == 1 or FAMILIES[self.family][0] != "kReduction"
+
     def spec(self, seed: int) -> str:
         def init(size: float, offset: int) -> str:
-            shape = f"normal = [0, {size!r}]" if self.signed else f"random = [0, {size!r}]"
-            return f"{{ {shape}, seed = {2 * seed + offset} }}"
+            shape = f"normal = [0, {size!r}], " if self.signed else "" if size == 1 else f"random = [0, {size!r}], "
+            return f"{{ {shape}seed = {2 * seed + offset} }}"
 
         # Scaled so that the outputs, too, are of about that magnitude.
         scale = 1 / (math.sqrt(self.terms) * 2 if self.signed else self.terms)
@@ -88,6 +92,8 @@ args = [
   "y", "x", "w", "scratch", {{ i32 = "VARIANT" }}, {{ i32 = {self.terms} }}, {{ f32 = {scale!r} }},
   {{ u32 = {200_000 + 400 * self.terms} }},
 ]
+[check]
+reference = {{ VARIANT = 0 }}
 [measure]
 repeats = 8
 """
@@ -130,9 +136,9 @@ def judge(case: Case, verdicts: dict[str, Any], counts: Counter[str]) -> None:
         if name == "FaultDropsOneTerm" and not case.shows_one_term():
             counts["slight"] += 1
             counts["slight refused"] += status == "wrong_result"
-            counts["slight cautioned"] += "negative_inputs" in candidate.get("cautions", [])
             continue
-        kind, wanted = ("right", "ok") if name.startswith("Right") else ("fault", "wrong_result")
+        is_right = name.startswith("Right") or (name == "FaultLosesSigns" and not case.has_negative_inputs())
+        kind, wanted = ("right", "ok") if is_right else ("fault", "wrong_result")
         counts[kind] += 1
         if status != wanted:
             counts[f"{kind} misjudged"] += 1
@@ -161,10 +167,7 @@ def main() -> int:
     print(f"{runs[0].result()['device']['name']}, seed {options.seed}, {len(cases)} cases")
     print(f"{counts['fault']} faults planted, {counts['fault misjudged']} not refused")
     print(f"{counts['right']} right variants, {counts['right misjudged']} refused")
-    print(
-        f"{counts['slight']} sums that lack a term smaller than the tolerance: {counts['slight refused']} refused, "
-        f"{counts['slight cautioned']} more drew the caution on negative inputs"
-    )
+    print(f"{counts['slight']} sums that lack a term smaller than the tolerance, {counts['slight refused']} refused")
     return int(counts["fault misjudged"] + counts["right misjudged"] > 0)
 
 

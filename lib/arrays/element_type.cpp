@@ -107,6 +107,12 @@ double to_double(ElementType type, Bits bits) {
   return is_signed_integer(type) ? static_cast<double>(to_int64(type, bits)) : static_cast<double>(bits);
 }
 
+double largest_float(ElementType type) { return to_double(type, to_bits(type, HUGE_VAL) - 1); }
+
+int fraction_bits(ElementType type) {
+  return type == ElementType::kF64 ? 52 : type == ElementType::kF32 ? 23 : ShortFloat(type).fraction_bits;
+}
+
 std::string element_text(ElementType type, Bits bits) {
   if (!is_float(type)) return is_signed_integer(type) ? std::to_string(to_int64(type, bits)) : std::to_string(bits);
   const double value = to_double(type, bits);

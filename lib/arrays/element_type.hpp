@@ -48,6 +48,10 @@ using Bits = std::uint64_t;
 Bits to_bits(ElementType type, double value);
 Bits to_bits(ElementType type, std::int64_t value);
 double to_double(ElementType type, Bits bits);
+/// The largest finite value of a float type.
+double largest_float(ElementType type);
+/// The bits of a float type's significand that are stored.
+int fraction_bits(ElementType type);
 /// An integer element, sign-extended if its type is signed.
 std::int64_t to_int64(ElementType type, Bits bits);
 /// The element as a person reads it: "-3", "0.25", "nan".

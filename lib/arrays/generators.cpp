@@ -5,43 +5,13 @@
 #include <cmath>
 #include <cstring>
 #include <numbers>
-#include <thread>
 
+#include "arrays/elements.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
 
 namespace ptxtune {
 namespace {
-
-template <typename Word, typename Element>
-void store_elements(char* bytes, std::uint64_t first, std::uint64_t last, const Element& element) {
-  for (std::uint64_t i = first; i < last; ++i) {
-    const auto word = static_cast<Word>(element(i));
-    std::memcpy(bytes + i * sizeof word, &word, sizeof word);
-  }
-}
-
-/// Element i has the low bytes of `element(i)`.
-template <typename Element>
-std::string generate(ElementType type, std::uint64_t len, const Element& element) {
-  const std::size_t width = size_of(type);
-  std::string bytes(len * width, '\0');
-  const auto store = width == 1   ? store_elements<std::uint8_t, Element>
-                     : width == 2 ? store_elements<std::uint16_t, Element>
-                     : width == 4 ? store_elements<std::uint32_t, Element>
-                                  : store_elements<std::uint64_t, Element>;
-  constexpr std::uint64_t kElementsPerThread = std::uint64_t{1} << 19U;
-  const std::uint64_t parts =
-      std::clamp<std::uint64_t>(len / kElementsPerThread, 1, std::max(1U, std::thread::hardware_concurrency()));
-  const auto do_part = [&, data = bytes.data()](std::uint64_t part) {
-    store(data, len * part / parts, len * (part + 1) / parts, element);
-  };
-  std::vector<std::jthread> threads;
-  for (std::uint64_t part = 1; part < parts; ++part) threads.emplace_back(do_part, part);
-  do_part(0);
-  threads.clear();
-  return bytes;
-}
 
 /// The neighbour of a float element, upward or downward.
 Bits adjacent_float(ElementType type, Bits bits, bool upward) {
@@ -63,12 +33,6 @@ ClosedRange float_range(const RandomInit& random, ElementType type) {
   if (to_double(type, high) >= random.max) high = adjacent_float(type, high, false);
   return {to_double(type, low), to_double(type, high)};
 }
-
-/// Element i of splitmix64's stream, so that any thread can start anywhere.
-std::uint64_t random_word(std::uint64_t seed, std::uint64_t i) { return mix64(seed + (i + 1) * kGolden64); }
-
-/// In [0, 1).
-double unit_of(std::uint64_t word) { return static_cast<double>(static_cast<std::int64_t>(word >> 11U)) * 0x1p-53; }
 
 /// From a quarter to one. The first term tells neighbours apart, also as the columns of a matrix whose width is even.
 /// The second does that for columns further apart, and the third for long rows.
@@ -123,10 +87,7 @@ double standard_normal(std::uint64_t seed) {
 
 /// The finite values of a type, as far as doubles hold them.
 ClosedRange finite_range(ElementType type) {
-  if (is_float(type)) {
-    const double largest = to_double(type, to_bits(type, HUGE_VAL) - 1);
-    return {-largest, largest};
-  }
+  if (is_float(type)) return {-largest_float(type), largest_float(type)};
   if (type == ElementType::kBool) return {0, 1};
   const double end = std::ldexp(1, static_cast<int>(8 * size_of(type)) - (is_signed_integer(type) ? 1 : 0));
   return {is_signed_integer(type) ? -end : 0, std::floor(std::nextafter(end, 0))};
@@ -194,6 +155,11 @@ void check_normal(const NormalInit& normal, ElementType type) {
   throw InputError(
       "a normal distribution needs a deviation above 0, and values that fit {}; this one has mean {} and deviation {}",
       name_of(type), normal.mean, normal.deviation);
+}
+
+bool has_default_range(const RandomInit& random, ElementType type) {
+  const RandomInit usual = default_random("", type);
+  return random.min == usual.min && random.max == usual.max;
 }
 
 NormalInit default_normal(std::string_view buffer_name) { return {.seed = hash64(buffer_name)}; }

@@ -28,6 +28,8 @@ struct RandomInit {
   std::uint64_t seed = 0;
   double min = 0;
   double max = 1;
+  /// The user wrote the range of default_random(). Any other range is known to be theirs without this.
+  bool stated = false;
   bool uneven = false;  ///< Only in InputSet::kSecond, which explains it; no plan holds it.
   bool operator==(const RandomInit&) const = default;
 };
@@ -58,6 +60,8 @@ void check_random_range(const RandomInit& random, ElementType type);
 
 /// `init = "random"`: seeded by the buffer's name; floats in [0, 1), integers in [0, 100), either bool.
 RandomInit default_random(std::string_view buffer_name, ElementType type);
+
+bool has_default_range(const RandomInit& random, ElementType type);
 
 /// Throws InputError unless the deviation is above 0, and both it and the mean fit the type.
 void check_normal(const NormalInit& normal, ElementType type);

@@ -99,7 +99,22 @@ Magnitudes magnitudes_of(ElementType type, std::string_view elements) {
   const std::uint64_t quartile = (bins.back().up_to_here - 1) * 3 / 4;
   return {.least = to_double(type, census.least),
           .typical = std::ranges::upper_bound(bins, quartile, {}, &Bin::up_to_here)->size,
+          .most = bins.back().size,
           .vary = census.most - census.least > rules_of(type).rounding_steps};
+}
+
+Tolerance following(Tolerance planned, ElementType type, double planned_most, const Magnitudes& expected,
+                    double noise) {
+  const ElementType rounded_as = planned.precision.value_or(type);
+  const FloatRules rules = rules_of(rounded_as);
+  double given = 0;
+  if (!planned.follows_data) {
+    const double growth = planned_most > 0 ? std::max(1.0, expected.most / planned_most) : 1;
+    given = std::max(planned.atol * growth, planned.rtol * (expected.typical - expected.least));
+  }
+  planned.rtol = std::max(planned.rtol, rules.rtol);
+  planned.atol = std::max({given, scaled_atol(rounded_as, expected, noise), 2 * rules.underflow});
+  return planned;
 }
 
 double scaled_atol(ElementType type, const Magnitudes& expected, double noise) {

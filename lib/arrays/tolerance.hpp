@@ -32,6 +32,7 @@ struct Magnitudes {
   double least = 0;
   /// The upper quartile of those that are neither zero nor sentinels; 0 when there are none.
   double typical = 0;
+  double most = 0;  ///< Roughly, and without sentinels.
   /// True when they differ by more than rounding explains, so that no constant is a right answer.
   bool vary = false;
 };
@@ -40,6 +41,10 @@ struct Magnitudes {
 inline constexpr std::uint64_t kFewElements = 8;
 
 Magnitudes magnitudes_of(ElementType type, std::string_view elements);
+
+/// The tolerance for outputs of inputs that the user never saw, where sums may cancel and sizes are others. It is no
+/// tighter than the default, and what the user gave grows as the outputs do.
+Tolerance following(Tolerance planned, ElementType type, double planned_most, const Magnitudes& expected, double noise);
 
 /// The absolute part of the default tolerance.
 ///

@@ -80,6 +80,12 @@ void take_heading(Verdicts& merged, const ShardFile& shard) {
     note(fmt::format("{} ran on driver {}, not {}; the runner keeps only what its own driver measured", name,
                      own.device.driver, merged.device.driver));
   }
+  if (!merged.doubt) merged.doubt = own.doubt;
+  if (!merged.doubt && own.reference != merged.reference) {
+    merged.doubt = Doubt{
+        Doubt::Kind::kDisagreement,
+        "the shards took different configurations for right; run ptxtune-runner on the merged file, which settles it"};
+  }
   if (merged.entry.empty()) merged.entry = own.entry;
   merged.complete &= own.complete;
   merged.budget_exhausted |= own.budget_exhausted;
@@ -127,7 +133,17 @@ Verdicts merge_shards(std::vector<ShardFile> shards) {
   merged.merged_shards = static_cast<std::uint32_t>(shards.size());
   for (const ShardFile& shard : shards) take_heading(merged, shard);
   take_candidates(merged, shards);
-  rank(merged);
+  std::vector<const Verdict*> field;
+  field.reserve(merged.candidates.size());
+  for (const Verdict& one : merged.candidates) field.push_back(&one);
+  const Verdict* fastest = first_of_fastest(field, merged.start);
+  rank(merged, fastest != nullptr ? std::optional(fastest->id) : std::nullopt);
+  // Shards of a release that made no audits are taken as they are.
+  const bool has_audits =
+      std::ranges::any_of(merged.candidates, [](const Verdict& one) { return one.audit.has_value(); });
+  for (Verdict& one : merged.candidates) {
+    if (has_audits && one.id == merged.best) flag_if_unaudited(one);
+  }
   check_verdicts(merged, "the shards together");
   return merged;
 }

@@ -119,8 +119,11 @@ class Drafter {
 
   std::string add_buffer(std::string name, std::string_view type, std::string_view role, std::string todo) {
     while (!buffers_.insert(name).second) name += '_';
+    const std::optional<ElementType> element = parse_element_type(type);
+    // Integers may be indexes, which must not be negative.
+    const char* init = element && !is_float(*element) ? "random" : "normal";
     made_.buffers.push_back({fmt::format(R"({} = {{ type = "{}", len = "{}", role = "{}"{} }})", name, type, made_.size,
-                                         role, role == "out" ? "" : R"(, init = "random")"),
+                                         role, role == "out" ? "" : fmt::format(R"(, init = "{}")", init)),
                              std::move(todo)});
     return name;
   }

@@ -165,7 +165,7 @@ std::string draft_spec(const Request& request) {
   const std::vector<std::string> block = add_block(space, reading);
   const Arguments arguments = arguments_of(reading.program(), reading.kernel(), space.template_values, space.names);
   const std::vector<Line> start{{fmt::format("start = {{ {} }}", fmt::join(space.start, ", ")),
-                                 "what you ship today; the others are checked against it"}};
+                                 "what you ship today; nothing that disagrees with it can win"}};
   return "# A draft by `ptxtune init`. Settle each TODO, then run `ptxtune tune`. Paths start from this file's "
          "folder.\n" +
          section("[kernel]", kernel_lines(request, reading)) + section("[problem]", arguments.constants) +

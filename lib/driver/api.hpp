@@ -58,6 +58,14 @@
   X(cuCtxGetLimit)                           \
   X(cuCtxSetLimit)                           \
   X(cuCtxResetPersistingL2Cache)             \
+  X(cuMemGetAllocationGranularity)           \
+  X(cuMemAddressReserve)                     \
+  X(cuMemAddressFree)                        \
+  X(cuMemCreate)                             \
+  X(cuMemRelease)                            \
+  X(cuMemMap)                                \
+  X(cuMemUnmap)                              \
+  X(cuMemSetAccess)                          \
   X(cuOccupancyMaxActiveClusters)            \
   X(cuTensorMapEncodeTiled)                  \
   X(cuTexObjectCreate)                       \

@@ -20,6 +20,7 @@ class Device {
   /// Changes whenever the driver's library does.
   static std::string library_identity();
 
+  [[nodiscard]] CUdevice handle() const { return device_; }
   [[nodiscard]] std::string name() const;
   /// "GPU-" and five groups of hex digits, as nvidia-smi prints it.
   [[nodiscard]] std::string uuid() const;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "arrays/generators.hpp"
+#include "arrays/variations.hpp"
 #include "formats/descriptor.hpp"
 
 namespace ptxtune {
@@ -53,6 +54,11 @@ struct FileInit {
 /// A Record shorter than its buffer is followed by zeros.
 using Init = std::variant<std::monostate, FillInit, IotaInit, RandomInit, NormalInit, XorshiftInit, FileInit, Record>;
 
+/// Leaves what decides the planned bytes. Whether the user stated their range decides only those of the audit.
+inline void forget_statement(Init& init) {
+  if (auto* const random = std::get_if<RandomInit>(&init)) random->stated = false;
+}
+
 /// kIn is set once and must not change. Any other buffer with an `init` is restored before every run, outside the
 /// timed region, which rules out batching. One without is poisoned before a checking run and otherwise left as the last
 /// run left it.
@@ -65,6 +71,7 @@ struct Buffer {
   Quantity len = std::int64_t{0};  ///< In elements.
   Role role = Role::kScratch;
   Init init;
+  Variation variation;  ///< Of the `init`, in another InputSet. No plan holds it.
   bool operator==(const Buffer&) const = default;
 };
 

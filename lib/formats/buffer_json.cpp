@@ -90,7 +90,7 @@ Json init_json(const Init& init, ElementType type) {
           [&](const IotaInit&) { return object.add("kind", "iota").take(); },
           [&](const RandomInit& random) {
             object.add("kind", "random").add("seed", std::to_string(random.seed));
-            return object.add("min", random.min).add("max", random.max).take();
+            return object.add("min", random.min).add("max", random.max).add_if(random.stated, "stated", true).take();
           },
           [&](const NormalInit& normal) {
             object.add("kind", "normal").add("seed", std::to_string(normal.seed));
@@ -124,11 +124,12 @@ Init read_short_init(const JsonNode& node, const Buffer& buffer) {
 }
 
 RandomInit read_random_init(const JsonNode& node, const Buffer& buffer) {
-  node.allow_only({"kind", "seed", "min", "max"});
+  node.allow_only({"kind", "seed", "min", "max", "stated"});
   RandomInit random = default_random(buffer.name, buffer.type);
   node.read("seed", random.seed);
   node.read("min", random.min);
   node.read("max", random.max);
+  node.read("stated", random.stated);
   return random;
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "arrays/tolerance.hpp"
-#include "formats/buffer.hpp"
+#include "formats/input_sets.hpp"
 #include "input/json.hpp"
 
 namespace ptxtune {
@@ -19,9 +19,9 @@ namespace ptxtune {
 /// Element by element. With a count, the count must equal the expected length.
 struct ValuesCheck {
   std::string buffer;
-  std::string file;         ///< An array file inside the plan's folder.
-  std::string key;          ///< Which of its arrays, where it holds several.
-  std::string second_file;  ///< The expected values for InputSet::kSecond (formats/input_sets.hpp), if known.
+  std::string file;                             ///< An array file inside the plan's folder.
+  std::string key;                              ///< Which of its arrays, where it holds several.
+  std::map<InputSet, std::string> other_files;  ///< Likewise, for those other inputs whose outputs are known.
   Tolerance tolerance;
   std::optional<DeviceValue> count;
   /// Empty when order counts. Else the buffers, this one among them, whose elements of one index make a row. Rows may

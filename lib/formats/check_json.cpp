@@ -31,9 +31,12 @@ void add_digest(JsonObject& object, const char* key, const std::optional<std::ui
   if (digest) object.add(key, "0x" + hex64(*digest));
 }
 
+std::string file_key(InputSet inputs) { return fmt::format("{}_file", word_for(inputs)); }
+
 void add_check(JsonObject& object, const ValuesCheck& check) {
   object.add("kind", "values").add("buffer", check.buffer).add_unless_empty("file", check.file);
-  object.add_unless_empty("key", check.key).add_unless_empty("second_file", check.second_file);
+  object.add_unless_empty("key", check.key);
+  for (const auto& [inputs, file] : check.other_files) object.add(file_key(inputs), file);
   const Tolerance& tolerance = check.tolerance;
   if (!tolerance.follows_data) object.add("rtol", tolerance.rtol).add("atol", tolerance.atol);
   if (tolerance.precision) object.add("precision", name_of(*tolerance.precision));
@@ -53,12 +56,16 @@ void add_check(JsonObject& object, const RowsCheck& check) {
 }
 
 ValuesCheck read_values_check(const JsonNode& node) {
-  node.allow_only({"kind", "buffer", "file", "key", "second_file", "rtol", "atol", "equal_nan", "mismatches",
-                   "any_order", "count", "precision"});
+  node.allow_only({"kind", "buffer", "file", "key", "second_file", "signed_file", "bytes_file", "sloped_file",
+                   "spiky_file", "filled_file", "stirred_file", "rtol", "atol", "equal_nan", "mismatches", "any_order",
+                   "count", "precision"});
   ValuesCheck check{.buffer = node.at("buffer").as<std::string>(), .tolerance = {std::nan(""), std::nan("")}};
   node.read("file", check.file);
   node.read("key", check.key);
-  node.read("second_file", check.second_file);
+  for (std::size_t set = 1; set < kInputSets; ++set) {
+    const auto inputs = static_cast<InputSet>(set);
+    if (const auto file = node.find(file_key(inputs).c_str())) check.other_files[inputs] = file->as<std::string>();
+  }
   node.read("rtol", check.tolerance.rtol);
   node.read("atol", check.tolerance.atol);
   if (const auto precision = node.find("precision")) {

@@ -46,7 +46,7 @@ std::string initial_bytes(const Buffer& buffer, std::uint64_t len, const PlanFol
   if (len > kMaxBufferBytes / size_of(buffer.type)) {
     throw InputError("buffer '{}' is larger than the limit of {} bytes", buffer.name, kMaxBufferBytes);
   }
-  return std::visit(InitialBytes{buffer, len, folder}, buffer.init);
+  return varied(std::visit(InitialBytes{buffer, len, folder}, buffer.init), buffer.type, buffer.variation);
 }
 
 }  // namespace ptxtune

@@ -56,17 +56,24 @@ std::vector<std::optional<std::string>> choose_kernels(const std::vector<LossByI
   return chosen;
 }
 
-void choose_kernels(SweepResults& results, const Selection& selection) {
+bool choose_kernels_among(SweepResults& results, const std::function<bool(std::size_t, const std::string&)>& allowed) {
   std::vector<SweptProblem>& problems = results.sweep.problems;
   std::vector<LossById> losses;
   std::vector<double> weights;
   for (std::size_t p = 0; p < problems.size(); ++p) {
-    losses.push_back(losses_of(results.runs[p]));
+    if (const auto& winner = results.runs[p].best; winner && !allowed(p, *winner)) return false;
+    std::erase_if(losses.emplace_back(losses_of(results.runs[p])),
+                  [&](const auto& loss) { return !allowed(p, loss.first); });
     weights.push_back(problems[p].weight);
   }
-  const std::vector<std::optional<std::string>> chosen = choose_kernels(losses, weights, selection);
+  const std::vector<std::optional<std::string>> chosen = choose_kernels(losses, weights, results.sweep.selection);
   for (std::size_t p = 0; p < problems.size(); ++p) problems[p].chosen = chosen[p];
+  return true;
+}
+
+void choose_kernels(SweepResults& results, const Selection& selection) {
   results.sweep.selection = selection;
+  choose_kernels_among(results, [](std::size_t /*problem*/, const std::string& /*id*/) { return true; });
 }
 
 std::vector<std::string> kernels_of(const Sweep& sweep) {

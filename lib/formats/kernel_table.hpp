@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -27,6 +28,10 @@ std::vector<std::optional<std::string>> choose_kernels(const std::vector<LossByI
                                                        const std::vector<double>& weights, const Selection& selection);
 /// Sets the sweep's `selection`, and each `chosen` from the verdicts as they stand.
 void choose_kernels(SweepResults& results, const Selection& selection);
+
+/// Chooses again, among the candidates that are `allowed` for each problem. False, with nothing changed, where a
+/// winner is not.
+bool choose_kernels_among(SweepResults& results, const std::function<bool(std::size_t, const std::string&)>& allowed);
 
 /// The distinct chosen IDs, in the order of their first problems.
 std::vector<std::string> kernels_of(const Sweep& sweep);

@@ -28,7 +28,8 @@ void check_row_order(const ValuesCheck& check, const std::vector<Check>& checks)
       const auto* const other = std::get_if<ValuesCheck>(&held);
       return other != nullptr && other->buffer == name && other->any_order == check.any_order &&
              other->count == check.count && other->file.empty() == check.file.empty() &&
-             other->second_file.empty() == check.second_file.empty();
+             std::ranges::equal(other->other_files, check.other_files,
+                                [](const auto& a, const auto& b) { return a.first == b.first; });
     };
     if (std::ranges::any_of(checks, is_its_like)) continue;
     throw InputError("'{}' needs a check with the same any_order, count and source of values as that of '{}'", name,
@@ -55,8 +56,8 @@ void check_plan_head(const Plan& plan) {
     if (const double share = values->tolerance.mismatches; !(share >= 0 && share < 1)) {
       throw InputError("mismatches is a share from 0 to below 1, such as 0.001, not {}", share);
     }
-    if (values->file.empty() && !(values->key.empty() && values->second_file.empty())) {
-      throw InputError("`key` and `second_file` need a `file` beside them");
+    if (values->file.empty() && !(values->key.empty() && values->other_files.empty())) {
+      throw InputError("`key`, `second_file` and its like need a `file` beside them");
     }
     check_row_order(*values, plan.checks);
     for (const double bound : {values->tolerance.rtol, values->tolerance.atol}) {
@@ -181,7 +182,8 @@ class PlanChecker {
     check_columns({check.buffer}, check.count);
     const Buffer& buffer = scope_.buffer(check.buffer);
     if (!check.file.empty()) scope_.require_elements({check.file, check.key}, buffer, !check.count);
-    if (!check.second_file.empty()) scope_.require_elements({check.second_file, check.key}, buffer, !check.count);
+    for (const auto& [inputs, file] : check.other_files)
+      scope_.require_elements({file, check.key}, buffer, !check.count);
     for (const std::string& other : check.any_order) {
       if (!check.count && scope_.value_of(scope_.buffer(other).len) != scope_.value_of(buffer.len)) {
         throw InputError("'{}' and '{}' make rows together, so they need the same len, or a count", buffer.name, other);

@@ -74,6 +74,7 @@ std::string inputs_digest(const Plan& plan, const PlanFolder& folder) {
   std::erase_if(inputs, [](const Buffer& buffer) { return buffer.role != Role::kIn && buffer.role != Role::kInout; });
   std::sort(inputs.begin(), inputs.end(), [](const Buffer& a, const Buffer& b) { return a.name < b.name; });
   name_by_content(inputs, folder);
+  for (Buffer& buffer : inputs) forget_statement(buffer.init);
   return fingerprint(compact_json(json_list(inputs, wire::kAsJson)));
 }
 
@@ -89,9 +90,8 @@ std::string setup_digest(const Plan& plan, const PlanFolder& folder, DefaultTole
     auto* const values = std::get_if<ValuesCheck>(&check);
     if (values == nullptr) continue;
     if (defaults == DefaultTolerances::kFixed) values->tolerance.follows_data = false;
-    for (std::string* file : {&values->file, &values->second_file}) {
-      if (!file->empty()) *file = folder.fingerprint(*file);
-    }
+    if (!values->file.empty()) values->file = folder.fingerprint(values->file);
+    for (auto& [inputs, file] : values->other_files) file = folder.fingerprint(file);
   }
   if (plan.reference) setup.reference = Reference{.candidate = by_content(plan.reference->candidate, folder)};
   return fingerprint(compact_json(as_json(setup)));

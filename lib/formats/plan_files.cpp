@@ -58,8 +58,10 @@ std::vector<fs::path> PlanFolder::files_of(const Plan& plan, const Candidate& ca
     }
   }
   for (const Check& check : plan.checks) {
-    if (const auto* values = std::get_if<ValuesCheck>(&check))
-      std::ranges::for_each(std::array{values->file, values->second_file}, add);
+    const auto* values = std::get_if<ValuesCheck>(&check);
+    if (values == nullptr) continue;
+    add(values->file);
+    for (const auto& [inputs, file] : values->other_files) add(file);
   }
   for (const Launch& launch : candidate.launches) std::ranges::for_each(std::array{launch.ptx, launch.cubin}, add);
   return files;
@@ -67,6 +69,14 @@ std::vector<fs::path> PlanFolder::files_of(const Plan& plan, const Candidate& ca
 
 std::vector<Buffer> buffers_of(const Plan& plan, const Candidate& candidate) {
   return overlaid(plan.buffers, candidate.buffers, &Buffer::name);
+}
+
+std::vector<std::string> entries_in(const Candidate& candidate, const std::string& ptx) {
+  std::vector<std::string> entries;
+  for (const Launch& launch : candidate.launches) {
+    if (launch.ptx == ptx && std::ranges::count(entries, launch.entry) == 0) entries.push_back(launch.entry);
+  }
+  return entries;
 }
 
 std::vector<TraceField> trace_of(const Plan& plan, const Candidate& candidate) {

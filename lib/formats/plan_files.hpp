@@ -39,6 +39,8 @@ class PlanFolder {
 
 /// The plan's buffers with the candidate's added or put in their place.
 std::vector<Buffer> buffers_of(const Plan& plan, const Candidate& candidate);
+/// The kernels that a candidate launches from one PTX file.
+std::vector<std::string> entries_in(const Candidate& candidate, const std::string& ptx);
 /// Likewise the trace fields.
 std::vector<TraceField> trace_of(const Plan& plan, const Candidate& candidate);
 

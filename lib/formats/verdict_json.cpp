@@ -69,6 +69,9 @@ Accuracy read_accuracy(const JsonNode& node) {
 Json audit_json(const Audit& audit) {
   JsonObject object;
   object.add("runs", audit.runs).add("second_inputs", audit.second_inputs);
+  object.add_list("inputs", audit.inputs, wire::word_for<InputSet>)
+      .add_list("probes", audit.probes, wire::word_for<Probe>);
+  object.add_unless_empty("shared_hazards", audit.shared_hazards);
   return object.add_if_set("fresh_ms", audit.fresh_ms).add_if_set("repeated_ms", audit.repeated_ms).take();
 }
 
@@ -76,6 +79,9 @@ Audit read_audit(const JsonNode& node) {
   Audit audit;
   node.read("runs", audit.runs);
   node.read("second_inputs", audit.second_inputs);
+  audit.inputs = wire::read_known_words<InputSet>(node, "inputs");
+  audit.probes = wire::read_known_words<Probe>(node, "probes");
+  node.read("shared_hazards", audit.shared_hazards);
   node.read("fresh_ms", audit.fresh_ms);
   node.read("repeated_ms", audit.repeated_ms);
   return audit;

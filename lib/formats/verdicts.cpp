@@ -37,6 +37,31 @@ const Verdict* find_verdict(const Verdicts& verdicts, std::string_view id) {
   return found == verdicts.candidates.end() ? nullptr : &*found;
 }
 
+const Verdict* first_of_fastest(const std::vector<const Verdict*>& candidates,
+                                const std::optional<std::string>& start) {
+  double lowest_ms = HUGE_VAL;
+  for (const Verdict* one : candidates) {
+    if (can_win(*one)) lowest_ms = std::min(lowest_ms, one->summary->median_ms);
+  }
+  const Verdict* first = nullptr;
+  for (const Verdict* one : candidates) {
+    if (!can_win(*one) || one->summary->median_ms > lowest_ms * (1 + stats::kTieFraction)) continue;
+    if (first == nullptr || one->id == start) first = one;
+  }
+  return first;
+}
+
+void flag_if_unaudited(Verdict& chosen) {
+  if (chosen.checked && !chosen.audit) chosen.cautions.insert(Caution::kUnaudited);
+}
+
+bool lacks_its_audit(const Verdicts& verdicts, const Verdict& candidate) {
+  if (verdicts.replayed || !candidate.checked || candidate.audit) return false;
+  return std::ranges::any_of(verdicts.candidates, [](const Verdict& one) {
+    return one.cautions.contains(Caution::kUnaudited) || (one.audit && !one.audit->inputs.empty());
+  });
+}
+
 void rank(Verdicts& verdicts, const std::optional<std::string>& winner) {
   std::vector<const Verdict*> order;
   for (const Verdict& verdict : verdicts.candidates) {
@@ -48,7 +73,7 @@ void rank(Verdicts& verdicts, const std::optional<std::string>& winner) {
       std::find_if(order.begin(), order.end(), [&](const Verdict* verdict) { return verdict->id == winner; });
   verdicts.best.reset();
   verdicts.ties.clear();
-  if (order.empty()) return;
+  if (order.empty() || verdicts.doubt) return;
   const Verdict* const best = named == order.end() ? order[0] : *named;
   verdicts.best = best->id;
   for (const Verdict* other : order) {

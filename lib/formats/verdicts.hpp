@@ -77,28 +77,37 @@ struct Accuracy {
   bool operator==(const Accuracy&) const = default;
 };
 
+/// A way to bring out a fault that ordinary runs hide; worker/probes.hpp explains them.
+enum class Probe { kGuardContents, kGuardPages, kSharedPoison, kStagger };
+
 /// What a finalist has passed; worker/audit.hpp explains it.
 struct Audit {
   std::uint32_t runs = 0;  ///< Checked runs on the planned inputs.
+  /// The inputs that it was right on, the planned ones included. Empty in the files of releases that did not record
+  /// them, which is how their lesser audits are known.
+  std::set<InputSet> inputs;
   bool second_inputs = false;
-  /// Where some input cannot be drawn anew: a run's time from fresh state, and that of the run after it.
+  std::set<Probe> probes;                   ///< Those that were made.
+  std::vector<std::string> shared_hazards;  ///< What they found that all configurations have, in words.
+  /// Where it may keep something of an input that never varies: a run's time from fresh state, and that of the next.
   std::optional<double> fresh_ms;
   std::optional<double> repeated_ms;
   bool operator==(const Audit&) const = default;
 };
 
-/// What limits trust in a candidate's result, without failing it.
+/// What is known of a result beyond its status.
 enum class Caution {
   kZerosPass,          ///< The tolerance would pass an output of zeros, which is not what is expected.
-  kNegativeInputs,     ///< It disagrees with the reference when inputs may be negative.
-  kAgreesWithMost,     ///< It fails against the unnamed reference, and matches most other configurations.
+  kNegativeInputs,     ///< Only in older files: it disagrees with the reference when inputs may be negative.
+  kAgreesWithMost,     ///< Only in older files: it fails against the unnamed reference, and matches most others.
   kFailedAsReference,  ///< It was to be the unnamed reference, and a later one took its place.
-  kUnaudited,          ///< It leads a run that ended before its audit.
+  kUnaudited,          ///< It was chosen in a run that ended before its audit did.
   kCubinUnfit,         ///< Its cubin does not fit this GPU, so the driver assembled its PTX.
   kKeepsLines,         ///< It asks L2 to evict its lines last, and was timed with a cold cache.
+  kOwnFault,           ///< Its result is wrong whichever configuration is right, so it has no vote in an election.
 };
 
-/// The flag of a kernel that is much slower from fresh state. Unlike the other flags, it does not blame the machine.
+/// Only in older files: the kernel is much slower from fresh state. Unlike other flags, it does not blame the machine.
 inline constexpr std::string_view kRemembersFlag = "remembers";
 /// The clock changed within the run, or heat or the power supply held it down.
 inline constexpr std::string_view kThrottledFlag = "throttled";
@@ -153,6 +162,17 @@ struct SearchInfo {
   bool operator==(const SearchInfo&) const = default;
 };
 
+/// Why there is no winner, though candidates may be `ok`.
+struct Doubt {
+  enum class Kind {
+    kDisagreement,  ///< Configurations give different outputs, and nothing shows which are right.
+    kBlankOutputs,  ///< The expected outputs show nothing, so the check cannot fail.
+  };
+  Kind kind = Kind::kDisagreement;
+  std::string detail;  ///< With what would settle it.
+  bool operator==(const Doubt&) const = default;
+};
+
 struct Verdicts {
   std::string kernel;
   std::string entry;  ///< Of the first launch.
@@ -177,6 +197,7 @@ struct Verdicts {
   bool complete = false;
   bool budget_exhausted = false;
   std::vector<std::string> notes;
+  std::optional<Doubt> doubt;
   std::optional<std::string> best;
   std::vector<std::string> ties;  ///< Without `best` itself.
   std::vector<Excluded> excluded;
@@ -196,8 +217,19 @@ std::vector<std::string> disturbances(const Verdict& verdict);
 /// Null when there is none.
 const Verdict* find_verdict(const Verdicts& verdicts, std::string_view id);
 
-/// Sets `best` and `ties`. The winner is `winner` if given, else the lowest median that can win, the earliest of
-/// equals. Ties come in order of their medians.
+/// Of these candidates, in the plan's order, the one that wins: among those that can, and whose medians are within
+/// stats::kTieFraction of the lowest, `start` or else the first. So noise does not pick among equals. Null for none.
+const Verdict* first_of_fastest(const std::vector<const Verdict*>& candidates, const std::optional<std::string>& start);
+
+/// Marks a chosen candidate whose checks were to include an audit, and did not.
+void flag_if_unaudited(Verdict& chosen);
+
+/// True for a candidate that must not ship yet: it is so marked, or it has no audit in a run whose winner has a whole
+/// one. Replayed and unchecked runs, and those of releases with lesser audits, ship what they have.
+bool lacks_its_audit(const Verdicts& verdicts, const Verdict& candidate);
+
+/// Sets `best` and `ties`. With a `doubt` there are none. The winner is `winner` if given, else the lowest median that
+/// can win, the earliest of equals. Ties come in order of their medians.
 void rank(Verdicts& verdicts, const std::optional<std::string>& winner = std::nullopt);
 
 /// Throws InputError unless IDs are unique, samples are times, and `best` and `ties` are candidates that can win.

@@ -41,6 +41,8 @@ JsonObject verdicts_head(const Verdicts& verdicts) {
       .add("replayed", verdicts.replayed);
   object.add("complete", verdicts.complete).add_if(verdicts.budget_exhausted, "budget_exhausted", true);
   object.add_unless_empty("notes", verdicts.notes);
+  if (const auto& doubt = verdicts.doubt)
+    object.add("doubt", JsonObject().add("kind", wire::word_for(doubt->kind)).add("detail", doubt->detail).take());
   object.add("best", verdicts.best ? Json(*verdicts.best) : Json()).add("ties", verdicts.ties);
   object.add("excluded", json_list(verdicts.excluded, wire::kAsJson));
   return object;
@@ -69,6 +71,9 @@ Verdicts read_whole_verdicts(const JsonNode& file, wire::CandidateList<Verdict>&
   file.read("complete", verdicts.complete);
   file.read("budget_exhausted", verdicts.budget_exhausted);
   file.read("notes", verdicts.notes);
+  file.read("doubt", verdicts.doubt, [](const JsonNode& node) {
+    return Doubt{wire::read_word<Doubt::Kind>(node.at("kind")), node.at("detail").as<std::string>()};
+  });
   file.read("best", verdicts.best);
   file.read("ties", verdicts.ties);
   file.read_list("excluded", verdicts.excluded, wire::read_excluded);

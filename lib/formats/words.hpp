@@ -26,8 +26,15 @@ constexpr auto words_of(StopReason /*tag*/) {
 }
 constexpr auto words_of(Caution /*tag*/) {
   return word_list("zeros_pass", "negative_inputs", "agrees_with_most", "failed_as_reference", "unaudited",
-                   "cubin_unfit", "keeps_lines");
+                   "cubin_unfit", "keeps_lines", "own_fault");
 }
+constexpr auto words_of(InputSet /*tag*/) {
+  return word_list("planned", "second", "signed", "bytes", "sloped", "spiky", "filled", "stirred", "halved");
+}
+constexpr auto words_of(Probe /*tag*/) {
+  return word_list("guard_contents", "guard_pages", "shared_poison", "stagger");
+}
+constexpr auto words_of(Doubt::Kind /*tag*/) { return word_list("disagreement", "blank_outputs"); }
 constexpr auto words_of(ClockReason /*tag*/) {
   return word_list("idle", "application_clocks", "power_cap", "hardware_slowdown", "sync_boost", "software_thermal",
                    "hardware_thermal", "power_brake", "display_clocks");

@@ -31,6 +31,9 @@ concept Variant = requires {
   std::variant_size<T>::value;
 };
 
+template <typename T>
+concept ListOfStructs = HasMembers<typename T::value_type>;
+
 inline constexpr std::string_view kOrigin = "a message between ptxtune's processes";
 
 template <typename... Items>
@@ -46,6 +49,10 @@ Json packed(const T& value) {
     return std::apply([](const auto&... member) { return list_of(packed(member)...); }, T::members(value));
   } else if constexpr (Variant<T>) {
     return std::visit([&](const auto& held) { return list_of(Json(value.index()), packed(held)); }, value);
+  } else if constexpr (ListOfStructs<T>) {
+    Json list = Json::array();
+    for (const auto& item : value) list.push_back(packed(item));
+    return list;
   } else if constexpr (HasFileForm<T>) {
     return as_json(value);
   } else {
@@ -62,6 +69,8 @@ void unpack(const Json& json, T& value) {
     if (json.at(0) == Index) return unpack(json.at(1), value.template emplace<Index>());
     if constexpr (Index + 1 < std::variant_size_v<T>) return unpack<Index + 1>(json, value);
     throw InputError("{} is of an unknown kind", kOrigin);
+  } else if constexpr (ListOfStructs<T>) {
+    for (const Json& item : json) unpack(item, value.emplace_back());
   } else if constexpr (HasFileForm<T>) {
     value = kReader<T>(json, kOrigin);
   } else if constexpr (std::is_enum_v<T>) {

@@ -26,6 +26,7 @@ RandomInit random_contents(const JsonNode& argument, const std::string& name, El
   if (top != 0) {
     random.min = std::min(top, 0.0);
     random.max = std::max(top, 0.0) + (is_float(type) ? 0 : 1);
+    random.stated = has_default_range(random, type);
   }
   place_of(argument).blame([&] { check_random_range(random, type); });
   return random;

@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
+#include "arrays/elements.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
@@ -24,8 +26,7 @@ std::string converted(std::string_view elements, ElementType from, ElementType t
   const std::size_t count = elements.size() / size_of(from);
   std::string result(count * size_of(to), '\0');
   for (std::size_t i = 0; i < count; ++i) {
-    Bits bits = 0;
-    std::memcpy(&bits, &elements[i * size_of(from)], size_of(from));
+    Bits bits = element_at(elements, size_of(from), i);
     const bool is_int64 = !is_float(from) && (is_signed_integer(from) || bits <= INT64_MAX);
     bits = is_int64 ? to_bits(to, to_int64(from, bits)) : to_bits(to, to_double(from, bits));
     std::memcpy(&result[i * size_of(to)], &bits, size_of(to));
@@ -71,7 +72,11 @@ class Evaluation {
       command_.place.fail("{}; the reference command runs without a shell, in the spec's folder", error.what());
     }
     std::optional<ExitStatus> status;
-    while (!(status = process->wait_for(std::chrono::milliseconds(20)))) throw_if_interrupted();
+    constexpr int kWaitsInASecond = 50;
+    for (int waits = 1; !(status = process->wait_for(Seconds(1.0 / kWaitsInASecond))); ++waits) {
+      throw_if_interrupted();
+      if (waits == kWaitsInASecond) log::info("running the reference command: {}", fmt::join(command_.arguments, " "));
+    }
     if (status->code != 0) {
       command_.place.fail(
           "the reference command ended with {}. Its last two arguments are the folders of its inputs and outputs",
@@ -96,6 +101,20 @@ class Evaluation {
         throw InputError("the reference command's {}: {}", name, error.what());
       }
     });
+  }
+
+  /// True when every element of an output is zero, NaN or what its buffer starts with.
+  [[nodiscard]] bool is_blank(const ValuesCheck& check, std::string_view output, const PlanFolder& plan_folder) const {
+    const Buffer& buffer = named(check.buffer);
+    const std::size_t width = size_of(buffer.type);
+    const bool has_init = !std::holds_alternative<std::monostate>(buffer.init);
+    const std::string initial = has_init ? initial_bytes(buffer, length_of(buffer), plan_folder) : "";
+    for (std::uint64_t i = 0; i < output.size() / width; ++i) {
+      const Bits bits = element_at(output, width, i);
+      const double value = to_double(buffer.type, bits);
+      if (value != 0 && !std::isnan(value) && !(has_init && bits == element_at(initial, width, i))) return false;
+    }
+    return true;
   }
 
  private:
@@ -131,16 +150,33 @@ void take_expected_values(const spec::CommandSpec& command, const std::vector<Bu
     if (needs_reference(check)) open.push_back(&std::get<ValuesCheck>(check));
   }
   if (open.empty()) return;
-  const auto evaluate = [&](InputSet inputs, std::string ValuesCheck::*file) {
+  const PlanFolder files(folder.root());
+  std::vector<bool> blank(open.size(), true);
+  const auto evaluate = [&](InputSet inputs) {
     const Evaluation evaluation(command, with_inputs(buffers, inputs));
-    evaluation.write_inputs(plan.problem, PlanFolder(folder.root()));
+    evaluation.write_inputs(plan.problem, files);
     evaluation.run();
-    for (ValuesCheck* check : open)
-      check->*file = folder.store_data(check->buffer + ".expected.bin", evaluation.output(*check));
+    std::vector<std::string> outputs;
+    outputs.reserve(open.size());
+    for (const ValuesCheck* check : open) outputs.push_back(evaluation.output(*check));
+    for (std::size_t i = 0; i < open.size(); ++i) {
+      blank[i] = blank[i] && evaluation.is_blank(*open[i], outputs[i], files);
+      (inputs == InputSet::kPlanned ? open[i]->file : open[i]->other_files[inputs]) =
+          folder.store_data(open[i]->buffer + ".expected.bin", outputs[i]);
+    }
   };
-  log::info("running the reference command: {}", fmt::join(command.arguments, " "));
-  evaluate(InputSet::kPlanned, &ValuesCheck::file);
-  if (has_inputs(buffers, InputSet::kSecond)) evaluate(InputSet::kSecond, &ValuesCheck::second_file);
+  const auto evaluate_if_it_can = [&](InputSet inputs) {
+    try {
+      if (has_inputs(buffers, inputs)) evaluate(inputs);
+    } catch (const InputError& error) {
+      log::info("the audit will leave out {}: {}", describe(inputs), error.what());
+    }
+  };
+  evaluate(InputSet::kPlanned);
+  std::ranges::for_each(kHarderSets, evaluate_if_it_can);
+  for (const InputSet inputs : kLivelierSets) {
+    if (std::ranges::count(blank, true) > 0) evaluate_if_it_can(inputs);
+  }
 }
 
 }  // namespace ptxtune::planner

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <tuple>
 #include <variant>
+#include <vector>
 
 #include "base/error.hpp"
 #include "formats/input_sets.hpp"
@@ -30,7 +31,10 @@ struct Setup {
 /// Puts a PTX file's machine code in the cache, in the background. Answered by Assembled, whether it could or not.
 struct Assemble {
   std::string path;
-  static auto members(auto& m) { return std::tie(m.path); }
+  /// With any, it is the code of the copy that Probe::kStagger runs these kernels from.
+  std::vector<std::string> staggered;
+  auto operator<=>(const Assemble&) const = default;
+  static auto members(auto& m) { return std::tie(m.path, m.staggered); }
 };
 
 /// No sample that may choose a winner is taken until the GPU has worked for this long. Answered by an empty Outcome.
@@ -40,16 +44,29 @@ struct WarmUp {
 };
 
 /// The inputs of a checking run, and whose outputs it is compared with.
-enum class Basis {
-  kPlanned,
-  kSecond,  ///< InputSet::kSecond, against the reference or a check's `second_file`.
-  kSigned,  ///< InputSet::kSigned, against the reference.
-  kPeer,    ///< The planned inputs, against a candidate that failed on them.
-};
+struct Basis {
+  enum class Against {
+    kPlan,  ///< The plan's files or its reference.
+    kPeer,  ///< The last candidate that a kReference job ran on this basis. The planned inputs must come first.
+  };
+  InputSet inputs = InputSet::kPlanned;
+  Against against = Against::kPlan;
+  auto operator<=>(const Basis&) const = default;
+  static auto members(auto& m) { return std::tie(m.inputs, m.against); }
 
-inline InputSet inputs_of(Basis basis) {
-  return basis == Basis::kSecond ? InputSet::kSecond : basis == Basis::kSigned ? InputSet::kSigned : InputSet::kPlanned;
-}
+  [[nodiscard]] Basis on(InputSet others) const { return {others, against}; }
+  [[nodiscard]] bool has_planned_inputs() const { return inputs == InputSet::kPlanned; }
+};
+inline constexpr Basis kPeerBasis{.against = Basis::Against::kPeer};
+
+/// One end of a buffer.
+struct Edge {
+  enum class Side { kEnd, kStart };
+  std::string buffer;
+  Side side = Side::kEnd;
+  auto operator<=>(const Edge&) const = default;
+  static auto members(auto& m) { return std::tie(m.buffer, m.side); }
+};
 
 /// How long an audit may go on; worker/audit.cpp has the numbers.
 enum class Effort { kHurried, kFinalist, kLeader };
@@ -61,7 +78,12 @@ struct Job {
     kMeasure,    ///< Check, sample as the stopping rule says, and check again.
     kSample,     ///< One turn in the race.
     kRecheck,    ///< One checking run on `basis`. Then save the outputs if there is a folder for them.
-    kAudit,      ///< Audit a finalist. `basis` is kSecond if there are expected values for that.
+    kRunOn,      ///< A checking run on the planned inputs, then one on `basis` over all that it left behind.
+    kAudit,      ///< Many checking runs, and one on each of `inputs`. On kPeerBasis, against its own first run.
+    kProbe,      ///< Try to bring a fault out, by `probe`. On kPeerBasis, likewise.
+    kPerturb,    ///< Change single input elements, and compare with `basis`, which must hold its own outputs.
+    kSurvey,     ///< Run nothing, and look at the expected values of `basis`.
+    kRunBare,    ///< One unchecked run with neither guard bands nor poison, for a sanitizer to watch.
     kKeepCode,   ///< Run nothing, and put the cubins that the driver makes of its PTX at kept_cubin(save_folder).
   };
   Kind kind = Kind::kMeasure;
@@ -72,13 +94,16 @@ struct Job {
   double run_ms = 0;              ///< kSample, kRecheck: about how long a run takes.
   std::uint32_t own_workers = 1;  ///< Processes on this GPU that are not other users.
   std::string save_folder;
-  Basis basis = Basis::kPlanned;
-  Effort effort = Effort::kFinalist;  ///< kAudit.
+  Basis basis;
+  Effort effort = Effort::kFinalist;  ///< kAudit, kProbe.
   std::size_t problem = 0;
-  Flush flush = Flush::kWrite;  ///< kSample.
+  Flush flush = Flush::kWrite;   ///< kSample.
+  std::vector<InputSet> inputs;  ///< kAudit.
+  Probe probe = Probe::kGuardContents;
+  std::vector<Edge> edges;  ///< Those that a probe of guards is to cover.
   static auto members(auto& m) {
     return std::tie(m.kind, m.candidate, m.cutoff_ms, m.samples, m.batch, m.run_ms, m.own_workers, m.save_folder,
-                    m.basis, m.effort, m.problem, m.flush);
+                    m.basis, m.effort, m.problem, m.flush, m.inputs, m.probe, m.edges);
   }
 };
 
@@ -98,14 +123,43 @@ struct Ready {
   static auto members(auto& m) { return std::tie(m.device, m.free_bytes, m.watches_clocks); }
 };
 struct Assembled {
-  std::string path;
-  static auto members(auto& m) { return std::tie(m.path); }
+  Assemble order;
+  static auto members(auto& m) { return std::tie(m.order); }
 };
+
+/// What the expected values of one check are, in elements.
+struct Survey {
+  std::uint64_t telling = 0;     ///< Neither zero, NaN, left out, nor what the buffer starts with.
+  std::uint64_t cleared = 0;     ///< Zero, over poison or another number.
+  std::uint64_t new_nans = 0;    ///< NaN, where the buffer does not start with it.
+  std::uint64_t overflowed = 0;  ///< Infinite, or nearly so.
+  static auto members(auto& m) { return std::tie(m.telling, m.cleared, m.new_nans, m.overflowed); }
+};
+
+/// What the outputs did when one input element was changed.
+enum class Response { kNone, kUnclear, kChanged };
+/// Each round changes one element of each input.
+inline constexpr std::size_t kMostPerturbingRounds = 96;
+
+/// What a job found besides its verdict.
+struct Findings {
+  std::vector<Survey> surveys;      ///< kSurvey: by check.
+  bool has_finite_inputs = true;    ///< kSurvey.
+  std::vector<Response> responses;  ///< kPerturb: for the same elements in every candidate, as far as time allowed.
+  bool changes_variables = false;   ///< kAudit, where an input never varied: a run changes its modules' variables.
+  bool is_slower_afresh = false;    ///< Likewise: it is much slower from fresh state than on its next run.
+  bool is_void = false;             ///< kProbe: it does not apply or could not be made, whatever the verdict says.
+  static auto members(auto& m) {
+    return std::tie(m.surveys, m.has_finite_inputs, m.responses, m.changes_variables, m.is_slower_afresh, m.is_void);
+  }
+};
+
 struct Outcome {
   Verdict verdict;
   /// After a kMeasure under fixed stopping: how long the GPU then took for a fixed number of cycles. Else 0.
   double pace_ms = 0;
-  static auto members(auto& m) { return std::tie(m.verdict, m.pace_ms); }
+  Findings findings;
+  static auto members(auto& m) { return std::tie(m.verdict, m.pace_ms, m.findings); }
 };
 /// The worker cannot go on, through no fault of a candidate.
 struct GaveUp {

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "ptx_reader/lexer.hpp"
 #include "ptx_reader/signature.hpp"
 
 namespace ptxtune::ptx {
@@ -38,6 +39,22 @@ std::uint32_t oldest_driver(int version_major, int version_minor) {
 
 std::uint32_t oldest_cuda(int version_major, int version_minor) {
   return release_of({version_major, version_minor}).cuda;
+}
+
+std::string newest_version(std::uint32_t cuda) {
+  const Release* newest = kReleases;
+  for (const Release& release : kReleases) {
+    if (release.cuda <= cuda) newest = &release;
+  }
+  return fmt::format("{}.{}", newest->isa.first, newest->isa.second);
+}
+
+std::string with_version(std::string text, std::string_view version) {
+  Lexer lexer(text, "PTX");
+  lexer.expect(".version");
+  const std::string_view own = lexer.peek().text;
+  text.replace(own.data() - text.data(), own.size(), version);
+  return text;
 }
 
 std::string driver_needed(int version_major, int version_minor) {

@@ -45,6 +45,10 @@ std::string demangled(const std::string& name);
 std::uint32_t oldest_driver(int version_major, int version_minor);
 /// The CUDA version, as cuDriverGetVersion gives it, that introduced this PTX ISA version: 13000 for 9.0.
 std::uint32_t oldest_cuda(int version_major, int version_minor);
+/// The newest PTX ISA version that a driver of this CUDA version takes: "9.0" for 13000.
+std::string newest_version(std::uint32_t cuda);
+/// The same module, claiming to be of another PTX ISA version.
+std::string with_version(std::string text, std::string_view version);
 /// What this PTX ISA version needs, for a message: "driver 595 or newer", or else "a driver for CUDA 13.6".
 std::string driver_needed(int version_major, int version_minor);
 

@@ -23,6 +23,10 @@ void add_check_cautions(std::vector<std::string>& cautions, const Verdicts& verd
         "reference only because none was named. It may be the one that is wrong; name a reference under [check].",
         agreeing));
   }
+  if (winner.audit) {
+    for (const std::string& hazard : winner.audit->shared_hazards)
+      cautions.push_back(fmt::format("Shared hazard: {}. No choice among them avoids that; mend the kernel.", hazard));
+  }
   if (winner.cautions.contains(Caution::kZerosPass)) {
     cautions.emplace_back(
         "Loose tolerance: an output of all zeros would pass this check, though zeros are not expected. Tighten "
@@ -53,7 +57,8 @@ void add_check_cautions(std::vector<std::string>& cautions, const Verdicts& verd
         "a flush that reads, which gives lower times than the usual one.");
   }
   if (winner.cautions.contains(Caution::kUnaudited)) {
-    cautions.emplace_back("Not audited: the run ended before the winner's audit, so it has had only its first checks.");
+    cautions.emplace_back(
+        "Not audited: the run ended before the winner's audit, so it cannot be exported yet. Run it again.");
   }
 }
 
@@ -67,6 +72,7 @@ bool is_unchecked(const Verdicts& verdicts) {
 std::vector<std::string> cautions_of(const Verdicts& verdicts) {
   std::vector<std::string> cautions;
   if (verdicts.replayed) cautions.emplace_back("Replayed: the times come from a recording; nothing was measured.");
+  if (verdicts.doubt) cautions.push_back("No winner: " + verdicts.doubt->detail);
   if (is_unchecked(verdicts)) cautions.emplace_back("Unchecked: nothing shows that the winner's outputs are right.");
   if (const Verdict* winner = winner_of(verdicts)) add_check_cautions(cautions, verdicts, *winner);
   if (verdicts.budget_exhausted) {

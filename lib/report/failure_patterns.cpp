@@ -26,6 +26,10 @@ struct Suspect {
   std::set<DimValue> values;
   Tally tally;
 
+  [[nodiscard]] bool covers(const Entry& entry) const {
+    return entry.dims->contains(dimension) && values.contains(entry.dims->at(dimension));
+  }
+
   [[nodiscard]] std::string text() const {
     constexpr std::size_t kMostShown = 8;
     std::vector<std::string> shown;
@@ -55,7 +59,12 @@ Suspect suspect_of(const Field& field, const std::string& dimension, const Appli
 }
 
 void add_patterns(std::vector<std::string>& sentences, Field field, std::string_view status,
-                  const std::vector<std::string>& dimensions) {
+                  const std::vector<std::string>& dimensions, const Field& failed_otherwise) {
+  // They say nothing of what this status follows, but they do count among the configurations with a value.
+  const auto others_with = [&](const Suspect& suspect) {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(failed_otherwise, [&](const Entry* entry) { return suspect.covers(*entry); }));
+  };
   const auto failures = [&] { return static_cast<std::size_t>(std::ranges::count_if(field, &Entry::failed)); };
   if (failures() < 2 || failures() == field.size()) return;
   // Among several dimensions, a value that was tried once says nothing about which of them is to blame.
@@ -70,13 +79,12 @@ void add_patterns(std::vector<std::string>& sentences, Field field, std::string_
     }
     if (best.values.empty()) break;
     const bool is_first = failures() == all_failures;
-    std::erase_if(field, [&](const Entry* entry) {
-      return entry->dims->contains(best.dimension) && best.values.contains(entry->dims->at(best.dimension));
-    });
+    std::erase_if(field, [&](const Entry* entry) { return best.covers(*entry); });
     sentences.push_back(fmt::format(
         "Failures line up with {}: {} of {} with {} {} {}{}.", best.dimension, best.tally.failed,
-        counted(best.tally.failed, is_first ? "configuration" : "further configuration"), best.text(),
-        best.tally.failed == 1 ? "is" : "are", status, is_first && failures() == 0 ? ", and no other is" : ""));
+        counted(best.tally.failed + others_with(best), is_first ? "configuration" : "further configuration"),
+        best.text(), best.tally.failed == 1 ? "is" : "are", status,
+        is_first && failures() == 0 ? ", and no other is" : ""));
   }
 
   // What is left may need two values together. Each of them is then in all the failures, which chance does not explain.
@@ -87,7 +95,7 @@ void add_patterns(std::vector<std::string>& sentences, Field field, std::string_
     const double share = static_cast<double>(tried) / static_cast<double>(field.size());
     if (suspect.values.size() != 1 || std::pow(share, static_cast<double>(failures()) - 1) > kChance) continue;
     sentences.push_back(fmt::format("Failures line up with {}: {} of {} configurations with {} are {}{}.", dimension,
-                                    suspect.tally.failed, tried, suspect.text(), status,
+                                    suspect.tally.failed, tried + others_with(suspect), suspect.text(), status,
                                     failures() == all_failures ? ", and no other is" : ""));
   }
 }
@@ -106,10 +114,12 @@ std::vector<std::string> failure_patterns(const Standings& standings) {
   std::vector<std::string> sentences;
   for (const std::string_view status : statuses) {
     Field field;
+    Field failed_otherwise;
     for (const Entry& entry : standings.entries) {
+      if (entry.failed() && entry.status != status) failed_otherwise.push_back(&entry);
       if (entry.failed() ? entry.status == status : !entry.not_run()) field.push_back(&entry);
     }
-    add_patterns(sentences, std::move(field), status, dimensions);
+    add_patterns(sentences, std::move(field), status, dimensions, failed_otherwise);
   }
   return sentences;
 }

@@ -107,9 +107,17 @@ std::string error_text(const Verdict& winner) {
 
 std::string audit_text(const Verdict& winner) {
   if (!winner.audit || !winner.checked) return "";
-  return joined({"right on " + counted(winner.audit->runs, "more run"),
-                 winner.audit->second_inputs ? "and on a second set of inputs" : ""},
-                " ");
+  const Audit& audit = *winner.audit;
+  const std::size_t others = std::max<std::size_t>(audit.inputs.size(), 1) - 1;
+  const std::string inputs = others > 0            ? " and on " + counted(others, "other set") + " of inputs"
+                             : audit.second_inputs ? " and on a second set of inputs"
+                                                   : "";
+  const auto made = [&](Probe probe, const char* name) { return audit.probes.contains(probe) ? name : ""; };
+  const std::string probes =
+      joined({made(Probe::kGuardContents, "poisoned guards"), made(Probe::kGuardPages, "guard pages"),
+              made(Probe::kSharedPoison, "poisoned shared memory"), made(Probe::kStagger, "staggered warps")},
+             ", ");
+  return "right on " + counted(audit.runs, "more run") + inputs + (probes.empty() ? "" : "; probed with " + probes);
 }
 
 std::string tried_text(const Verdicts& verdicts, const Standings& standings) {
@@ -143,7 +151,7 @@ Facts facts_of(const Verdicts& verdicts, const Standings& standings) {
              {"ID", winner->id}};
   } else {
     const char* why = standings.ranked > 0 ? "the run has not chosen one" : "no safe candidate was right and timed";
-    facts = {{"No winner", why, Tone::kBad}};
+    facts = {{"No winner", verdicts.doubt ? "the check leaves a doubt" : why, Tone::kBad}};
   }
   facts.push_back({"Check", verdicts.check});
   if (const Verdict* winner = standings.winner) {

@@ -113,21 +113,13 @@ std::vector<KernelCode> measured_code(const Tuning& tuning, const std::vector<Pr
 
 bool choose_among_kept(Tuning& tuning, const std::vector<ProblemPlan>& plans) {
   CodeFinder finder(tuning, plans);
-  Sweep& sweep = tuning.results.sweep;
+  const Sweep& sweep = tuning.results.sweep;
   bool all_kept = true;
   for (std::size_t p = 0; p < plans.size(); ++p) all_kept &= finder.is_kept(p, sweep.problems[p].chosen.value());
   if (all_kept) return false;
-  std::vector<LossById> losses;
-  std::vector<double> weights;
-  for (std::size_t p = 0; p < plans.size(); ++p) {
-    LossById& kept = losses.emplace_back(losses_of(tuning.results.runs[p]));
-    std::erase_if(kept, [&](const auto& loss) { return !finder.is_kept(p, loss.first); });
-    if (!kept.contains(tuning.results.runs[p].best.value_or(""))) return false;
-    weights.push_back(sweep.problems[p].weight);
-  }
-  const std::vector<std::optional<std::string>> chosen = choose_kernels(losses, weights, sweep.selection);
-  for (std::size_t p = 0; p < plans.size(); ++p) sweep.problems[p].chosen = chosen[p];
-  return true;
+  return choose_kernels_among(tuning.results, [&](std::size_t problem, const std::string& id) {
+    return finder.is_kept(problem, id) && tuning.may_ship(problem, id);
+  });
 }
 
 }  // namespace ptxtune::ship

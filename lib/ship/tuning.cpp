@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/log.hpp"
 #include "formats/kernel_table.hpp"
 #include "formats/serialize.hpp"
 #include "input/text_file.hpp"
@@ -27,7 +28,26 @@ fs::path plan_file_of(const Tuning& tuning, const std::optional<SweepPlan>& swee
                    config_text(problem), tuning.name);
 }
 
+void choose_audited_kernels(Tuning& tuning, const Selection& selection) {
+  choose_kernels(tuning.results, selection);
+  const std::vector<SweptProblem>& problems = tuning.results.sweep.problems;
+  bool all_audited = true;
+  for (std::size_t p = 0; p < problems.size(); ++p)
+    all_audited &= !problems[p].chosen || tuning.may_ship(p, *problems[p].chosen);
+  const auto may_ship = [&](std::size_t problem, const std::string& id) { return tuning.may_ship(problem, id); };
+  if (all_audited || !choose_kernels_among(tuning.results, may_ship)) return;
+  log::warn(
+      "{}: the best table has kernels that were not audited, so this is the best of the rest; to get it, measure "
+      "again with the same --max-kernels and --within, which resumes",
+      tuning.name);
+}
+
 }  // namespace
+
+bool Tuning::may_ship(std::size_t problem, const std::string& id) const {
+  const Verdict* verdict = find_verdict(results.runs[problem], id);
+  return verdict != nullptr && !lacks_its_audit(results.runs[problem], *verdict);
+}
 
 fs::path Tuning::verdicts_file(std::size_t problem) const {
   return results.file.parent_path() / results.sweep.problems[problem].verdicts;
@@ -52,7 +72,7 @@ Tuning read_tuning(const fs::path& path, const std::optional<fs::path>& plan, co
   SweepResults& results = tuning.results;
   if (sweep_file) {
     results = read_sweep_results(*sweep_file);
-    if (selection.limits()) choose_kernels(results, selection);
+    if (selection.limits()) choose_audited_kernels(tuning, selection);
   } else {
     results.file = file_or_inside(path, "verdicts.json");
     const Verdicts& run = results.runs.emplace_back(interchange::read_results(path));

@@ -24,6 +24,8 @@ struct Tuning {
   [[nodiscard]] report::ExportSource source(std::size_t problem, const std::optional<std::string>& id) const;
   /// Each problem's run, with its chosen candidate in the winner's place.
   [[nodiscard]] std::vector<report::ExportSource> sources() const;
+  /// False for a candidate that lacks its audit for that problem.
+  [[nodiscard]] bool may_ship(std::size_t problem, const std::string& id) const;
 };
 
 /// Takes whatever interchange::read_results() does, and a sweep. `plan` replaces the one beside the results.

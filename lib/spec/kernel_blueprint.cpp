@@ -181,14 +181,18 @@ Work KernelBlueprint::work(const Resolver& resolver, bool per_candidate) const {
 std::string KernelBlueprint::varying_inputs_digest(const Plan& plan) const {
   const auto is_input = [](const auto& buffer) { return buffer.role == Role::kIn || buffer.role == Role::kInout; };
   std::map<std::string, Json> inputs;
+  const auto add = [&](Buffer buffer) {
+    forget_statement(buffer.init);
+    inputs[buffer.name] = as_json(buffer);
+  };
   for (const BufferSpec& buffer : kernel_.buffers) {
     if (is_input(buffer) && is_per_candidate(buffer))
-      inputs[buffer.name] = as_json(Buffer{buffer.name, buffer.type, std::int64_t{0}, buffer.role, buffer.init});
+      add({buffer.name, buffer.type, std::int64_t{0}, buffer.role, buffer.init});
   }
   if (inputs.empty()) return "";
   // A stored file's name holds the digest of its contents.
   for (const Buffer& buffer : plan.buffers) {
-    if (is_input(buffer)) inputs[buffer.name] = as_json(buffer);
+    if (is_input(buffer)) add(buffer);
   }
   return fingerprint(compact_json(Json(inputs)));
 }

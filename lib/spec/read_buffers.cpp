@@ -30,6 +30,7 @@ RandomInit read_random(const Node& table, const BufferSpec& buffer, const Scope&
   if (!(random.min < random.max) || !std::isfinite(random.max - random.min)) {
     range->place.fail("'random' takes a finite low bound, then a greater high one, which is excluded");
   }
+  random.stated = has_default_range(random, buffer.type);
   if (!is_float(buffer.type)) {
     range->items()[0].place.blame([&] { return to_bits(buffer.type, random.min); });
     const std::int64_t highest = scope.constant(range->items()[1]) - 1;

@@ -4,27 +4,27 @@
 
 namespace ptxtune::supervisor {
 
-void AssemblyQueue::add(const std::string& path) {
+void AssemblyQueue::add(const worker::Assemble& order) {
   const std::lock_guard lock(mutex_);
-  if (pending_.emplace(path, true).second) unclaimed_.push_back(path);
+  if (pending_.emplace(order, true).second) unclaimed_.push_back(order);
 }
 
-std::optional<std::string> AssemblyQueue::claim() {
+std::optional<worker::Assemble> AssemblyQueue::claim() {
   const std::lock_guard lock(mutex_);
   if (unclaimed_.empty()) return std::nullopt;
-  std::string path = std::move(unclaimed_.front());
+  worker::Assemble order = std::move(unclaimed_.front());
   unclaimed_.pop_front();
-  return path;
+  return order;
 }
 
-void AssemblyQueue::finish(const std::string& path) {
+void AssemblyQueue::finish(const worker::Assemble& order) {
   const std::lock_guard lock(mutex_);
-  pending_[path] = false;
+  pending_[order] = false;
 }
 
-bool AssemblyQueue::is_pending(const std::string& path) const {
+bool AssemblyQueue::is_pending(const worker::Assemble& order) const {
   const std::lock_guard lock(mutex_);
-  const auto found = pending_.find(path);
+  const auto found = pending_.find(order);
   return found != pending_.end() && found->second;
 }
 

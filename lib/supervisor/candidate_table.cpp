@@ -20,7 +20,20 @@ void label(Verdict& verdict, const Candidate& candidate, std::string key) {
   verdict.key = std::move(key);
 }
 
+/// An audit of an earlier release is made again, and settles what that one only warned of.
+void forget_lesser_audit(Verdict& verdict) {
+  if (verdict.audit && verdict.audit->inputs.empty()) verdict.audit.reset();
+  verdict.cautions.erase(Caution::kNegativeInputs);
+  verdict.cautions.erase(Caution::kAgreesWithMost);
+  std::erase(verdict.flags, kRemembersFlag);
+}
+
 }  // namespace
+
+bool dissents(const Verdict& verdict) {
+  return verdict.status == Status::kWrongResult && !verdict.unsafe_candidate &&
+         !verdict.cautions.contains(Caution::kOwnFault) && !verdict.cautions.contains(Caution::kFailedAsReference);
+}
 
 const CandidateTable::Entry* CandidateTable::add(Candidate candidate, std::string key, const std::string& released_key,
                                                  Use use) {
@@ -34,6 +47,7 @@ const CandidateTable::Entry* CandidateTable::add(Candidate candidate, std::strin
       earlier->cautions.erase(Caution::kZerosPass);
     }
   }
+  if (earlier && use != Use::kOnlyIfFinished) forget_lesser_audit(*earlier);
   if (use == Use::kMeasureAgain) earlier.reset();
   if (use == Use::kOnlyIfFinished && !earlier) return nullptr;
   const bool may_retake = earlier && use != Use::kOnlyIfFinished;
@@ -56,7 +70,7 @@ const CandidateTable::Entry* CandidateTable::add(Candidate candidate, std::strin
   ++totals_.candidates;
   if (resumed) {
     ++totals_.resumed;
-    count(entry.verdict);
+    count(entry);
   }
   if (resumed || entry.candidate.unsafe_candidate || failed_reference_) {
     announce(entry);
@@ -116,12 +130,10 @@ void CandidateTable::record(Entry& entry, Verdict result, Reuse reuse) {
   result.gpu_seconds = std::round(result.gpu_seconds * 1e6) / 1e6;
   const std::lock_guard lock(mutex_);
   label(result, entry.candidate, reuse == Reuse::kByKey ? entry.verdict.key : "");
-  if (std::exchange(entry.is_resumed, false)) {
-    --totals_.resumed;
-    --totals_.finished;
-  }
+  if (std::exchange(entry.is_resumed, false)) --totals_.resumed;
+  if (entry.verdict.status != Status::kNotRun) --totals_.finished;
   entry.verdict = std::move(result);
-  count(entry.verdict);
+  count(entry);
   store_.record(entry.verdict);
   announce(entry);
 }
@@ -169,14 +181,36 @@ void CandidateTable::revoke(Entry& entry, const Verdict& failure) {
   verdict.selection_times_ms.clear();
   verdict.summary.reset();
   verdict.stop_reason = StopReason::kNone;
+  totals_.best_ms = 0;
+  for (const Entry& other : entries_) {
+    if (can_win(other.verdict) && (totals_.best_ms == 0 || other.verdict.summary->median_ms < totals_.best_ms))
+      totals_.best_ms = other.verdict.summary->median_ms;
+  }
   store_.record(verdict);
 }
 
-void CandidateTable::count(const Verdict& verdict) {
+void CandidateTable::reopen(Entry& entry) {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(entry.is_resumed, false)) --totals_.resumed;
+  --totals_.finished;
+  Verdict fresh;
+  label(fresh, entry.candidate, entry.verdict.key);
+  entry.verdict = std::move(fresh);
+}
+
+std::optional<Candidate> CandidateTable::leader() const {
+  const std::lock_guard lock(mutex_);
+  return leader_;
+}
+
+void CandidateTable::count(const Entry& entry) {
   ++totals_.finished;
-  if (!can_win(verdict)) return;
-  const double ms = verdict.summary.value().median_ms;
-  totals_.best_ms = totals_.best_ms > 0 ? std::min(totals_.best_ms, ms) : ms;
+  if (dissents(entry.verdict)) ++totals_.dissenting;
+  if (!can_win(entry.verdict)) return;
+  const double ms = entry.verdict.summary.value().median_ms;
+  if (totals_.best_ms > 0 && ms >= totals_.best_ms) return;
+  totals_.best_ms = ms;
+  if (!entry.is_resumed) leader_ = entry.candidate;
 }
 
 void CandidateTable::sync_if_due() {

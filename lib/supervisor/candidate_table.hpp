@@ -12,6 +12,9 @@
 
 namespace ptxtune::supervisor {
 
+/// True for a result that is only known to differ from a reference's, which may itself be the wrong one.
+bool dissents(const Verdict& verdict);
+
 /// The run's candidates, each with its verdict, and the queue of those still to be measured. Thread-safe.
 class CandidateTable {
  public:
@@ -25,7 +28,8 @@ class CandidateTable {
     std::size_t candidates = 0;
     std::size_t finished = 0;
     std::size_t resumed = 0;
-    double best_ms = 0;  ///< 0 until one is right.
+    std::size_t dissenting = 0;  ///< Of the finished, those that were recorded as dissenters.
+    double best_ms = 0;          ///< 0 until one is right.
   };
   /// On resuming, what the machine failed or disturbed is measured again. With kResumeNewFirst that waits until all
   /// else is measured, so that runs under a budget get further each time.
@@ -61,8 +65,12 @@ class CandidateTable {
   std::optional<Candidate> next_unfailed(std::size_t& position) const;
   /// Empty when the candidate is not among these.
   [[nodiscard]] std::optional<Verdict> verdict_of(const std::string& id) const;
-  /// Journals that a candidate which had passed has failed after all.
+  /// The fastest that has been measured right in this run.
+  [[nodiscard]] std::optional<Candidate> leader() const;
+  /// Journals that a candidate has failed after all, or for another reason.
   void revoke(Entry& entry, const Verdict& failure);
+  /// Takes back a verdict that rested on another reference. The candidate is `not_run` until it is recorded again.
+  void reopen(Entry& entry);
   void sync_if_due();
   [[nodiscard]] Totals totals() const;
 
@@ -70,7 +78,7 @@ class CandidateTable {
   std::deque<Entry>& entries() { return entries_; }
 
  private:
-  void count(const Verdict& verdict);
+  void count(const Entry& entry);
   void announce(Entry& entry);
 
   Store& store_;
@@ -82,6 +90,7 @@ class CandidateTable {
   bool closed_ = false;
   std::optional<Verdict> failed_reference_;
   Totals totals_;
+  std::optional<Candidate> leader_;
 };
 
 }  // namespace ptxtune::supervisor

@@ -18,21 +18,22 @@ bool prepare_finals(std::deque<DeviceRunner>& runners, const Budget& budget) {
   const bool is_ending = !budget.allows_exploring() || std::ranges::all_of(runners, &DeviceRunner::closed);
   if (!is_ending || !budget.allows_new_candidate() || std::ranges::all_of(runners, &DeviceRunner::drained))
     return false;
-  for (const worker::Basis basis : {worker::Basis::kSecond, worker::Basis::kSigned}) {
+  for (const InputSet inputs : kHarderSets) {
     for (DeviceRunner& runner : runners) {
-      if (runner.prepare_ahead(basis)) return true;
+      if (runner.prepare_ahead(inputs)) return true;
     }
   }
+  for (DeviceRunner& runner : runners) runner.stagger_leader_ahead();
   return false;
 }
 
 }  // namespace
 
-std::vector<std::string> ptx_files(const Candidate& candidate, const PlanFolder& folder) {
-  std::vector<std::string> files;
+std::vector<worker::Assemble> ptx_files(const Candidate& candidate, const PlanFolder& folder) {
+  std::vector<worker::Assemble> files;
   files.reserve(candidate.launches.size());
   for (const Launch& launch : candidate.launches) {
-    if (launch.cubin.empty()) files.push_back(folder.root() / launch.ptx);
+    if (launch.cubin.empty()) files.push_back({folder.root() / launch.ptx});
   }
   return files;
 }
@@ -45,7 +46,12 @@ const Candidate* needed_reference(const Plan& plan) {
 bool cannot_be_reference(const Verdict& verdict) {
   const bool never_started =
       verdict.kernel_launches == 0 && (verdict.status == Status::kOverLimit || verdict.status == Status::kCompileError);
-  return never_started || verdict.cautions.contains(Caution::kFailedAsReference);
+  return never_started || verdict.status == Status::kWrongResult ||
+         verdict.cautions.contains(Caution::kFailedAsReference);
+}
+
+bool has_unnamed_reference(const Plan& plan) {
+  return needed_reference(plan) != nullptr && plan.reference->kind == Reference::Kind::kFirst;
 }
 
 DeviceRunner::DeviceRunner(WorkerPool& pool, const Assignment& assignment, std::string other_device)
@@ -61,15 +67,17 @@ DeviceRunner::DeviceRunner(WorkerPool& pool, const Assignment& assignment, std::
   pool.set_up({plan_, folder_.root(), free_bytes, problem_});
 }
 
-void work_through_queues(std::deque<DeviceRunner>& runners, WorkerPool& pool, const Budget& budget) {
+void work_through_queues(std::deque<DeviceRunner>& runners, WorkerPool& pool, const Budget& budget,
+                         const std::function<void(std::size_t)>& measured) {
   constexpr double kRounds = 8;
   const double turn_s = budget.racing_seconds() / kRounds / static_cast<double>(runners.size());
   while (!std::ranges::all_of(runners, &DeviceRunner::drained) && budget.allows_new_candidate()) {
     bool worked = false;
-    for (DeviceRunner& runner : runners) {
+    for (std::size_t problem = 0; problem < runners.size(); ++problem) {
       const Clock::time_point began = Clock::now();
-      while (budget.allows_new_candidate() && runner.measure_next()) {
+      while (budget.allows_new_candidate() && runners[problem].measure_next()) {
         worked = true;
+        if (measured) measured(problem);
         if (seconds_since(began) > turn_s) break;
       }
     }
@@ -89,17 +97,28 @@ bool DeviceRunner::measure_next() {
   return true;
 }
 
-bool DeviceRunner::prepare_ahead(worker::Basis basis) {
-  if (!reference_ || !other_device_.empty() || prepared_.contains(basis) || table_.totals().best_ms == 0) return false;
-  prepare(basis, *reference_);
-  return prepared_.contains(basis);
+bool DeviceRunner::prepare_ahead(InputSet inputs) {
+  if (!reference_ || !other_device_.empty() || prepared_.contains(inputs) || table_.totals().best_ms == 0) return false;
+  prepare(inputs, *reference_);
+  return prepared_.contains(inputs);
+}
+
+void DeviceRunner::stagger_ahead(const Candidate& candidate) {
+  if (plan_.checks.empty()) return;
+  for (const Launch& launch : candidate.launches)
+    pool_.assemble_ahead({folder_.root() / launch.ptx, entries_in(candidate, launch.ptx)});
+}
+
+void DeviceRunner::stagger_leader_ahead() {
+  if (const std::optional<Candidate> leader = other_device_.empty() ? table_.leader() : std::nullopt)
+    stagger_ahead(*leader);
 }
 
 void DeviceRunner::measure(CandidateTable::Entry& entry) {
   const Clock::time_point start = Clock::now();
   Verdict result;
   try {
-    result = run({.candidate = entry.candidate, .cutoff_ms = kContenderFactor * table_.totals().best_ms});
+    result = run({.candidate = entry.candidate, .cutoff_ms = kContenderFactor * table_.totals().best_ms}).verdict;
   } catch (const Stopped&) {
     if (caught_signal() == 0) table_.abandon(entry, seconds_since(start));
     throw;
@@ -111,19 +130,23 @@ void DeviceRunner::measure(CandidateTable::Entry& entry) {
                 checks_are_makeshift_ ? CandidateTable::Reuse::kNever : CandidateTable::Reuse::kByKey);
 }
 
-Verdict DeviceRunner::run(worker::Job job) {
+worker::Outcome DeviceRunner::run(worker::Job job) {
   if (!reference_ && needed_reference(plan_) != nullptr) {
-    if (std::optional<Verdict> failure = establish_reference(job.candidate)) return std::move(*failure);
+    if (std::optional<Verdict> failure = find_reference(job.candidate)) return {std::move(*failure)};
   }
   if (const auto failed = failed_references_.find(job.candidate.id); failed != failed_references_.end())
-    return failed->second;
+    return {failed->second};
   return send(std::move(job));
 }
 
-Verdict DeviceRunner::send(worker::Job job) {
+worker::Outcome DeviceRunner::send(worker::Job job) {
   job.problem = problem_;
-  const std::vector<std::string> files = ptx_files(job.candidate, folder_);
-  std::optional<Verdict> result;
+  std::vector<worker::Assemble> files = ptx_files(job.candidate, folder_);
+  if (job.kind == worker::Job::Kind::kProbe && job.probe == Probe::kStagger) {
+    for (const Launch& launch : job.candidate.launches)
+      files.push_back({folder_.root() / launch.ptx, entries_in(job.candidate, launch.ptx)});
+  }
+  std::optional<worker::Outcome> result;
   std::exception_ptr failure;
   folder_.pinned().read_steadily([&] {
     if (result) pool_.replace_worker();  // It may hold what a file was for a moment.
@@ -136,38 +159,58 @@ Verdict DeviceRunner::send(worker::Job job) {
     return folder_.files_of(plan_, job.candidate);
   });
   if (failure) std::rethrow_exception(failure);
-  const bool is_check = job.kind == worker::Job::Kind::kReference &&
-                        (job.basis == worker::Basis::kPlanned || job.basis == worker::Basis::kSecond);
-  if (is_check && blames_machine(result.value())) checks_are_makeshift_ = true;
+  const bool is_check = job.kind == worker::Job::Kind::kReference && job.basis.against == worker::Basis::Against::kPlan;
+  if (is_check && blames_machine(result.value().verdict)) checks_are_makeshift_ = true;
   return std::move(result).value();
 }
 
 void DeviceRunner::keep_code(const Candidate& candidate, const std::filesystem::path& folder) {
-  const Verdict result = send({.kind = worker::Job::Kind::kKeepCode, .candidate = candidate, .save_folder = folder});
+  const Verdict result =
+      send({.kind = worker::Job::Kind::kKeepCode, .candidate = candidate, .save_folder = folder}).verdict;
   if (result.status != Status::kOk) log::warn("cannot keep the code of {}: {}", candidate.id, result.detail);
 }
 
-bool DeviceRunner::prepare(worker::Basis basis, const Candidate& candidate) {
-  if (!has_inputs(buffers_of(plan_, candidate), worker::inputs_of(basis))) return false;
-  if (needed_reference(plan_) == nullptr) {
-    return basis == worker::Basis::kSecond && std::ranges::any_of(plan_.checks, [](const Check& check) {
-             const auto* values = std::get_if<ValuesCheck>(&check);
-             return values != nullptr && !values->second_file.empty();
-           });
-  }
-  if (!reference_ && establish_reference(candidate)) return false;
-  if (!prepared_.contains(basis)) {
-    const Candidate& reference = reference_.value();
-    const Verdict result = send({.kind = worker::Job::Kind::kReference, .candidate = reference, .basis = basis});
-    if (reference.unsafe_candidate) pool_.replace_worker();
-    log::debug("ran the reference on other inputs in {:.1f} ms: {} {}", result.gpu_seconds * 1e3,
+bool DeviceRunner::prepare(InputSet inputs, const Candidate& candidate) {
+  if (!has_inputs(buffers_of(plan_, candidate), inputs) || !establish_reference(candidate)) return false;
+  if (const auto known = prepared_.find(inputs); known != prepared_.end()) return known->second;
+  bool is_usable = std::ranges::any_of(plan_.checks, [&](const Check& check) {
+    const auto* values = std::get_if<ValuesCheck>(&check);
+    return values != nullptr && values->other_files.contains(inputs);
+  });
+  if (reference_) {
+    const Verdict result =
+        send({.kind = worker::Job::Kind::kReference, .candidate = *reference_, .basis = {inputs}}).verdict;
+    if (reference_->unsafe_candidate) pool_.replace_worker();
+    log::debug("ran the reference on {} in {:.1f} ms: {} {}", describe(inputs), result.gpu_seconds * 1e3,
                name_of(result.status), result.detail);
-    prepared_[basis] = result.status == Status::kOk;
+    is_usable = result.status == Status::kOk;
   }
-  return prepared_[basis];
+  // Where some sums overflow, the others may do so on their way.
+  if (is_usable && inputs == InputSet::kBytes) {
+    is_usable = std::ranges::none_of(
+        send({.kind = worker::Job::Kind::kSurvey, .candidate = candidate, .basis = {inputs}}).findings.surveys,
+        [](const worker::Survey& one) { return one.overflowed > 0; });
+  }
+  return prepared_[inputs] = is_usable;
 }
 
-std::optional<Verdict> DeviceRunner::establish_reference(const Candidate& wanted) {
+bool DeviceRunner::vary_alike(const Candidate& one, const Candidate* other, InputSet inputs) const {
+  return ptxtune::vary_alike(buffers_of(plan_, one), other != nullptr ? buffers_of(plan_, *other) : plan_.buffers,
+                             inputs);
+}
+
+bool DeviceRunner::establish_reference(const Candidate& wanted) {
+  return reference_ || needed_reference(plan_) == nullptr || !find_reference(wanted);
+}
+
+std::optional<Verdict> DeviceRunner::replace_reference(const Candidate& reference) {
+  reference_.reset();
+  next_stand_in_ = 0;
+  Verdict result = try_reference(reference);
+  return reference_ ? std::nullopt : std::optional(std::move(result));
+}
+
+std::optional<Verdict> DeviceRunner::find_reference(const Candidate& wanted) {
   if (!first_failure_) {
     const Candidate& first = *needed_reference(plan_);
     std::optional<Verdict> known =
@@ -187,7 +230,9 @@ std::optional<Verdict> DeviceRunner::establish_reference(const Candidate& wanted
 Verdict DeviceRunner::try_reference(const Candidate& reference) {
   if (const auto failed = failed_references_.find(reference.id); failed != failed_references_.end())
     return failed->second;
-  Verdict result = send({.kind = worker::Job::Kind::kReference, .candidate = reference});
+  prepared_.clear();
+  ++reference_number_;
+  Verdict result = send({.kind = worker::Job::Kind::kReference, .candidate = reference}).verdict;
   log::debug("ran the reference in {:.1f} ms: {}", result.gpu_seconds * 1e3, name_of(result.status));
   result.id = reference.id;
   result.dims = reference.dims;
@@ -201,7 +246,7 @@ Verdict DeviceRunner::try_reference(const Candidate& reference) {
   if (reference.unsafe_candidate) pool_.replace_worker();
   // The tolerance of a few floats also follows their values on the second inputs.
   const auto is_few = [](const Accuracy& one) { return one.elements <= kFewElements && one.rtol > 0; };
-  if (reference_ && std::ranges::any_of(result.accuracy, is_few)) prepare(worker::Basis::kSecond, reference);
+  if (reference_ && std::ranges::any_of(result.accuracy, is_few)) prepare(InputSet::kSecond, reference);
   return result;
 }
 

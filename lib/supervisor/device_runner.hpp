@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -19,13 +20,16 @@ struct ReferenceFailed {
 };
 
 /// The absolute paths of a candidate's PTX files that need assembling, as they have no cubin.
-std::vector<std::string> ptx_files(const Candidate& candidate, const PlanFolder& folder);
+std::vector<worker::Assemble> ptx_files(const Candidate& candidate, const PlanFolder& folder);
 
 /// The candidate that supplies expected values, if a check needs any.
 const Candidate* needed_reference(const Plan& plan);
 
 /// True when this verdict of the first configuration shows that it cannot be the reference.
 bool cannot_be_reference(const Verdict& verdict);
+
+/// True where outputs are compared with those of a configuration that nobody named.
+bool has_unnamed_reference(const Plan& plan);
 
 /// One problem, as each GPU that measures it sees it.
 struct Assignment {
@@ -47,12 +51,25 @@ class DeviceRunner {
   [[nodiscard]] bool drained() const { return table_.drained(); }
   void measure(CandidateTable::Entry& entry);
   /// Runs a job, and the reference first if this GPU has not run it yet.
-  Verdict run(worker::Job job);
-  /// Sees to the expected values of the second or the signed inputs. False when there are no such inputs, or the
-  /// reference fails on them, which is no fault of any candidate.
-  bool prepare(worker::Basis basis, const Candidate& candidate);
-  /// The same before the finals ask for it. False when there was nothing to do.
-  bool prepare_ahead(worker::Basis basis);
+  worker::Outcome run(worker::Job job);
+  /// Sees to the expected values of other inputs. False when there are no such inputs, or the reference fails on them,
+  /// which is no fault of any candidate.
+  bool prepare(InputSet inputs, const Candidate& candidate);
+  /// Whether both get the same numbers in that set. Without `other`, that is whatever made the plan's files.
+  [[nodiscard]] bool vary_alike(const Candidate& one, const Candidate* other, InputSet inputs) const;
+  /// As prepare(), before the finals ask for it. False when there was nothing to do.
+  bool prepare_ahead(InputSet inputs);
+  /// Has the copies for Probe::kStagger assembled, on cores that would be idle.
+  void stagger_ahead(const Candidate& candidate);
+  void stagger_leader_ahead();
+
+  /// Runs the reference if a check needs one, and this GPU has not run it yet. False when no configuration can be it.
+  bool establish_reference(const Candidate& wanted);
+  /// Takes the expected values from this candidate from now on. Gives its verdict if it cannot be the reference.
+  std::optional<Verdict> replace_reference(const Candidate& reference);
+  /// Counts the references so far, so that what was learnt of an earlier one is known to be stale.
+  [[nodiscard]] std::size_t reference_number() const { return reference_number_; }
+  [[nodiscard]] bool faults_spread() const { return pool_.faults_spread(); }
 
   /// Keeps the machine code that the driver made of the candidate's PTX, for verdicts in `folder`.
   void keep_code(const Candidate& candidate, const std::filesystem::path& folder);
@@ -63,17 +80,19 @@ class DeviceRunner {
   /// Why the first configuration is not the reference, if it has been tried and is not.
   [[nodiscard]] const std::optional<Verdict>& first_failure() const { return first_failure_; }
 
-  /// True when the reference is the first configuration, that failed, and a later one took its place.
-  [[nodiscard]] bool replaced_reference() const { return reference_ && first_failure_; }
+  /// True when the first configuration was to be the reference, and another has taken its place.
+  [[nodiscard]] bool replaced_reference() const {
+    return reference_ && reference_->id != plan_.reference->candidate.id;
+  }
   /// True once the machine has failed a run of the reference. Candidates are then checked against another one, or on
   /// fewer inputs, so a later run must not reuse what is found.
   [[nodiscard]] bool checks_are_makeshift() const { return checks_are_makeshift_; }
 
  private:
   /// Throws InputError when a file of the plan has changed, as the result may then be of anything.
-  Verdict send(worker::Job job);
+  worker::Outcome send(worker::Job job);
   /// Gives the candidate's verdict if it and all before it fail, so that there is no reference yet.
-  std::optional<Verdict> establish_reference(const Candidate& wanted);
+  std::optional<Verdict> find_reference(const Candidate& wanted);
   /// Sets reference_ if it succeeds. Throws ReferenceFailed unless another may take its place.
   Verdict try_reference(const Candidate& reference);
 
@@ -86,13 +105,16 @@ class DeviceRunner {
   std::optional<Candidate> reference_;
   std::optional<Verdict> first_failure_;
   std::map<std::string, Verdict> failed_references_;  ///< By ID. A hang is not waited for twice.
-  std::map<worker::Basis, bool> prepared_;
+  std::map<InputSet, bool> prepared_;
+  std::size_t reference_number_ = 0;
   std::size_t next_stand_in_ = 0;
   bool checks_are_makeshift_ = false;
 };
 
 /// Measures until every queue is drained or the budget allows no more. All runners are on `pool`. It stays with one
-/// problem while that has work, since its buffers are in place; under a budget, problems take turns.
-void work_through_queues(std::deque<DeviceRunner>& runners, WorkerPool& pool, const Budget& budget);
+/// problem while that has work, since its buffers are in place; under a budget, problems take turns. `measured` hears
+/// each problem's number after each of its candidates.
+void work_through_queues(std::deque<DeviceRunner>& runners, WorkerPool& pool, const Budget& budget,
+                         const std::function<void(std::size_t)>& measured = {});
 
 }  // namespace ptxtune::supervisor

@@ -60,7 +60,7 @@ void name_stand_in_reference(Verdicts& verdicts, const std::optional<std::string
   });
   if (stand_in == verdicts.candidates.end()) return;
   verdicts.reference = stand_in->id;
-  verdicts.check = fmt::format("the first configuration that ran through on this GPU, {}, as no reference was named",
+  verdicts.check = fmt::format("values from the configuration {}, as no reference was named and the first one failed",
                                config_text(stand_in->dims));
 }
 
@@ -82,9 +82,13 @@ std::string shared_key(const std::string& setup_digest, const MeasureSettings& s
                                  device.compute_capability, device.driver));
 }
 
+void warn_once(const std::string& text) {
+  static std::set<std::string> warned;
+  if (warned.insert(text).second) log::warn("{}", text);
+}
+
 void add_note(Verdicts& verdicts, std::string note) {
-  static std::set<std::string> warned;  // A sweep's problems share most of their notes.
-  if (warned.insert(note).second) log::warn("{}", note);
+  warn_once(note);
   verdicts.notes.push_back(std::move(note));
 }
 

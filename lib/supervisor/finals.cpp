@@ -11,8 +11,8 @@
 
 namespace ptxtune::supervisor {
 
-Finals::Finals(DeviceRunner& runner, CandidateTable& table, const Budget& budget)
-    : runner_(runner), table_(table), budget_(budget) {
+Finals::Finals(DeviceRunner& runner, CandidateTable& table, Evidence& evidence, Hazards& hazards, const Budget& budget)
+    : runner_(runner), table_(table), evidence_(evidence), hazards_(hazards), budget_(budget) {
   for (CandidateTable::Entry& entry : table.entries()) entries_[entry.candidate.id] = &entry;
   const std::optional<std::string> leader = fastest();
   if (!leader) return;
@@ -34,41 +34,40 @@ std::optional<std::string> Finals::run_race(const MeasureSettings& settings, con
   }
   std::vector<Verdict*> field;
   for (CandidateTable::Entry& entry : table_.entries()) field.push_back(&entry.verdict);
-  return race(field, settings, *this, limits);
+  return race(field, settings, *this, limits, runner_.plan().start);
 }
 
 std::optional<std::string> Finals::fastest() const {
-  const Verdict* best = nullptr;
-  for (const CandidateTable::Entry& entry : table_.entries()) {
-    const Verdict& verdict = entry.verdict;
-    if (can_win(verdict) && (best == nullptr || verdict.summary->median_ms < best->summary->median_ms)) best = &verdict;
-  }
+  std::vector<const Verdict*> field;
+  for (const CandidateTable::Entry& entry : table_.entries()) field.push_back(&entry.verdict);
+  const Verdict* best = first_of_fastest(field, runner_.plan().start);
   return best != nullptr ? std::optional(best->id) : std::nullopt;
 }
 
-std::optional<Verdict> Finals::run_job(const std::string& id, worker::Job job) {
+std::optional<worker::Outcome> Finals::run_job(const std::string& id, worker::Job job) {
   CandidateTable::Entry& entry = *entries_.at(id);
   job.candidate = entry.candidate;
   job.run_ms = entry.verdict.summary.value().median_ms;
-  Verdict result = runner_.run(std::move(job));
-  entry.verdict.gpu_seconds = std::round((entry.verdict.gpu_seconds + result.gpu_seconds) * 1e6) / 1e6;
-  if (result.status == Status::kOk) return result;
-  table_.revoke(entry, result);
+  worker::Outcome outcome = runner_.run(std::move(job));
+  entry.verdict.gpu_seconds = std::round((entry.verdict.gpu_seconds + outcome.verdict.gpu_seconds) * 1e6) / 1e6;
+  if (outcome.verdict.status == Status::kOk) return outcome;
+  table_.revoke(entry, outcome.verdict);
   return std::nullopt;
 }
 
 std::optional<Track::Turn> Finals::sample(Verdict& candidate, std::uint32_t samples, std::uint32_t batch) {
-  auto result =
+  auto outcome =
       run_job(candidate.id, {.kind = worker::Job::Kind::kSample, .samples = samples, .batch = batch, .flush = flush_});
-  if (!result) return std::nullopt;
+  if (!outcome) return std::nullopt;
+  Verdict& result = outcome->verdict;
   // The first turn's samples replace those of the screening, wherever and under whatever conditions that was done.
   if (sampled_.insert(candidate.id).second) {
-    std::erase_if(candidate.flags, [](const std::string& flag) { return flag != kRemembersFlag; });
+    candidate.flags.clear();
     candidate.device.clear();
     candidate.flush = flush_;
   }
-  for (const std::string& flag : result->flags) worker::add_flag(candidate, flag);
-  return Turn{std::move(result->times_ms), result->batch, result->clocks};
+  for (const std::string& flag : result.flags) worker::add_flag(candidate, flag);
+  return Turn{std::move(result.times_ms), result.batch, result.clocks};
 }
 
 bool Finals::recheck(Verdict& candidate, bool leader) {
@@ -77,22 +76,54 @@ bool Finals::recheck(Verdict& candidate, bool leader) {
   return audit(*entries_.at(candidate.id), leader ? worker::Effort::kLeader : worker::Effort::kFinalist);
 }
 
+void Finals::expect_audit(const Verdict& candidate) {
+  if (!candidate.audit && !out_of_budget()) runner_.stagger_ahead(entries_.at(candidate.id)->candidate);
+}
+
+std::optional<Verdict> Finals::try_memory(const Candidate& candidate, const worker::Findings& signs) {
+  if (!signs.changes_variables && !signs.is_slower_afresh) return std::nullopt;
+  const auto run = [&](worker::Job::Kind kind, InputSet inputs) {
+    return runner_.run({.kind = kind, .candidate = candidate, .basis = worker::kPeerBasis.on(inputs)}).verdict;
+  };
+  Verdict result = run(worker::Job::Kind::kReference, InputSet::kPlanned);
+  if (result.status == Status::kOk) result = run(worker::Job::Kind::kReference, InputSet::kHalved);
+  if (result.status == Status::kOk) {
+    result = run(worker::Job::Kind::kRunOn, InputSet::kHalved);
+    if (result.status != Status::kWrongResult) return std::nullopt;
+    result.detail = "it keeps something of its inputs from one run to the next; " + result.detail;
+  } else if (signs.changes_variables && signs.is_slower_afresh && !blames_machine(result)) {
+    result.detail =
+        "it is faster once it has set its variables, and no other inputs could be tried to show that those do not "
+        "depend on the inputs. Have an earlier launch set them, or give them under `symbols`";
+  } else {
+    return std::nullopt;
+  }
+  result.status = Status::kWrongResult;
+  result.cautions.insert(Caution::kOwnFault);
+  return result;
+}
+
 bool Finals::audit(CandidateTable::Entry& entry, worker::Effort effort) {
-  using worker::Basis;
-  const Basis basis = runner_.prepare(Basis::kSecond, entry.candidate) ? Basis::kSecond : Basis::kPlanned;
-  if (runner_.checks_are_makeshift()) entry.verdict.key.clear();
-  auto result = run_job(entry.candidate.id, {.kind = worker::Job::Kind::kAudit, .basis = basis, .effort = effort});
+  const Clock::time_point start = Clock::now();
   Verdict& verdict = entry.verdict;
-  log::debug("audited {} in {:.1f} ms: {} {}", config_text(verdict.dims), result ? result->gpu_seconds * 1e3 : 0,
+  if (verdict.checked) runner_.stagger_ahead(entry.candidate);
+  const std::vector<InputSet> inputs = verdict.checked ? evidence_.inputs(entry.candidate) : std::vector<InputSet>{};
+  if (runner_.checks_are_makeshift()) verdict.key.clear();
+  verdict.audit.reset();
+  auto outcome = run_job(verdict.id, {.kind = worker::Job::Kind::kAudit, .effort = effort, .inputs = inputs});
+  if (outcome && verdict.checked) {
+    std::optional<Verdict> failure = try_memory(entry.candidate, outcome->findings);
+    if (!failure) failure = hazards_.probe(entry.candidate, {}, effort, outcome->verdict.audit.value());
+    if (failure) table_.revoke(entry, *failure);
+  }
+  log::debug("audited {} in {:.1f} ms: {} {}", config_text(verdict.dims), seconds_since(start) * 1e3,
              name_of(verdict.status), verdict.detail);
-  if (!result) return false;
-  verdict.trace = std::move(result->trace);
-  verdict.accuracy = std::move(result->accuracy);
-  verdict.audit = result->audit;
-  verdict.cautions = std::move(result->cautions);
-  std::erase(verdict.flags, kRemembersFlag);
-  for (const std::string& flag : result->flags) worker::add_flag(verdict, flag);
-  if (std::ranges::find(audited_, &entry) == audited_.end()) audited_.push_back(&entry);
+  if (verdict.status != Status::kOk) return false;
+  Verdict& result = outcome.value().verdict;
+  verdict.trace = std::move(result.trace);
+  verdict.accuracy = std::move(result.accuracy);
+  verdict.audit = std::move(result.audit);
+  verdict.cautions = std::move(result.cautions);
   return true;
 }
 
@@ -125,16 +156,23 @@ bool Finals::time_beside(const std::string& id, const std::string& winner) {
 
 void Finals::audit_runners_up(const std::string& winner) {
   const stats::Summary& best = entries_.at(winner)->verdict.summary.value();
+  constexpr std::size_t kHandful = 8;
+  constexpr double kWithinReach = 4;
+  const bool is_handful = table_.entries().size() <= kHandful;
   std::vector<CandidateTable::Entry*> finalists;
   for (CandidateTable::Entry& entry : table_.entries()) {
     const StopReason stop = entry.verdict.stop_reason;
     const bool was_in_final =
         stop == StopReason::kStable || stop == StopReason::kMaxRepeats || stop == StopReason::kTimeLimit;
-    if (can_win(entry.verdict) && (was_in_final || stats::tied(best, *entry.verdict.summary)))
+    if (!can_win(entry.verdict)) continue;
+    const stats::Summary& own = *entry.verdict.summary;
+    if (was_in_final || stats::tied(best, own) ||
+        (is_handful && own.median_ms < kWithinReach * (best.median_ms + kEventOverheadMs)))
       finalists.push_back(&entry);
   }
   std::ranges::stable_sort(finalists, {},
                            [](const CandidateTable::Entry* entry) { return entry->verdict.summary->median_ms; });
+  for (std::size_t i = 0; i < std::min(finalists.size(), kMostFinalists); ++i) expect_audit(finalists[i]->verdict);
   std::size_t passed = 0;
   for (CandidateTable::Entry* entry : finalists) {
     if (passed == kMostFinalists || out_of_budget()) return;

@@ -7,7 +7,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "supervisor/device_runner.hpp"
+#include "supervisor/evidence.hpp"
+#include "supervisor/hazards.hpp"
 #include "supervisor/race.hpp"
 
 namespace ptxtune::supervisor {
@@ -15,14 +16,14 @@ namespace ptxtune::supervisor {
 /// The race's track on a real GPU, and the audits of those that could win.
 class Finals : public Track {
  public:
-  Finals(DeviceRunner& runner, CandidateTable& table, const Budget& budget);
+  Finals(DeviceRunner& runner, CandidateTable& table, Evidence& evidence, Hazards& hazards, const Budget& budget);
 
   /// The winner. With `only`, that candidate alone is sampled, and none is named.
   std::optional<std::string> run_race(const MeasureSettings& settings, const std::optional<std::string>& only,
                                       RaceLimits limits);
   /// True when the cache is cold and a candidate that could win keeps lines in it, so that only a race compares fairly.
   [[nodiscard]] bool flushes_by_reading() const { return flush_ == Flush::kRead; }
-  /// The lowest median that can win, as the verdicts stand.
+  /// The one that wins as the verdicts stand.
   [[nodiscard]] std::optional<std::string> fastest() const;
   /// Audits the winner unless it has been, however little time is left. False when it fell.
   bool confirm(const std::string& winner);
@@ -30,30 +31,34 @@ class Finals : public Track {
   /// when it needs none, or there is no room for them.
   bool time_beside(const std::string& id, const std::string& winner);
   /// Audits the winner's ties and the other finalists that have not been, fastest first, while there is time.
+  /// Of a handful of candidates it audits all but the very slow, so that no status depends on which of them reached the
+  /// final.
   void audit_runners_up(const std::string& winner);
-  /// Those that have passed an audit in this run.
-  [[nodiscard]] const std::vector<CandidateTable::Entry*>& audited() const { return audited_; }
 
   /// Runs the candidate once more, checks it, and saves its outputs. False when it failed this time.
   bool save_outputs(const std::string& id, const std::filesystem::path& folder);
 
   std::optional<Turn> sample(Verdict& candidate, std::uint32_t samples, std::uint32_t batch) override;
+  void expect_audit(const Verdict& candidate) override;
   bool recheck(Verdict& candidate, bool leader) override;
   double now() override { return budget_.elapsed(); }
   bool out_of_budget() override { return !budget_.allows_racing(); }
 
  private:
   bool audit(CandidateTable::Entry& entry, worker::Effort effort);
+  /// Settles whether what it keeps depends on an input that never varied. Gives its verdict if so.
+  std::optional<Verdict> try_memory(const Candidate& candidate, const worker::Findings& signs);
   /// Empty when the candidate failed.
-  std::optional<Verdict> run_job(const std::string& id, worker::Job job);
+  std::optional<worker::Outcome> run_job(const std::string& id, worker::Job job);
 
   DeviceRunner& runner_;
   CandidateTable& table_;
+  Evidence& evidence_;
+  Hazards& hazards_;
   const Budget& budget_;
   std::unordered_map<std::string, CandidateTable::Entry*> entries_;
   Flush flush_ = Flush::kWrite;  ///< Of all turns.
   std::unordered_set<std::string> sampled_;
-  std::vector<CandidateTable::Entry*> audited_;
 };
 
 }  // namespace ptxtune::supervisor

@@ -85,7 +85,7 @@ void PlanSource::admit(CandidateTable& table, AssemblyQueue& assembly_queue, con
     released_shared_key_ = shared_key(released_setup_digest_, plan_.measure, device);
   }
   const auto assemble_ahead = [&](const Candidate& candidate) {
-    for (const std::string& file : ptx_files(candidate, folder_)) assembly_queue.add(file);
+    for (const worker::Assemble& file : ptx_files(candidate, folder_)) assembly_queue.add(file);
   };
   for (Arrival& arrival : std::exchange(arrivals_, {})) {
     const auto* entry = table.add(std::move(arrival.candidate), fingerprint(shared_key_ + arrival.digest),

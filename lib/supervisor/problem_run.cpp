@@ -6,8 +6,9 @@
 #include "base/log.hpp"
 #include "formats/serialize.hpp"
 #include "supervisor/disturbances.hpp"
+#include "supervisor/election.hpp"
 #include "supervisor/file_header.hpp"
-#include "supervisor/second_opinions.hpp"
+#include "supervisor/panel.hpp"
 
 namespace ptxtune::supervisor {
 
@@ -48,16 +49,67 @@ void ProblemRun::unless_given_up(const Step& step) {
   }
 }
 
+void ProblemRun::review_reference(DeviceRunner& runner) {
+  const CandidateTable::Totals all = table_.totals();
+  if (all.dissenting < next_review_ || 2 * all.dissenting <= all.finished || !has_unnamed_reference(runner.plan()))
+    return;
+  next_review_ = 4 * all.dissenting;
+  Evidence evidence(runner, table_);
+  Hazards hazards(runner, table_);
+  if (auto note = hold_election(runner, table_, evidence, hazards, with_.time.budget()).note)
+    election_note_ = std::move(note);
+}
+
 void ProblemRun::choose_winner(DeviceRunner& runner, double share) {
   runner_ = &runner;
   source_.put_in_order(table_);
   budget_ = with_.time.budget().with_racing_share(share);
   retake_other_clocks();
-  finals_.emplace(runner, table_, budget_);
+  finals_.emplace(runner, table_, evidence_.emplace(runner, table_), hazards_.emplace(runner, table_), budget_);
+  const std::optional<std::string> standing = store_.standing_winner();
+  if (const std::optional<Verdict> held = table_.verdict_of(standing.value_or("")); held && held->audit) {
+    settled_for_ = electorate();
+  } else {
+    runner.stagger_leader_ahead();
+  }
+  settle_winner();
+}
+
+std::vector<std::string> ProblemRun::electorate() {
+  const std::vector<CandidateTable::Entry*> voters = voters_of(table_);
+  std::vector<std::string> marks;
+  // Without dissent, one that falls for a fault of its own changes nothing.
+  if (!has_unnamed_reference(source_.plan()) || std::ranges::all_of(voters, can_win, &CandidateTable::Entry::verdict))
+    return marks;
+  for (const CandidateTable::Entry* entry : voters)
+    marks.push_back(entry->verdict.id + std::string(name_of(entry->verdict.status)));
+  return marks;
+}
+
+void ProblemRun::settle_doubts() {
+  if (source_.plan().checks.empty()) {
+    settled_for_ = electorate();
+    return;
+  }
+  ElectionResult result = hold_election(*runner_, table_, evidence_.value(), hazards_.value(), with_.time.budget());
+  if (result.note) election_note_ = std::move(result.note);
+  verdicts_.doubt = result.doubt ? result.doubt : evidence_->doubt_of_blank();
+  settled_for_ = electorate();
+}
+
+void ProblemRun::settle_winner() {
+  // Each further election follows the fall of a voter. Only verdicts that are taken back could make that go round.
+  const std::size_t most_elections = 2 * table_.entries().size() + 2;
   unless_given_up([&](Finals& /*finals*/) {
-    do {
-      with_.time.within_budget([&] { race_for_winner(); });
-    } while (!confirm_winner());
+    for (std::size_t elections = 0;;) {
+      if (settled_for_ != electorate() && elections++ < most_elections)
+        with_.time.past_budget([&] { settle_doubts(); });
+      const std::optional<Verdict> held = table_.verdict_of(winner_.value_or(""));
+      if (verdicts_.doubt || !held || !can_win(*held) || !held->audit) winner_.reset();
+      if (verdicts_.doubt) return;
+      if (!winner_) with_.time.within_budget([&] { race_for_winner(); });
+      if (confirm_winner() && (settled_for_ == electorate() || elections >= most_elections)) return;
+    }
   });
 }
 
@@ -120,21 +172,17 @@ bool ProblemRun::vouch_for(const std::string& id) {
     with_.time.within_budget([&] { finals.time_beside(id, winner_.value()); });
     with_.time.past_budget([&] { finals.confirm(id); });
   });
+  if (settled_for_ != electorate()) settle_winner();
   return losses() != before;
 }
 
-void ProblemRun::take_second_opinions(double share) {
-  if (with_.options.only) return;
+bool ProblemRun::audit_runners_up(double share) {
+  if (with_.options.only || !winner_) return false;
   budget_ = with_.time.budget().with_racing_share(share);
-  unless_given_up([&](Finals& finals) {
-    with_.time.within_budget([&] {
-      if (winner_) {
-        finals.audit_runners_up(*winner_);
-        if (table_.totals().resumed < table_.totals().candidates) look_for_majority(table_, *runner_, budget_);
-      }
-      try_negative_inputs(finals.audited(), *runner_, budget_);
-    });
-  });
+  const LossById before = losses();
+  unless_given_up([&](Finals& finals) { with_.time.within_budget([&] { finals.audit_runners_up(*winner_); }); });
+  if (settled_for_ != electorate()) settle_winner();
+  return losses() != before;
 }
 
 void ProblemRun::save_outputs(const std::filesystem::path& folder) {
@@ -163,6 +211,16 @@ void ProblemRun::keep_code(const std::set<std::string>& members, std::set<std::s
     if (kept.size() == before) continue;
     with_.time.past_budget([&, &wanted = candidate] { runner_->keep_code(wanted, folder); });
   }
+}
+
+void ProblemRun::run_bare(const std::string& id) {
+  const auto entry = std::ranges::find(table_.entries(), id, [](const auto& one) { return one.candidate.id; });
+  if (entry == table_.entries().end() || entry->verdict.status == Status::kTimeout ||
+      entry->verdict.status == Status::kFault)
+    return;
+  unless_given_up([&, &candidate = entry->candidate](Finals& /*finals*/) {
+    with_.time.within_budget([&] { runner_->run({.kind = worker::Job::Kind::kRunBare, .candidate = candidate}); });
+  });
 }
 
 void ProblemRun::measure_unsafe(bool& spoilt) {
@@ -203,6 +261,7 @@ void ProblemRun::give_up_without_reference(const Verdict& reference) {
 }
 
 Verdicts ProblemRun::write() {
+  const bool is_settled = settled_for_ == electorate();
   const std::optional<Verdict> failed = table_.failed_reference();
   if (failed) give_up_without_reference(*failed);
   source_.add_final_fields(verdicts_);
@@ -219,11 +278,23 @@ Verdicts ProblemRun::write() {
   verdicts_.complete = all_run && source_.whole() && !with_.time.was_cut_short() && !failed;
   verdicts_.budget_exhausted = !verdicts_.complete && with_.options.budget_s && caught_signal() == 0 && !failed;
   const Verdict* winner = winner_ ? find_verdict(verdicts_, *winner_) : nullptr;
-  if (!failed) rank(verdicts_, winner != nullptr && can_win(*winner) ? winner_ : std::nullopt);
+  std::vector<const Verdict*> field;
+  field.reserve(all.size());
+  for (const Verdict& one : all) field.push_back(&one);
+  if (winner == nullptr || !can_win(*winner)) winner = first_of_fastest(field, verdicts_.start);
+  if (!failed && winner != nullptr) rank(verdicts_, winner->id);
   for (Verdict& one : all) {
     one.cautions.erase(Caution::kUnaudited);
-    if (one.id == verdicts_.best && one.checked && !one.audit) one.cautions.insert(Caution::kUnaudited);
+    if (one.id != verdicts_.best) continue;
+    if (!is_settled) one.audit.reset();
+    flag_if_unaudited(one);
+    if (one.audit) std::ranges::for_each(one.audit->shared_hazards, warn_once);
   }
+  if (election_note_ && !verdicts_.doubt) verdicts_.notes.push_back(*election_note_);
+  if (const auto& doubt = verdicts_.doubt)
+    log::write(
+        log::Level::kError,
+        fmt::format("no winner{}: {}", with_.is_sweep ? " for " + config_text(verdicts_.problem) : "", doubt->detail));
   note_disturbances(verdicts_);
   store_.finish(verdicts_);
   return std::move(verdicts_);

@@ -36,17 +36,22 @@ class ProblemRun {
   [[nodiscard]] CandidateTable::Totals totals() const { return table_.totals(); }
   void note(std::string text);
 
-  /// Races the screened candidates on `runner`, in `share` of the time that is left, and audits the winner.
+  /// During screening on one GPU: holds an election where most dissent, so that a search is not misled for long.
+  void review_reference(DeviceRunner& runner);
+  /// Settles what is right, races the screened candidates on `runner` in `share` of the time that is left, and audits
+  /// the winner.
   void choose_winner(DeviceRunner& runner, double share);
   [[nodiscard]] LossById losses();
   /// Times and audits a member of the table of kernels as it does a finalist. True when that changed losses().
   bool vouch_for(const std::string& id);
-  /// Audits the runners-up, and looks for signs that the check misleads, in `share` of the time that is left.
-  void take_second_opinions(double share);
+  /// Audits the runners-up, in `share` of the time that is left. True when what fell has changed losses().
+  bool audit_runners_up(double share);
   void save_outputs(const std::filesystem::path& folder);
   /// Keeps the machine code that may ship: the winner's, the start's and the `members`'; in a sweep, also that of the
   /// other finalists. `kept` holds the PTX files that have been seen to.
   void keep_code(const std::set<std::string>& members, std::set<std::string>& kept);
+  /// For a sanitizer to watch. Whatever happens in that run changes no verdict.
+  void run_bare(const std::string& id);
   /// Each gets a worker of its own; `spoilt` says whether one has run on the present worker.
   void measure_unsafe(bool& spoilt);
 
@@ -59,6 +64,11 @@ class ProblemRun {
   void unless_given_up(const Step& step);
   void retake_other_clocks();
   bool were_timed_alike();
+  /// Until the winner has passed its audit with no election due, or there is none.
+  void settle_winner();
+  /// Whose statuses an election depends on.
+  [[nodiscard]] std::vector<std::string> electorate();
+  void settle_doubts();
   void race_for_winner();
   bool confirm_winner();
   void note_reference();
@@ -72,7 +82,12 @@ class ProblemRun {
   CandidateTable table_;
   Budget budget_;  ///< Of the step under way.
   DeviceRunner* runner_ = nullptr;
+  std::optional<Evidence> evidence_;
+  std::optional<Hazards> hazards_;
   std::optional<Finals> finals_;
+  std::optional<std::vector<std::string>> settled_for_;  ///< The electorate() when doubts were last settled.
+  std::optional<std::string> election_note_;
+  std::size_t next_review_ = 3;  ///< The dissenters that it takes.
   std::optional<std::string> winner_;
   std::optional<std::string> stand_in_;  ///< The reference, where it is not the plan's.
 };

@@ -1,6 +1,7 @@
 #include "supervisor/race.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/log.hpp"
@@ -15,6 +16,7 @@ constexpr double kTurnMs = 2.5;
 
 struct Entrant {
   Verdict* verdict = nullptr;
+  std::size_t precedence = 0;  ///< Among equals, the lowest wins.
   std::vector<double> heat;
   std::vector<double> final;
   ClockTally heat_clocks;
@@ -30,21 +32,39 @@ double clock_handicap(const Verdict& verdict, const Verdict& leader) {
   return std::max(1.0, static_cast<double>(leader.clocks->sm_max_mhz) / verdict.clocks->sm_min_mhz);
 }
 
+/// Cuts a list, whose fastest is first, to `most`. The few that would win a tie stay, though noise put them further
+/// down.
+template <typename Item, typename Time, typename Precedence>
+void cut_to(std::size_t most, std::vector<Item>& items, const Time& ms_of, const Precedence& precedence_of) {
+  constexpr std::size_t kMostFavoured = 4;
+  if (items.size() <= most) return;
+  const double bound_ms = ms_of(items.front()) * (1 + 2 * stats::kTieFraction);
+  const auto close_end = std::ranges::find_if(items, [&](const Item& item) { return ms_of(item) > bound_ms; });
+  const auto first_free = items.begin() + static_cast<std::ptrdiff_t>(most - std::min(kMostFavoured, most / 2));
+  if (first_free < close_end) std::ranges::stable_sort(first_free, close_end, {}, precedence_of);
+  items.resize(most);
+}
+
 /// Those that can win and are close enough to the best, fastest first.
-std::vector<Entrant> contenders_of(const std::vector<Verdict*>& field, const RaceLimits& limits, Stopping stopping) {
-  std::vector<Verdict*> sorted;
-  std::copy_if(field.begin(), field.end(), std::back_inserter(sorted), [](Verdict* one) { return can_win(*one); });
-  std::stable_sort(sorted.begin(), sorted.end(), [](Verdict* a, Verdict* b) { return median_of(*a) < median_of(*b); });
+std::vector<Entrant> contenders_of(const std::vector<Verdict*>& field, const RaceLimits& limits, Stopping stopping,
+                                   const std::optional<std::string>& start) {
   std::vector<Entrant> entrants;
-  for (Verdict* verdict : sorted) {
-    const double at_best = verdict->summary->min_ms - kEventOverheadMs / verdict->batch;
-    const Verdict& leader = *sorted.front();
-    if (at_best > kContenderFactor * std::max(limits.drift, clock_handicap(*verdict, leader)) * median_of(leader)) {
-      if (stopping == Stopping::kRace) verdict->stop_reason = StopReason::kDropped;
-    } else if (stopping == Stopping::kFixed || entrants.size() < limits.contenders) {
-      entrants.push_back({verdict});
-    }
+  for (std::size_t place = 0; place < field.size(); ++place) {
+    if (can_win(*field[place])) entrants.push_back({field[place], field[place]->id == start ? 0 : place + 1});
   }
+  if (entrants.empty()) return entrants;
+  const auto ms_of = [](const Entrant& entrant) { return median_of(*entrant.verdict); };
+  std::ranges::stable_sort(entrants, {}, ms_of);
+  const Verdict& leader = *entrants.front().verdict;
+  std::erase_if(entrants, [&](const Entrant& entrant) {
+    Verdict& verdict = *entrant.verdict;
+    const double at_best = verdict.summary->min_ms - kEventOverheadMs / verdict.batch;
+    const bool is_out =
+        at_best > kContenderFactor * std::max(limits.drift, clock_handicap(verdict, leader)) * median_of(leader);
+    if (is_out && stopping == Stopping::kRace) verdict.stop_reason = StopReason::kDropped;
+    return is_out;
+  });
+  if (stopping == Stopping::kRace) cut_to(limits.contenders, entrants, ms_of, &Entrant::precedence);
   return entrants;
 }
 
@@ -72,8 +92,9 @@ class Contest {
   /// Null when every entrant failed.
   Verdict* run() {
     while (!run_stages()) {
-      for (Entrant& entrant : entrants_) entrant = {entrant.verdict};
+      for (Entrant& entrant : entrants_) entrant = {entrant.verdict, entrant.precedence};
     }
+    break_tie();
     bool has_leader = false;
     std::size_t audited = 0;
     std::erase_if(running_, [&](Entrant* entrant) {
@@ -98,7 +119,12 @@ class Contest {
     }
     batch_changed_ = false;
     run_heats();
-    if (!fixed_ && running_.size() > kMostFinalists) running_.resize(kMostFinalists);
+    const auto heat_ms = [](const Entrant* one) {
+      return one->heat.empty() ? median_of(*one->verdict) : stats::median(one->heat);
+    };
+    if (!fixed_) cut_to(kMostFinalists, running_, heat_ms, &Entrant::precedence);
+    for (std::size_t i = 0; i < std::min(running_.size(), kMostFinalists); ++i)
+      track_.expect_audit(*running_[i]->verdict);
     run_final();
     if (!batch_changed_ && winner_was_beaten()) {
       // The final has now done the selecting, so the time to report must come from further samples if there is room.
@@ -114,6 +140,29 @@ class Contest {
       }
     }
     return !batch_changed_;
+  }
+
+  void break_tie() {
+    const auto unsampled = [](const Entrant* entrant) { return entrant->final.empty(); };
+    if (running_.empty() || std::ranges::any_of(running_, unsampled)) return;
+    const auto ms_of = [](const Entrant* entrant) { return stats::summarize(entrant->final).median_ms; };
+    const double leader_ms = ms_of(running_.front());
+    double fastest_ms = ms_of(std::ranges::min(running_, {}, ms_of));
+    // In so much noise that the lowest median is far below a tied leader's, it is only the luckiest.
+    if (leader_ms / fastest_ms - 1 > stats::kTieFraction) fastest_ms = leader_ms;
+    // One that only the final's noise has brought so close is no tie.
+    const auto overall_ms = [](const Entrant* entrant) {
+      std::vector<double> all = entrant->heat;
+      all.insert(all.end(), entrant->final.begin(), entrant->final.end());
+      return stats::median(all);
+    };
+    const double bound_ms = overall_ms(running_.front()) * (1 + 1.25 * stats::kTieFraction);
+    const auto first = std::ranges::min_element(running_, {}, [&](const Entrant* entrant) {
+      const bool ties =
+          std::abs(ms_of(entrant) / fastest_ms - 1) <= stats::kTieFraction && overall_ms(entrant) <= bound_ms;
+      return std::pair(!ties, entrant->precedence);
+    });
+    std::rotate(running_.begin(), first, first + 1);
   }
 
   void run_heats() {
@@ -241,10 +290,10 @@ RaceLimits RaceLimits::within(double seconds) {
 }
 
 std::optional<std::string> race(const std::vector<Verdict*>& field, const MeasureSettings& settings, Track& track,
-                                RaceLimits limits) {
+                                RaceLimits limits, const std::optional<std::string>& start) {
   const auto can_still_win = [](const Verdict* verdict) { return can_win(*verdict); };
   while (true) {
-    std::vector<Entrant> entrants = contenders_of(field, limits, settings.stopping);
+    std::vector<Entrant> entrants = contenders_of(field, limits, settings.stopping, start);
     if (entrants.empty()) return std::nullopt;
     const auto before = std::count_if(field.begin(), field.end(), can_still_win);
     const Verdict* winner = Contest(std::move(entrants), settings, track, limits.stage_seconds).run();

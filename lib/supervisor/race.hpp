@@ -17,6 +17,9 @@
 /// - The final gives up to kMostFinalists fresh samples, in the same way. The lowest of many noisy medians is too low,
 ///   so the samples that chose a winner never supply its time. If the final shows another to be faster, it has become a
 ///   heat, and a second final is run.
+/// - Among finalists within 1% of the fastest, `start` wins, or else the first in the field. So equal kernels, which
+/// may
+///   round differently, have the same winner in every run.
 /// - Then the finalists are audited. If one falls, the race starts again, since it may have pushed others out.
 ///
 /// `repeats` bounds a candidate's samples over all stages; of those left after the brief ones, 3/7 go to the final. A
@@ -36,6 +39,8 @@ class Track {
 
   virtual ~Track() = default;
   virtual std::optional<Turn> sample(Verdict& candidate, std::uint32_t samples, std::uint32_t batch) = 0;
+  /// Comes some time before recheck(), so that slow preparations can begin.
+  virtual void expect_audit(const Verdict& /*candidate*/) {}
   /// Audits a finalist; the `leader` wins if it passes.
   virtual bool recheck(Verdict& candidate, bool leader) = 0;
   /// Seconds from any fixed moment.
@@ -56,6 +61,6 @@ struct RaceLimits {
 /// Picks the winner among candidates that have been sampled briefly, and leaves the finalists' fresh samples in their
 /// verdicts. Under `fixed` stopping all the close ones are only measured again, interleaved. Empty when none is right.
 std::optional<std::string> race(const std::vector<Verdict*>& field, const MeasureSettings& settings, Track& track,
-                                RaceLimits limits = {});
+                                RaceLimits limits = {}, const std::optional<std::string>& start = std::nullopt);
 
 }  // namespace ptxtune::supervisor

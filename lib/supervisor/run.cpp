@@ -141,15 +141,20 @@ class Run {
     for (std::size_t p = 0; p < count; ++p)
       problems_[p].choose_winner(runners_[p], 1 / (static_cast<double>(count - p) + kept_back));
     log::debug("raced");
-    if (sweep_file_ && !options_.shard && !options_.only) choose_table();
+    for (bool changed = true; std::exchange(changed, false);) {
+      if (sweep_file_ && !options_.shard && !options_.only) choose_table();
+      for (std::size_t p = 0; p < count; ++p)
+        changed |= problems_[p].audit_runners_up(1 / static_cast<double>(count - p));
+    }
     for (std::size_t p = 0; p < count; ++p) {
       if (const auto& folder = options_.save_outputs)
         problems_[p].save_outputs(intake_.sweep() ? *folder / intake_.sweep()->problems[p].name : *folder);
     }
     keep_code();
-    for (std::size_t p = 0; p < count; ++p) problems_[p].take_second_opinions(1 / static_cast<double>(count - p));
     bool spoilt = false;
     for (ProblemRun& problem : problems_) problem.measure_unsafe(spoilt);
+    if (!options_.only) return;
+    for (ProblemRun& problem : problems_) problem.run_bare(*options_.only);
   }
 
   void screen() {
@@ -159,7 +164,9 @@ class Run {
     for (ProblemRun& problem : problems_) assignments.push_back(problem.assignment());
     OtherDevices others(devices, {std::move(assignments), assembly_queue_, time_.budget(), cubin_folder_.path(),
                                   pool_.found().device, options_.idle_processes});
-    work_through_queues(runners_, pool_, time_.budget());
+    work_through_queues(runners_, pool_, time_.budget(), [&](std::size_t p) {
+      if (devices == 1) problems_[p].review_reference(runners_[p]);
+    });
     while (!others.done()) pool_.idle();
     for (const std::string& text : others.collect()) note(text);
   }

@@ -19,12 +19,12 @@ constexpr int kMostFailedStartsAfterSpread = 50;
 constexpr std::size_t kStandbysAfterFailure = 3;
 constexpr std::uint64_t kMemoryForMoreStandbys = std::uint64_t{20} << 30U;
 
-Verdict failure(const worker::Job& job, Status status, Cause cause, std::string detail) {
-  return {.id = job.candidate.id,
-          .dims = job.candidate.dims,
-          .status = status,
-          .cause = cause,
-          .detail = std::move(detail)};
+worker::Outcome failure(const worker::Job& job, Status status, Cause cause, std::string detail) {
+  return {{.id = job.candidate.id,
+           .dims = job.candidate.dims,
+           .status = status,
+           .cause = cause,
+           .detail = std::move(detail)}};
 }
 
 }  // namespace
@@ -86,16 +86,16 @@ WorkerProcess* WorkerPool::ready_standby() {
   return nullptr;
 }
 
-bool WorkerPool::any_pending(const std::vector<std::string>& ptx_files) const {
+bool WorkerPool::any_pending(const std::vector<worker::Assemble>& ptx_files) const {
   return std::any_of(ptx_files.begin(), ptx_files.end(),
-                     [&](const auto& path) { return assembly_queue_.is_pending(path); });
+                     [&](const auto& order) { return assembly_queue_.is_pending(order); });
 }
 
-bool WorkerPool::is_assembling_ahead(const std::vector<std::string>& ptx_files) {
+bool WorkerPool::is_assembling_ahead(const std::vector<worker::Assemble>& ptx_files) {
   return active_ != nullptr && ready_standby() != nullptr && any_pending(ptx_files);
 }
 
-WorkerProcess& WorkerPool::acquire(const std::vector<std::string>& ptx_files) {
+WorkerProcess& WorkerPool::acquire(const std::vector<worker::Assemble>& ptx_files) {
   for (start_workers();; idle()) {
     if (active_ == nullptr) active_ = ready_standby();
     // A worker never assembles while it measures, so that a crash has one possible cause.
@@ -108,9 +108,9 @@ WorkerProcess& WorkerPool::acquire(const std::vector<std::string>& ptx_files) {
 void WorkerPool::hand_out_assemblies(WorkerProcess& worker) {
   static const std::size_t most = std::size_t{core_count()} + 2;
   while (worker.assemblies() < most) {
-    const auto path = assembly_queue_.claim();
-    if (!path) return;
-    worker.assemble(*path);
+    const auto order = assembly_queue_.claim();
+    if (!order) return;
+    worker.assemble(*order);
   }
 }
 
@@ -175,19 +175,20 @@ void WorkerPool::start_cold() {
   standbys_ = std::min<std::size_t>(standbys_, 1);
 }
 
-Verdict WorkerPool::run(worker::Job job, const std::vector<std::string>& ptx_files) {
+worker::Outcome WorkerPool::run(worker::Job job, const std::vector<worker::Assemble>& ptx_files) {
   for (bool is_last = false;; is_last = true) {
     WorkerProcess& worker = acquire(ptx_files);
     job.own_workers = static_cast<std::uint32_t>(workers_.size()) + options_.idle_processes;
     const Clock::time_point start = Clock::now();
-    std::optional<Verdict> verdict = attempt(job, worker, is_last);
-    if (!verdict) continue;
-    verdict->gpu_seconds = seconds_since(start);
-    follows_fault_ = verdict->status == Status::kFault || verdict->status == Status::kTimeout;
+    std::optional<worker::Outcome> outcome = attempt(job, worker, is_last);
+    if (!outcome) continue;
+    Verdict& verdict = outcome->verdict;
+    verdict.gpu_seconds = seconds_since(start);
+    follows_fault_ = verdict.status == Status::kFault || verdict.status == Status::kTimeout;
     // Others may have had the GPU for most of that time. Under MPS, the fault may have been theirs.
-    const bool may_be_others = verdict->status == Status::kTimeout ? gpu_is_shared_ : follows_fault_ && faults_spread_;
-    if (may_be_others) verdict->cause = Cause::kMachine;
-    return std::move(*verdict);
+    const bool may_be_others = verdict.status == Status::kTimeout ? gpu_is_shared_ : follows_fault_ && faults_spread_;
+    if (may_be_others) verdict.cause = Cause::kMachine;
+    return std::move(*outcome);
   }
 }
 
@@ -210,18 +211,18 @@ std::optional<worker::Activity> WorkerPool::await_outcome(WorkerProcess& worker)
   return late;
 }
 
-Verdict WorkerPool::accept(worker::Outcome outcome) {
-  Verdict& verdict = outcome.verdict;
+worker::Outcome WorkerPool::accept(worker::Outcome outcome) {
+  const Verdict& verdict = outcome.verdict;
   if (outcome.pace_ms > 0) {
     fastest_pace_ms_ = std::min(fastest_pace_ms_, outcome.pace_ms);
     slowest_pace_ms_ = std::max(slowest_pace_ms_, outcome.pace_ms);
   }
   if (!verdict.times_ms.empty()) gpu_is_shared_ = std::ranges::count(verdict.flags, kSharedFlag) > 0;
   if (verdict.status == Status::kFault || verdict.status == Status::kTimeout) replace_worker();
-  return std::move(verdict);
+  return outcome;
 }
 
-std::optional<Verdict> WorkerPool::attempt(const worker::Job& job, WorkerProcess& worker, bool is_last) {
+std::optional<worker::Outcome> WorkerPool::attempt(const worker::Job& job, WorkerProcess& worker, bool is_last) {
   worker.set_up(job.problem, setups_.at(job.problem));
   worker.begin(job);
   const std::optional<worker::Activity> late = await_outcome(worker);

@@ -58,11 +58,12 @@ class WorkerPool {
   /// Waits until no worker is creating its context, which disturbs timings.
   void settle();
 
+  void assemble_ahead(const worker::Assemble& order) { assembly_queue_.add(order); }
   /// True when a standby is there to assemble these files, and has yet to.
-  bool is_assembling_ahead(const std::vector<std::string>& ptx_files);
+  bool is_assembling_ahead(const std::vector<worker::Assemble>& ptx_files);
 
   /// Runs the job under the watchdog, once these files are assembled. Replaces the worker after a timeout or a fault.
-  Verdict run(worker::Job job, const std::vector<std::string>& ptx_files);
+  worker::Outcome run(worker::Job job, const std::vector<worker::Assemble>& ptx_files);
   void replace_worker();
 
   /// The slowest pace of the GPU over the fastest, among the outcomes that had one.
@@ -71,12 +72,12 @@ class WorkerPool {
   [[nodiscard]] bool faults_spread() const { return faults_spread_; }
 
  private:
-  WorkerProcess& acquire(const std::vector<std::string>& ptx_files);
+  WorkerProcess& acquire(const std::vector<worker::Assemble>& ptx_files);
   /// Unless it is the last attempt, empty when something other than the job ended the worker.
-  std::optional<Verdict> attempt(const worker::Job& job, WorkerProcess& worker, bool is_last);
+  std::optional<worker::Outcome> attempt(const worker::Job& job, WorkerProcess& worker, bool is_last);
   /// What the worker was doing, if it passed its deadline.
   std::optional<worker::Activity> await_outcome(WorkerProcess& worker);
-  Verdict accept(worker::Outcome outcome);
+  worker::Outcome accept(worker::Outcome outcome);
   void start_cold();
   ExitStatus retire(WorkerProcess& worker);
   void start_workers();
@@ -84,7 +85,7 @@ class WorkerPool {
   void drop_lost(WorkerProcess& worker);
   void hand_out_assemblies(WorkerProcess& worker);
   WorkerProcess* ready_standby();
-  [[nodiscard]] bool any_pending(const std::vector<std::string>& ptx_files) const;
+  [[nodiscard]] bool any_pending(const std::vector<worker::Assemble>& ptx_files) const;
 
   Options options_;
   AssemblyQueue& assembly_queue_;

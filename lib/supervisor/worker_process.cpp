@@ -44,7 +44,7 @@ WorkerProcess::WorkerProcess(Command command, std::pair<Fd, Fd> sockets, const F
 }
 
 WorkerProcess::~WorkerProcess() {
-  for (const std::string& path : assembling_) assembly_queue_.finish(path);
+  for (const worker::Assemble& order : assembling_) assembly_queue_.finish(order);
   try {
     reap();
   } catch (const Error& error) {
@@ -64,10 +64,10 @@ void WorkerProcess::begin(const worker::Request& request) {
   channel_.send(worker::encode(request));
 }
 
-void WorkerProcess::assemble(const std::string& path) {
+void WorkerProcess::assemble(const worker::Assemble& order) {
   if (assembling_.empty()) last_assembly_ = Clock::now();
-  assembling_.insert(path);
-  channel_.send(worker::encode(worker::Request(worker::Assemble{path})));
+  assembling_.insert(order);
+  channel_.send(worker::encode(worker::Request(order)));
 }
 
 void WorkerProcess::listen() {
@@ -78,8 +78,8 @@ void WorkerProcess::listen() {
         outcome_ = std::move(*outcome);
         busy_ = false;
       } else if (const auto* assembled = std::get_if<worker::Assembled>(&reply)) {
-        assembling_.erase(assembled->path);
-        assembly_queue_.finish(assembled->path);
+        assembling_.erase(assembled->order);
+        assembly_queue_.finish(assembled->order);
         last_assembly_ = Clock::now();
       } else if (auto* found = std::get_if<worker::Found>(&reply)) {
         found_ = std::move(*found);

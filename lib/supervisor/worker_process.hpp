@@ -29,7 +29,7 @@ class WorkerProcess {
   void set_up(std::size_t problem, const std::string& encoded_setup);
   /// Sends a Job or a WarmUp; the worker is busy until the outcome has arrived.
   void begin(const worker::Request& request);
-  void assemble(const std::string& path);
+  void assemble(const worker::Assemble& order);
   /// Reads what has arrived, without waiting.
   void listen();
 
@@ -65,7 +65,7 @@ class WorkerProcess {
   worker::Outcome outcome_;
   std::set<std::size_t> problems_;
   bool busy_ = false;
-  std::set<std::string> assembling_;
+  std::set<worker::Assemble> assembling_;
   Clock::time_point last_assembly_;
   Clock::time_point last_look_ = Clock::now();
 };

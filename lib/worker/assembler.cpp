@@ -9,16 +9,16 @@
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "input/text_file.hpp"
+#include "worker/stagger.hpp"
 
 namespace ptxtune::worker {
 
-Assembler::Assembler(const driver::Device& device, const CubinCache& cache,
-                     std::function<void(const std::string&)> done)
+Assembler::Assembler(const driver::Device& device, const CubinCache& cache, std::function<void(const Assemble&)> done)
     : device_(device), cache_(cache), done_(std::move(done)) {}
 
-void Assembler::add(std::string path) {
+void Assembler::add(Assemble order) {
   const std::lock_guard lock(mutex_);
-  waiting_.push_back(std::move(path));
+  waiting_.push_back(std::move(order));
   if (++unfinished_ > threads_.size() && threads_.size() < core_count()) {
     threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
   }
@@ -30,17 +30,22 @@ void Assembler::work(const std::stop_token& stop) {
   ::setpriority(PRIO_PROCESS, thread, ::getpriority(PRIO_PROCESS, thread) + 5);
   std::unique_lock lock(mutex_);
   while (arrived_.wait(lock, stop, [&] { return !waiting_.empty(); })) {
-    const std::string path = std::move(waiting_.front());
+    const Assemble order = std::move(waiting_.front());
     waiting_.pop_front();
     lock.unlock();
     try {
       device_.attach_thread();
-      std::ignore = cache_.image(read_code(path, kMaxJsonBytes));
+      const std::string ptx = read_code(order.path, kMaxJsonBytes);
+      if (order.staggered.empty()) {
+        std::ignore = cache_.image(ptx);
+      } else if (may_race(ptx, order.staggered)) {
+        std::ignore = cache_.image_of_copy(staggered(ptx, order.staggered));
+      }
     } catch (const std::exception& error) {
       // The worker that loads this PTX meets the same failure, and makes it the candidate's verdict.
-      log::debug("{}: {}", path, error.what());
+      log::debug("{}: {}", order.path, error.what());
     }
-    done_(path);
+    done_(order);
     lock.lock();
     --unfinished_;
   }

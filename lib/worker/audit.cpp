@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "protocol/sampling_rules.hpp"
+#include "worker/sensitivity.hpp"
 
 namespace ptxtune::worker {
 namespace {
@@ -32,11 +32,41 @@ bool seems_to_remember(double fresh_ms, double repeated_ms) {
   return fresh_ms - repeated_ms > std::max(kResolutionMs, (repeated_ms - kEventOverheadMs) / 2);
 }
 
+std::string_view way_out(InputSet inputs) {
+  if (inputs == InputSet::kSigned) return ". If negative inputs cannot occur, write init = { random = [0, 1] }";
+  if (inputs == InputSet::kBytes) return ". If some values cannot occur, write init = { random = [LOW, HIGH] }";
+  return "";
+}
+
 }  // namespace
 
+void check_on(Basis basis, Examiner& examiner, const Subject& subject, Poisons poisons) {
+  examiner.bind(subject.candidate, basis);
+  subject.pipeline.refresh_symbols(examiner.tools().stream);
+  try {
+    check_allowing_for_rounding(examiner, subject, poisons);
+  } catch (const Rejection& rejection) {
+    if (rejection.status() != Status::kWrongResult || basis.has_planned_inputs()) throw;
+    const bool is_over_leftovers = poisons.outputs == Poison::kNone;
+    const bool differs_little = basis.inputs == InputSet::kSecond || basis.inputs == InputSet::kHalved;
+    throw rejection.saying(fmt::format("wrong on {}{}: {}{}", describe(basis.inputs),
+                                       is_over_leftovers && differs_little ? ", over what the first left behind" : "",
+                                       rejection.what(), way_out(basis.inputs)));
+  }
+}
+
 void Auditor::check_outputs(const Subject& subject) {
-  Audit audit{.runs = run_many_times(subject)};
-  audit.second_inputs = job_.basis == Basis::kSecond && run_on_second_inputs(subject);
+  Audit audit{.runs = run_many_times(subject), .inputs = {InputSet::kPlanned}};
+  for (const InputSet inputs : job_.inputs) {
+    bool had_room = run_on(inputs, subject);
+    if (!had_room) had_room = run_on(inputs, subject);  // Without the other sets' expected values.
+    if (had_room) audit.inputs.insert(inputs);
+  }
+  if (!job_.inputs.empty()) {
+    on_wrong_result_say("wrong on its first inputs, over what another set left behind",
+                        [&] { check_on(job_.basis, examiner_, subject, {}); });
+  }
+  audit.second_inputs = audit.inputs.size() > 1;
   subject.verdict.audit = audit;
 }
 
@@ -60,48 +90,43 @@ std::uint32_t Auditor::run_many_times(const Subject& subject) {
   return runs;
 }
 
-bool Auditor::run_on_second_inputs(const Subject& subject) {
-  const auto change_to = [&](Basis basis) {
-    examiner_.bind(subject.candidate, basis);
-    subject.pipeline.refresh_symbols(with_.stream);
-  };
-  bool has_room = true;
+bool Auditor::run_on(InputSet inputs, const Subject& subject) {
   try {
-    change_to(Basis::kSecond);
-    on_wrong_result_say("wrong on a second set of inputs, over what the first left behind", [&] {
-      examiner_.check(subject, {});
-      examiner_.check(subject, {.outputs = Poison::kSecond});
-    });
+    check_on(job_.basis.on(inputs), examiner_, subject, {});
+    return true;
   } catch (const Rejection& rejection) {
     if (rejection.status() != Status::kOverLimit) throw;
     examiner_.release_other_bases();
-    has_room = false;
+    return false;
   }
-  change_to(Basis::kPlanned);
-  on_wrong_result_say("wrong on its first inputs, over what a second set left behind",
-                      [&] { examiner_.check(subject, {}); });
-  return has_room;
 }
 
-bool Auditor::may_remember(const Verdict& verdict) const {
-  if (!verdict.checked) return false;
-  return !verdict.audit.value().second_inputs || !examiner_.covers_every_check(Basis::kSecond) ||
-         has_fixed_input(buffers_of(plan_, job_.candidate));
+bool Auditor::may_remember(const Verdict& verdict, Modules& modules) const {
+  const auto has_variables = [&](const Launch& launch) {
+    return !modules.get(launch).signatures.global_variables.empty();
+  };
+  const bool has_a_place = !with_.memory.uninitialised(Role::kScratch).empty() ||
+                           std::ranges::any_of(job_.candidate.launches, has_variables);
+  std::vector<InputSet> tried;
+  for (const InputSet inputs : verdict.audit.value().inputs) {
+    if (examiner_.covers_every_check(job_.basis.on(inputs))) tried.push_back(inputs);
+  }
+  return !plan_.checks.empty() && has_a_place && has_fixed_input(examiner_.buffers(), tried);
 }
 
-void Auditor::compare_times(const Subject& subject, const Modules& fresh) {
+void Auditor::look_for_memory(const Subject& subject, const Modules& fresh, Findings& findings) {
   constexpr int kFewestTrials = 2;
   constexpr int kMostTrials = 5;
   // Variables are set back rather than loaded again, so that both runs find the code in the caches.
   const Readback readback(with_.stream, with_.memory);
-  std::vector<std::pair<CUdeviceptr, std::string>> variables;
-  for (const driver::Span& span : fresh.variables()) variables.emplace_back(span.address, readback.bytes(span));
+  std::vector<std::pair<driver::Span, std::string>> variables;
+  for (const driver::Span& span : fresh.variables()) variables.emplace_back(span, readback.bytes(span));
 
   double fresh_ms = HUGE_VAL;
   double repeated_ms = HUGE_VAL;
   const Clock::time_point end = after(allowance_of(job_.effort).patience_s);
   for (int trial = 0; trial < kFewestTrials || (trial < kMostTrials && Clock::now() < end); ++trial) {
-    for (const auto& [address, bytes] : variables) with_.stream.upload(address, bytes);
+    for (const auto& [span, bytes] : variables) with_.stream.upload(span.address, bytes);
     examiner_.poison({Poison::kFirst, Poison::kFirst});
     with_.memory.require_intact();  // Reads the inputs back into L2, as the check before a repeated run does.
     fresh_ms = std::min(fresh_ms, examiner_.check(subject, {}));
@@ -110,7 +135,9 @@ void Auditor::compare_times(const Subject& subject, const Modules& fresh) {
   Audit& audit = subject.verdict.audit.value();
   audit.fresh_ms = fresh_ms;
   audit.repeated_ms = repeated_ms;
-  if (seems_to_remember(fresh_ms, repeated_ms)) add_flag(subject.verdict, std::string(kRemembersFlag));
+  findings.is_slower_afresh = seems_to_remember(fresh_ms, repeated_ms);
+  findings.changes_variables =
+      std::ranges::any_of(variables, [&](const auto& held) { return readback.bytes(held.first) != held.second; });
 }
 
 }  // namespace ptxtune::worker

@@ -9,6 +9,7 @@
 #include "worker/audit.hpp"
 #include "worker/outputs.hpp"
 #include "worker/rejection.hpp"
+#include "worker/sensitivity.hpp"
 
 namespace ptxtune::worker {
 namespace {
@@ -48,17 +49,21 @@ Bench::Bench(Setup setup, const Equipment& equipment, Memory::MakeRoom make_room
       flush_(with_.stream, with_.inspector, with_.device, plan_.measure.cache),
       timer_(with_.stream, with_.hold, flush_, memory_, with_.heartbeat, plan_.measure),
       tools_{with_.stream, with_.inspector, with_.heartbeat, memory_, timer_},
-      examiner_(plan_, setup.problem, folder_, sizes_, tools_) {}
+      examiner_(plan_, setup.problem, folder_, sizes_, tools_),
+      prober_(plan_, folder_, with_.cache, with_.device, examiner_) {}
 
 Outcome Bench::run(const Job& job) {
   Verdict verdict{.id = job.candidate.id, .dims = job.candidate.dims, .status = Status::kOk};
+  Findings findings;
   try {
-    attempt(job, verdict);
+    attempt(job, verdict, findings);
     const bool needs_pace = job.kind == Job::Kind::kMeasure && plan_.measure.stopping == Stopping::kFixed;
-    return {verdict, needs_pace ? with_.inspector.pace_ms() : 0};
+    return {verdict, needs_pace ? with_.inspector.pace_ms() : 0, findings};
   } catch (const Rejection& rejection) {
     verdict.status = rejection.status();
     verdict.detail = rejection.what();
+    if (verdict.status == Status::kWrongResult && !rejection.is_disagreement())
+      verdict.cautions.insert(Caution::kOwnFault);
     // A plan may size its buffers by the memory that is free.
     verdict.cause = is_short_of_memory_ && verdict.status == Status::kOverLimit && verdict.kernel_launches > 0
                         ? Cause::kMachine
@@ -73,7 +78,7 @@ Outcome Bench::run(const Job& job) {
   verdict.times_ms.clear();
   verdict.clocks.reset();
   // Launches may still be queued. The supervisor replaces this worker after a timeout without waiting for them.
-  if (verdict.status == Status::kTimeout) return {verdict};
+  if (verdict.status == Status::kTimeout) return {verdict, 0, findings};
   with_.heartbeat.begin(Activity::kRunning, plan_.measure.timeout_s + 1);
   try {
     with_.stream.synchronize("waiting for the launches of a failed candidate");
@@ -81,11 +86,11 @@ Outcome Bench::run(const Job& job) {
     // A context never works again after a device fault.
     verdict.status = Status::kFault;
     if (error.is_the_machines()) verdict.cause = Cause::kMachine;
-    return {verdict};
+    return {verdict, 0, findings};
   }
   with_.heartbeat.begin(Activity::kChecking);
   memory_.repair();
-  return {verdict};
+  return {verdict, 0, findings};
 }
 
 Pipeline Bench::load(const Candidate& candidate, Modules& modules) {
@@ -96,19 +101,23 @@ Pipeline Bench::load(const Candidate& candidate, Modules& modules) {
   return pipeline;
 }
 
-void Bench::attempt(const Job& job, Verdict& verdict) {
+void Bench::attempt(const Job& job, Verdict& verdict, Findings& findings) {
   if (job.kind == Job::Kind::kKeepCode) return keep_code(job);
+  prober_.clean_up();
   if (job.kind == Job::Kind::kMeasure) {
     timer_.forget_batches();
     examiner_.release_other_bases();
+    prober_.release();
     if (modules_.size() > kMostModules) modules_.clear();
   }
   for (const Buffer& own : job.candidate.buffers) as_its_own_fault([&] { return memory_.bytes_of_buffer(own); });
-  examiner_.bind(job.candidate, job.kind == Job::Kind::kAudit ? Basis::kPlanned : job.basis);
+  examiner_.bind(job.candidate, job.kind == Job::Kind::kRunOn ? job.basis.on(InputSet::kPlanned) : job.basis);
+  if (job.kind == Job::Kind::kSurvey) return survey(job, findings);
   // A reference that remembered its planned inputs would give wrong expected values for any others.
   Modules fresh(folder_, with_.cache);
-  Pipeline pipeline =
-      load(job.candidate, job.kind == Job::Kind::kReference && job.basis != Basis::kPlanned ? fresh : modules_);
+  const Prober::Load load_from = [&](Modules& modules) { return load(job.candidate, modules); };
+  if (job.kind == Job::Kind::kRunBare) return prober_.run_bare(fresh, load_from);
+  Pipeline pipeline = load_from(job.kind == Job::Kind::kReference && job.basis != Basis{} ? fresh : modules_);
   verdict.resources = pipeline.resources();
   verdict.code = pipeline.code();
   if (pipeline.has_unfit_cubin()) verdict.cautions.insert(Caution::kCubinUnfit);
@@ -122,13 +131,40 @@ void Bench::attempt(const Job& job, Verdict& verdict) {
     case Job::Kind::kSample:
       return take_turn(job, pipeline, verdict);
     case Job::Kind::kAudit:
-      return audit(job, pipeline, verdict);
+      return audit(job, subject, findings);
+    case Job::Kind::kProbe:
+      if (job.basis == kPeerBasis) examiner_.adopt(subject);
+      return prober_.probe(job, subject, modules_, load_from, findings);
+    case Job::Kind::kPerturb:
+      findings.responses = perturb(examiner_, subject, plan_);
+      return;
+    case Job::Kind::kRunOn:
+      examiner_.check(subject, {Poison::kSecond, Poison::kFirst});
+      return check_on(job.basis, examiner_, subject, {});
+    case Job::Kind::kRecheck:
+      return recheck(job, subject);
+    case Job::Kind::kSurvey:
+    case Job::Kind::kRunBare:
     case Job::Kind::kKeepCode:
       return;
-    case Job::Kind::kRecheck:
-      on_wrong_result_say(kOnALaterRun, [&] { examiner_.check(subject, {Poison::kSecond, Poison::kFirst}); });
-      with_.heartbeat.begin(Activity::kCopying, 10 * setup_timeout_s());
-      if (!job.save_folder.empty()) save_outputs(plan_, job.candidate, with_.stream, memory_, job.save_folder);
+  }
+}
+
+void Bench::recheck(const Job& job, const Subject& subject) {
+  const auto check = [&] { check_on(job.basis, examiner_, subject, {Poison::kSecond, Poison::kFirst}); };
+  if (job.save_folder.empty()) return check();
+  on_wrong_result_say(kOnALaterRun, check);
+  with_.heartbeat.begin(Activity::kCopying, 10 * setup_timeout_s());
+  save_outputs(plan_, job.candidate, with_.stream, memory_, job.save_folder);
+}
+
+void Bench::survey(const Job& job, Findings& findings) {
+  findings.surveys = examiner_.checker().survey(job.basis);
+  if (std::ranges::all_of(findings.surveys, [](const Survey& one) { return one.new_nans == 0; })) return;
+  for (const Buffer& buffer : examiner_.buffers()) {
+    if (!holds_input(buffer) || !is_float(buffer.type)) continue;
+    const Survey input = with_.inspector.survey(memory_.column(buffer.name), 0);
+    findings.has_finite_inputs &= input.new_nans + input.overflowed == 0;
   }
 }
 
@@ -141,13 +177,14 @@ void Bench::keep_code(const Job& job) {
   }
 }
 
-void Bench::audit(const Job& job, Pipeline& pipeline, Verdict& verdict) {
-  Auditor auditor(plan_, examiner_, tools_, job);
-  auditor.check_outputs({job.candidate, pipeline, verdict});
-  if (!auditor.may_remember(verdict)) return;
+void Bench::audit(const Job& job, const Subject& subject, Findings& findings) {
+  if (job.basis == kPeerBasis) examiner_.adopt(subject);
+  Auditor auditor(plan_, examiner_, job);
+  auditor.check_outputs(subject);
+  if (job.basis == kPeerBasis || !auditor.may_remember(subject.verdict, modules_)) return;
   Modules fresh(folder_, with_.cache);
   Pipeline untouched = load(job.candidate, fresh);
-  auditor.compare_times({job.candidate, untouched, verdict}, fresh);
+  auditor.look_for_memory({job.candidate, untouched, subject.verdict}, fresh, findings);
 }
 
 void Bench::measure(const Job& job, Pipeline& pipeline, Verdict& verdict) {

@@ -3,6 +3,7 @@
 #include "protocol/worker_messages.hpp"
 #include "worker/examiner.hpp"
 #include "worker/gpu_monitor.hpp"
+#include "worker/probes.hpp"
 #include "worker/timer.hpp"
 
 namespace ptxtune::worker {
@@ -24,16 +25,20 @@ class Bench {
  public:
   Bench(Setup setup, const Equipment& equipment, Memory::MakeRoom make_room);
 
+  /// Comes before another bench has a job.
+  void suspend() { prober_.clean_up(); }
   /// Comes before run() when another bench has had the last job.
   void resume() { memory_.unseal(); }
   /// A candidate's failure is its verdict. After a `fault` the process is of no further use.
   Outcome run(const Job& job);
 
  private:
-  void attempt(const Job& job, Verdict& verdict);
+  void attempt(const Job& job, Verdict& verdict, Findings& findings);
   /// Loads the candidate and sets its symbols. Its buffers must be bound.
   Pipeline load(const Candidate& candidate, Modules& modules);
-  void audit(const Job& job, Pipeline& pipeline, Verdict& verdict);
+  void audit(const Job& job, const Subject& subject, Findings& findings);
+  void recheck(const Job& job, const Subject& subject);
+  void survey(const Job& job, Findings& findings);
   void measure(const Job& job, Pipeline& pipeline, Verdict& verdict);
   void sample_fixed(const Job& job, Pipeline& pipeline, Verdict& verdict, double run_ms);
   void sample_briefly(const Job& job, Pipeline& pipeline, Verdict& verdict, double run_ms);
@@ -58,6 +63,7 @@ class Bench {
   Timer timer_;
   Examiner::Tools tools_;
   Examiner examiner_;
+  Prober prober_;
 };
 
 }  // namespace ptxtune::worker

@@ -14,6 +14,7 @@ bool Benches::close_oldest(std::size_t kept) {
 
 Outcome Benches::run(const Job& job) {
   const auto found = std::ranges::find(open_, job.problem, &Open::problem);
+  if (found != open_.begin() && !open_.empty()) open_.front().bench.suspend();
   if (found == open_.end()) {
     const Setup& setup = setups_.at(job.problem);
     // Buffers can ask for room when they need it. Code, graphs and standby workers cannot, so half stays free.

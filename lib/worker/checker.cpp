@@ -27,26 +27,63 @@ void Checker::judge(Basis basis, Verdict& verdict) {
   sorted_copies_.clear();
   for (std::size_t index = 0; index < checks_.size(); ++index) {
     if (!expectations_.covers(index, basis)) continue;
-    std::visit([&](const auto& check) { this->judge(check, index, basis, verdict); }, checks_[index]);
+    try {
+      std::visit([&](const auto& check) { this->judge(check, index, basis, verdict); }, checks_[index]);
+    } catch (Rejection& rejection) {
+      if (expectations_.is_adopted(index, basis)) rejection.mark_as_disagreement();
+      throw;
+    }
   }
 }
 
-bool Checker::note_variation() {
+bool Checker::note_variation(Basis basis) {
   arranged_.clear();
   sorted_copies_.clear();
   bool varies = false;
   for (std::size_t index = 0; index < checks_.size(); ++index) {
     const auto* check = std::get_if<ValuesCheck>(&checks_[index]);
-    if (check == nullptr || !needs_reference(checks_[index])) continue;
-    const Expected expected = expectations_.values(index, Basis::kPlanned);
-    const Column got = output(*check, Basis::kPlanned);
+    if (check == nullptr || !expectations_.is_adopted(index, basis)) continue;
+    const Expected expected = expectations_.values(index, basis);
+    const Column got = output(*check, basis);
     if (got.len() != expected.values.len()) continue;
     const double moved = inspector_.compare(got, expected.values.span.address, expected.tolerance).abs_error;
     if (moved == 0 || !std::isfinite(moved)) continue;
-    expectations_.note_noise(index, moved);
+    expectations_.note_noise(index, basis, moved);
     varies = true;
   }
   return varies;
+}
+
+std::vector<Checker::Pair> Checker::pairs(Basis basis) {
+  arranged_.clear();
+  sorted_copies_.clear();
+  std::vector<Pair> all;
+  for (std::size_t index = 0; index < checks_.size(); ++index) {
+    const auto* check = std::get_if<ValuesCheck>(&checks_[index]);
+    if (check != nullptr && expectations_.covers(index, basis))
+      all.push_back({output(*check, basis), expectations_.values(index, basis)});
+  }
+  return all;
+}
+
+std::vector<Survey> Checker::survey(Basis basis) {
+  std::vector<Survey> surveys(checks_.size());
+  for (std::size_t index = 0; index < checks_.size(); ++index) {
+    if (!expectations_.covers(index, basis)) continue;
+    const auto* check = std::get_if<ValuesCheck>(&checks_[index]);
+    if (check == nullptr) {
+      surveys[index].telling = 1;
+      continue;
+    }
+    const Column expected = expectations_.values(index, basis).values;
+    const Column buffer = memory_.column(check->buffer);
+    // Sorted rows no longer stand where they started.
+    const bool has_start = memory_.has_init(check->buffer) && buffer.len() >= expected.len() &&
+                           (check->any_order.empty() || memory_.is_uniform(check->buffer));
+    Survey& own = surveys[index] = inspector_.survey(expected, has_start ? buffer.span.address : 0);
+    if (basis.has_planned_inputs()) own.telling += own.overflowed;
+  }
+  return surveys;
 }
 
 Column Checker::output(const ValuesCheck& check, Basis basis) {
@@ -88,10 +125,11 @@ void Checker::judge(const ValuesCheck& check, std::size_t index, Basis basis, Ve
                     expected.values.len());
   }
   const Tolerance& tolerance = expected.tolerance;
-  const Deviation deviation = inspector_.compare(got, expected.values.span.address, tolerance);
+  const Deviation deviation = inspector_.compare(got, expected.values.span.address, tolerance, expected.leniency);
   const bool is_constant = expected.must_vary && deviation.constant;
   const bool tolerable = is_tolerable(deviation, tolerance, got.len());
-  if (const bool failed = is_constant || !tolerable; failed || basis == Basis::kPlanned) {
+  if (const bool failed = is_constant || !tolerable;
+      failed || basis.has_planned_inputs() || basis.against == Basis::Against::kPeer) {
     record_accuracy(verdict,
                     {check.buffer, tolerance.rtol, tolerance.atol, deviation.abs_error, deviation.rel_error, got.len(),
                      deviation.mismatches},
@@ -111,7 +149,8 @@ void Checker::judge(const ValuesCheck& check, std::size_t index, Basis basis, Ve
 void Checker::judge(const DigestCheck& check, std::size_t index, Basis basis, Verdict& /*verdict*/) {
   const Column got = readback_.table({check.buffer}, check.count).columns[0];
   const std::uint64_t digest = inspector_.digest(got.span);
-  const std::uint64_t expected = check.digest ? *check.digest : expectations_.entry(index, basis).sum;
+  const std::uint64_t expected =
+      !expectations_.is_adopted(index, basis) ? check.digest.value() : expectations_.entry(index, basis).sum;
   if (digest != expected) {
     throw Rejection(Status::kWrongResult, "buffer '{}': the digest of its {} elements is {}, expected {}", check.buffer,
                     got.len(), hex64(digest), hex64(expected));
@@ -120,7 +159,7 @@ void Checker::judge(const DigestCheck& check, std::size_t index, Basis basis, Ve
 
 void Checker::judge(const RowsCheck& check, std::size_t index, Basis basis, Verdict& /*verdict*/) {
   // What the plan gives holds for its own inputs only.
-  const bool planned = basis == Basis::kPlanned;
+  const bool planned = basis == Basis{};
   const Readback::Table got = readback_.table(check.columns, check.count);
   const std::uint64_t rows = planned && check.rows ? *check.rows : expectations_.entry(index, basis).count;
   if (got.rows != rows)

@@ -18,14 +18,26 @@ class Checker {
         expectations_(expectations),
         stream_(stream),
         inspector_(inspector),
+        memory_(memory),
         readback_(stream, memory) {}
 
   /// Throws a `wrong_result` Rejection for the first check that fails. Raises the verdict's `accuracy` to the errors
-  /// that it finds on the planned basis, or sets it to those of a failure on any.
+  /// that it finds on the planned inputs or against a peer, or sets it to those of a failure.
   void judge(Basis basis, Verdict& verdict);
 
   /// After another run of the reference: notes how far its values have moved. False when none has.
-  bool note_variation();
+  bool note_variation(Basis basis);
+
+  /// What the last run left for one check of values, and what that should be.
+  struct Pair {
+    Column got;
+    Expected expected;
+  };
+  /// For all such checks that `basis` covers. The columns last until the next call.
+  std::vector<Pair> pairs(Basis basis);
+
+  /// By check, with no run needed. The buffers must hold their initial contents.
+  std::vector<Survey> survey(Basis basis);
 
  private:
   /// The output as it is to be compared: cut to its count, and sorted where the order does not count.
@@ -39,6 +51,7 @@ class Checker {
   Expectations& expectations_;
   driver::Stream& stream_;
   Inspector& inspector_;
+  Memory& memory_;
   Readback readback_;
   std::map<std::string, Column> arranged_;  ///< By buffer, for the run that is being judged.
   std::vector<driver::DeviceMemory> sorted_copies_;

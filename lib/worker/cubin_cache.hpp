@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "base/cache.hpp"
@@ -16,8 +17,14 @@ class CubinCache {
   /// What to load for this PTX: its cubin, assembled on a miss or a damaged entry. Where assembling fails, the PTX
   /// itself, for the driver to compile or refuse.
   [[nodiscard]] std::string image(const std::string& ptx) const;
+  /// The same for PTX of the runner's own making, which need not be the code that ships. Where it is too new for the
+  /// driver, it is tried as an older version, and then by the program that PTXTUNE_PTXAS names, or else `ptxas`.
+  [[nodiscard]] std::string image_of_copy(const std::string& ptx) const;
 
  private:
+  using Assemble = std::optional<std::string> (*)(const std::string& ptx, const std::string& gpu);
+  [[nodiscard]] std::optional<std::string> cached(const std::string& ptx, Assemble assemble) const;
+
   Cache cache_;
   std::string gpu_;
   std::string driver_;

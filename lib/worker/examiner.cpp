@@ -19,7 +19,8 @@ Examiner::Examiner(const Plan& plan, std::size_t problem, const PlanFolder& fold
 void Examiner::bind(const Candidate& candidate, Basis basis) {
   with_.heartbeat.begin(Activity::kCopying);
   basis_ = basis;
-  with_.memory.bind(with_inputs(buffers_of(plan_, candidate), inputs_of(basis)));
+  buffers_ = with_inputs(buffers_of(plan_, candidate), basis.inputs);
+  with_.memory.bind(buffers_);
   with_.memory.restore();
 }
 
@@ -55,10 +56,20 @@ void Examiner::poison(Poisons poisons) {
   }
 }
 
-double Examiner::observe(const Subject& subject) {
+void Examiner::run_unchecked(const Subject& subject) {
+  with_.memory.restore();
+  with_.memory.refresh_textures();
+  subject.pipeline.refresh_symbols(with_.stream);
+  with_.timer.observe(subject.pipeline);
+}
+
+double Examiner::observe(const Subject& subject, Poison shared) {
   with_.memory.restore();
   with_.memory.seal();
-  const std::vector<StepObservation> steps = with_.timer.observe(subject.pipeline);
+  const std::vector<StepObservation> steps = with_.timer.observe(subject.pipeline, [&] {
+    // What is very high or very low in f16 is so in the wider types too.
+    if (shared != Poison::kNone) with_.inspector.fill_shared(poison_byte(shared, ElementType::kF16));
+  });
   Verdict& verdict = subject.verdict;
   double ms = 0;
   verdict.kernel_launches = verdict.host_write_ops = 0;
@@ -70,7 +81,7 @@ double Examiner::observe(const Subject& subject) {
   verdict.checked = !plan_.checks.empty();
   // The trace and its conditions are about the planned inputs.
   std::optional<Trace> trace;
-  if (basis_ == Basis::kPlanned) {
+  if (basis_.has_planned_inputs()) {
     const Readback readback(with_.stream, with_.memory);
     trace.emplace(trace_of(plan_, subject.candidate), subject.candidate.launches, steps,
                   [&](const DeviceValue& first, std::uint32_t count) { return readback.values(first, count); });
@@ -83,7 +94,7 @@ double Examiner::observe(const Subject& subject) {
 
 double Examiner::check(const Subject& subject, Poisons poisons) {
   poison(poisons);
-  const double ms = observe(subject);
+  const double ms = observe(subject, poisons.shared);
   judge(subject, poisons);
   return ms;
 }
@@ -113,7 +124,7 @@ std::string_view Examiner::cause_of(const Mismatch& mismatch, const Subject& sub
   // The kernel may have written that very value. A run over other poison tells.
   const Poison other = planted == value_of(Poison::kLow) ? Poison::kHigh : Poison::kLow;
   poison({other, poisons.scratch});
-  observe(subject);
+  observe(subject, poisons.shared);
   const Bits again = with_.inspector.element(column, index);
   if (again == got) return "";
   if (got == planted && again == value_of(other)) {
@@ -130,7 +141,7 @@ void Examiner::adopt(const Subject& reference) {
   fill(Role::kOut, Poison::kFirst);
   observe(reference);
   expectations_.adopt(basis_);
-  if (basis_ != Basis::kPlanned) {
+  if (!basis_.has_planned_inputs()) {
     // One that is only sometimes wrong must not make every right candidate fail.
     const Clock::time_point end = after(kConfirmingS);
     for (int run = 0; run == 0 || (run <= kRunsToConfirm && Clock::now() < end); ++run)
@@ -143,7 +154,7 @@ void Examiner::adopt(const Subject& reference) {
   const auto varies = [&] {
     poison(other);
     observe(reference);
-    return checker_.note_variation();
+    return checker_.note_variation(basis_);
   };
   const bool is_noisy = varies();
   for (int run = 0; is_noisy && run < kRunsToMeasureNoise; ++run) varies();

@@ -21,6 +21,7 @@ struct Subject {
 struct Poisons {
   Poison outputs = Poison::kNone;
   Poison scratch = Poison::kNone;
+  Poison shared = Poison::kNone;  ///< Shared memory, before each launch.
 };
 
 /// Makes checking runs: poisons, runs, and judges the trace, the guard bands and the outputs.
@@ -45,6 +46,13 @@ class Examiner {
   /// Runs the reference, and keeps its outputs as the expected ones. It must be able to repeat them.
   void adopt(const Subject& reference);
 
+  /// Runs once on inputs that have been tampered with, and judges nothing.
+  void run_unchecked(const Subject& subject);
+
+  [[nodiscard]] Basis basis() const { return basis_; }
+  [[nodiscard]] const std::vector<Buffer>& buffers() const { return buffers_; }
+  [[nodiscard]] const Tools& tools() const { return with_; }
+  [[nodiscard]] Checker& checker() { return checker_; }
   /// False when some check has no expected result on that basis.
   [[nodiscard]] bool covers_every_check(Basis basis) const;
   void release_other_bases() { expectations_.release_other_bases(); }
@@ -52,7 +60,7 @@ class Examiner {
  private:
   void fill(Role role, Poison poison);
   /// Runs once from restored buffers, records the trace, and judges all but the plan's checks. Returns the time.
-  double observe(const Subject& subject);
+  double observe(const Subject& subject, Poison shared = Poison::kNone);
   void judge(const Subject& subject, Poisons poisons);
   /// What a run over other poison shows of its cause; empty when the poison has no part in it.
   std::string_view cause_of(const Mismatch& mismatch, const Subject& subject, Poisons poisons);
@@ -62,7 +70,8 @@ class Examiner {
   Tools with_;
   Expectations expectations_;
   Checker checker_;
-  Basis basis_ = Basis::kPlanned;
+  Basis basis_;
+  std::vector<Buffer> buffers_;
 };
 
 }  // namespace ptxtune::worker

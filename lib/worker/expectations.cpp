@@ -12,10 +12,9 @@ namespace ptxtune::worker {
 namespace {
 
 /// How messages, and Memory, name the expected values of a basis.
-std::string_view words_for(Basis basis) {
-  constexpr std::array<std::string_view, 4> kWords{"the expected values", "the second expected values",
-                                                   "the values expected of signed inputs", "a peer's values"};
-  return kWords.at(static_cast<std::size_t>(basis));
+std::string words_for(Basis basis) {
+  const char* whose = basis.against == Basis::Against::kPeer ? "a peer's values" : "the expected values";
+  return basis.has_planned_inputs() ? whose : fmt::format("on {}, {}", describe(basis.inputs), whose);
 }
 
 }  // namespace
@@ -35,10 +34,14 @@ Expectations::Expectations(const std::vector<Check>& checks, const PlanFolder& f
       readback_(stream, memory),
       store_(kReferenceFd, problem, checks.size()) {}
 
+bool Expectations::is_adopted(std::size_t check, Basis basis) const {
+  return basis.against == Basis::Against::kPeer || needs_reference(checks_[check]);
+}
+
 bool Expectations::covers(std::size_t check, Basis basis) const {
-  if (basis == Basis::kPlanned || needs_reference(checks_[check])) return true;
+  if (basis.has_planned_inputs() || is_adopted(check, basis)) return true;
   const auto* values = std::get_if<ValuesCheck>(&checks_[check]);
-  return basis == Basis::kSecond && values != nullptr && !values->second_file.empty();
+  return values != nullptr && values->other_files.contains(basis.inputs);
 }
 
 std::size_t Expectations::check_of(const std::string& buffer, const std::vector<std::string>& row) const {
@@ -51,8 +54,8 @@ std::size_t Expectations::check_of(const std::string& buffer, const std::vector<
 
 std::string Expectations::stored_values(std::size_t check, Basis basis) const {
   const auto& values = std::get<ValuesCheck>(checks_[check]);
-  if (values.file.empty()) return store_.values(basis, check);
-  const std::string& file = basis == Basis::kSecond ? values.second_file : values.file;
+  if (is_adopted(check, basis)) return store_.values(basis, check);
+  const std::string& file = basis.has_planned_inputs() ? values.file : values.other_files.at(basis.inputs);
   return read_elements(folder_.resolve(file), memory_.column(values.buffer).type,
                        planned_array(file, values.key, values.buffer));
 }
@@ -87,36 +90,36 @@ Expected Expectations::values(std::size_t check, Basis basis) {
   return *known.expected;
 }
 
-double Expectations::typical_on_other_inputs(std::size_t check, Basis basis) const {
-  const Basis other = basis == Basis::kSecond || basis == Basis::kSigned ? Basis::kPlanned : Basis::kSecond;
-  if (needs_reference(checks_[check])) return store_.entry(other, check).typical;
-  if (!covers(check, other)) return 0;
-  return magnitudes_of(memory_.column(std::get<ValuesCheck>(checks_[check]).buffer).type, stored_values(check, other))
-      .typical;
+Magnitudes Expectations::magnitudes_on(std::size_t check, Basis basis) {
+  if (!covers(check, basis)) return {};
+  if (const auto known = known_.find({basis, check}); known != known_.end() && known->second.expected)
+    return known->second.magnitudes;
+  const ElementType type = memory_.column(std::get<ValuesCheck>(checks_[check]).buffer).type;
+  return magnitudes_of(type, stored_values(check, basis));
 }
 
 Expected Expectations::settle(std::size_t check, Basis basis, Column values, Magnitudes magnitudes) {
   Expected expected{.values = values, .tolerance = std::get<ValuesCheck>(checks_[check]).tolerance};
   Tolerance& tolerance = expected.tolerance;
-  if (needs_reference(checks_[check])) expected.noise = store_.entry(Basis::kPlanned, check).noise;
+  const Basis planned = basis.on(InputSet::kPlanned);
+  if (is_adopted(check, basis)) expected.noise = store_.entry(planned, check).noise;
   if (is_float(values.type)) {
+    // A handful of sums may all have cancelled by chance, so those of like inputs help to tell their usual size.
     const double own_typical = magnitudes.typical;
-    // A handful of sums may all have cancelled by chance, so those of the other inputs help to tell their usual size.
-    if (values.len() <= kFewElements) magnitudes.typical = std::max(own_typical, typical_on_other_inputs(check, basis));
-    const ElementType rounded_as = tolerance.precision.value_or(values.type);
-    const double scaled = std::min(scaled_atol(rounded_as, magnitudes, expected.noise), own_typical / 4);
-    if (tolerance.follows_data) {
-      tolerance.atol = scaled;
+    if (values.len() <= kFewElements && (basis == planned || basis.inputs == InputSet::kSecond))
+      magnitudes.typical =
+          std::max(own_typical, magnitudes_on(check, basis == planned ? basis.on(InputSet::kSecond) : planned).typical);
+    if (basis != planned) {
+      // Inputs that the user never saw may lie outside the function's domain.
+      expected.leniency.finite_only = true;
+      tolerance = following(tolerance, values.type, magnitudes_on(check, planned).most, magnitudes, expected.noise);
+    } else if (tolerance.follows_data) {
+      const ElementType rounded_as = tolerance.precision.value_or(values.type);
+      tolerance.atol = std::min(scaled_atol(rounded_as, magnitudes, expected.noise), own_typical / 4);
       expected.must_vary = magnitudes.vary && expected.noise == 0 && values.len() > kFewElements;
-    } else if (basis == Basis::kSigned) {
-      // The user's tolerance was meant for sums that do not cancel.
-      tolerance.rtol = std::max(tolerance.rtol, default_tolerance(values.type).rtol);
-      tolerance.atol = std::max(tolerance.atol, scaled);
     }
   }
-  // Inputs that the user never saw may lie outside the function's domain.
-  tolerance.equal_nan |= basis == Basis::kSecond || basis == Basis::kSigned;
-  if (basis == Basis::kPlanned &&
+  if (basis == Basis{} &&
       (tolerance.mismatches > 0 || (!tolerance.follows_data && tolerance.rtol + tolerance.atol > 0))) {
     const Deviation zeros = inspector_.compare_zeros(values, tolerance);
     expected.zeros_pass = zeros.abs_error > 0 && !expected.must_vary && is_tolerable(zeros, tolerance, values.len());
@@ -125,20 +128,18 @@ Expected Expectations::settle(std::size_t check, Basis basis, Column values, Mag
 }
 
 void Expectations::adopt(Basis basis) {
-  if (basis == Basis::kPlanned) {
-    store_.clear();
-    release_other_bases();
-  }
+  if (basis.has_planned_inputs()) store_.clear(basis.against);
+  if (basis == Basis{}) release_other_bases();
   memory_.release_constants(words_for(basis));
-  for (auto& [place, known] : known_) known.expected.reset();
+  for (auto& [place, known] : known_) {
+    if (place.first.against == basis.against && (place.first == basis || basis.inputs <= InputSet::kSecond))
+      known.expected.reset();
+  }
   for (std::size_t index = 0; index < checks_.size(); ++index) {
-    if (!needs_reference(checks_[index])) continue;
+    if (!is_adopted(index, basis)) continue;
     if (const auto* values = std::get_if<ValuesCheck>(&checks_[index])) {
       const Column got = readback_.table({values->buffer}, values->count).columns[0];
-      const std::string bytes = readback_.bytes(got.span);
-      const bool is_few = is_float(got.type) && got.len() <= kFewElements;
-      store_.put(basis, index, {.count = got.len(), .typical = is_few ? magnitudes_of(got.type, bytes).typical : 0},
-                 bytes);
+      store_.put(basis, index, {.count = got.len()}, readback_.bytes(got.span));
     } else if (const auto* digest = std::get_if<DigestCheck>(&checks_[index])) {
       const Readback::Table got = readback_.table({digest->buffer}, digest->count);
       store_.put(basis, index, {got.rows, inspector_.digest(got.columns[0].span)});
@@ -150,15 +151,17 @@ void Expectations::adopt(Basis basis) {
   }
 }
 
-void Expectations::note_noise(std::size_t check, double noise) {
-  ReferenceStore::Entry entry = store_.entry(Basis::kPlanned, check);
+void Expectations::note_noise(std::size_t check, Basis basis, double noise) {
+  ReferenceStore::Entry entry = store_.entry(basis, check);
   entry.noise = std::max(entry.noise, noise);
-  store_.put(Basis::kPlanned, check, entry);
-  known_[{Basis::kPlanned, check}].expected.reset();
+  store_.put(basis, check, entry);
+  known_[{basis, check}].expected.reset();
 }
 
 void Expectations::release_other_bases() {
-  for (const Basis basis : {Basis::kSecond, Basis::kSigned, Basis::kPeer}) memory_.release_constants(words_for(basis));
+  for (const auto& [place, known] : known_) {
+    if (place.first != Basis{}) memory_.release_constants(words_for(place.first));
+  }
 }
 
 }  // namespace ptxtune::worker

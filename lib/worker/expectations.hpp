@@ -15,8 +15,9 @@ namespace ptxtune::worker {
 
 /// What one check of values holds an output to.
 struct Expected {
-  Column values;            ///< On the device; sorted where the order does not count.
-  Tolerance tolerance;      ///< With the numbers that are in force.
+  Column values;        ///< On the device; sorted where the order does not count.
+  Tolerance tolerance;  ///< With the numbers that are in force.
+  Leniency leniency;
   double noise = 0;         ///< How far the reference differs from itself between runs.
   bool must_vary = false;   ///< A constant output fails, even within the tolerance.
   bool zeros_pass = false;  ///< An output of zeros would pass, though it is not what is expected.
@@ -34,15 +35,18 @@ class Expectations {
   /// False when nothing says what the check should find on that basis.
   [[nodiscard]] bool covers(std::size_t check, Basis basis) const;
 
+  /// True when that comes from a kernel's run, and not from the plan.
+  [[nodiscard]] bool is_adopted(std::size_t check, Basis basis) const;
+
   /// For a ValuesCheck. Puts the values on the device if they are not there.
   Expected values(std::size_t check, Basis basis);
-  /// For any check that needs the reference.
+  /// For any check that is_adopted().
   [[nodiscard]] ReferenceStore::Entry entry(std::size_t check, Basis basis) const { return store_.entry(basis, check); }
 
-  /// Takes what the buffers hold as the expected result of every check that needs the reference.
+  /// Takes what the buffers hold as the expected result of every check that is_adopted().
   void adopt(Basis basis);
   /// Notes that another run of the reference gave an element that differs by so much.
-  void note_noise(std::size_t check, double noise);
+  void note_noise(std::size_t check, Basis basis, double noise);
   /// Frees the device memory of all but the planned basis.
   void release_other_bases();
 
@@ -57,7 +61,8 @@ class Expectations {
 
   [[nodiscard]] std::string stored_values(std::size_t check, Basis basis) const;
   [[nodiscard]] std::string ordered_values(std::size_t check, Basis basis) const;
-  [[nodiscard]] double typical_on_other_inputs(std::size_t check, Basis basis) const;
+  /// Zeros where no values are known on that basis.
+  [[nodiscard]] Magnitudes magnitudes_on(std::size_t check, Basis basis);
   Expected settle(std::size_t check, Basis basis, Column values, Magnitudes magnitudes);
 
   const std::vector<Check>& checks_;

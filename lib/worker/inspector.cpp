@@ -40,6 +40,9 @@ abi::Comparison comparison_of(Column got, CUdeviceptr expected, const Tolerance&
           .equal_nan = tolerance.equal_nan ? 1U : 0U};
 }
 
+/// Within a factor of two of overflow, a sum in another order may pass it.
+double ceiling_of(ElementType type) { return is_float(type) ? largest_float(type) / 2 : 0; }
+
 std::optional<std::uint64_t> first_index_of(const abi::Finding& finding) {
   if (finding.first_complement == 0) return std::nullopt;
   return ~finding.first_complement;
@@ -53,9 +56,10 @@ void reserve_device_bytes(driver::DeviceMemory& memory, std::size_t bytes) {
 
 std::string Inspector::ptx() { return kRunnerPtx; }
 
-Inspector::Inspector(driver::Stream& stream, const std::string& image, std::uint32_t sm_count)
+Inspector::Inspector(driver::Stream& stream, const std::string& image, const driver::Device& device)
     : stream_(stream),
-      sm_count_(sm_count),
+      sm_count_(device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)),
+      shared_bytes_(device.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)),
       module_(driver::load_module(image)),
       poison_(module_, "poison"),
       compare_(module_, "compare"),
@@ -64,7 +68,11 @@ Inspector::Inspector(driver::Stream& stream, const std::string& image, std::uint
       inspect_(module_, "inspect"),
       stay_busy_(module_, "stay_busy"),
       count_cycles_(module_, "count_cycles"),
-      read_lines_(module_, "read_lines") {}
+      read_lines_(module_, "read_lines"),
+      widen_(module_, "widen"),
+      jiggle_(module_, "jiggle"),
+      survey_(module_, "survey"),
+      fill_shared_(module_, "fill_shared") {}
 
 template <typename... Args>
 void Inspector::launch(const driver::Function& kernel, std::uint64_t items, std::uint32_t rows, Args... args) {
@@ -97,10 +105,13 @@ Bits Inspector::poison_for(ElementType type, Bits expected) {
   return abi::poison_for(expected, width, !is_float(type), std::isnan(to_double(type, expected)));
 }
 
-Deviation Inspector::compare(Column got, CUdeviceptr expected, const Tolerance& tolerance) {
+Deviation Inspector::compare(Column got, CUdeviceptr expected, const Tolerance& tolerance, Leniency leniency) {
+  abi::Comparison what = comparison_of(got, expected, tolerance);
+  what.ceiling = leniency.finite_only ? ceiling_of(got.type) : 0;
+  what.slack = leniency.slack;
   abi::Deviation raw{};
   const CUdeviceptr result = cleared_findings(sizeof raw / sizeof(abi::Finding));
-  launch(compare_, got.len(), 1, comparison_of(got, expected, tolerance), result);
+  launch(compare_, got.len(), 1, what, result);
   stream_.download(&raw, {result, sizeof raw});
   return {.mismatches = raw.mismatches.sum,
           .first = first_index_of(raw.mismatches),
@@ -112,6 +123,39 @@ Deviation Inspector::compare(Column got, CUdeviceptr expected, const Tolerance& 
 
 Deviation Inspector::compare_zeros(Column expected, const Tolerance& tolerance) {
   return compare({{0, expected.span.bytes}, expected.type}, expected.span.address, tolerance);
+}
+
+void Inspector::widen(CUdeviceptr slack, Column got, CUdeviceptr expected, double factor) {
+  abi::Comparison what = comparison_of(got, expected, {});
+  what.slack = slack;
+  launch(widen_, got.len(), 1, what, factor);
+}
+
+void Inspector::jiggle(Column floats, int bits, std::uint64_t seed) {
+  abi::Comparison what =
+      comparison_of(floats, 0, {.atol = to_double(floats.type, Bits{1} << fraction_bits(floats.type))});
+  what.ceiling = ceiling_of(floats.type);
+  launch(jiggle_, floats.len(), 1, what, (abi::u64{1} << bits) - 1, abi::u64{seed});
+}
+
+Survey Inspector::survey(Column expected, CUdeviceptr initial) {
+  constexpr std::size_t kCounts = sizeof(abi::Survey) / sizeof(abi::Finding);
+  abi::Comparison what = comparison_of({{initial, expected.span.bytes}, expected.type}, expected.span.address, {});
+  what.ceiling = ceiling_of(expected.type);
+  launch(survey_, expected.len(), 1, what, cleared_findings(kCounts));
+  const std::vector<Finding> counts = read_findings(kCounts);
+  return {counts[0].sum, counts[1].sum, counts[2].sum, counts[3].sum};
+}
+
+void Inspector::fill_shared(std::uint8_t byte) {
+  abi::u32 word = 0x01010101U * byte;
+  abi::u32 vectors = shared_bytes_ / 16;
+  std::array<void*, 2> parameters{&word, &vectors};
+  fill_shared_.set(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes_);
+  // Twice as many blocks as SMs, in case one SM is free again before another has had its turn.
+  stream_.launch(fill_shared_,
+                 {.grid = {2 * sm_count_, 1, 1}, .block = {abi::kThreads, 1, 1}, .shared_bytes = shared_bytes_},
+                 parameters.data());
 }
 
 std::uint64_t Inspector::digest(driver::Span span) {

@@ -8,8 +8,9 @@
 #include <vector>
 
 #include "arrays/tolerance.hpp"
+#include "driver/device.hpp"
 #include "driver/stream.hpp"
-#include "formats/check.hpp"
+#include "protocol/worker_messages.hpp"
 
 namespace ptxtune::worker {
 
@@ -38,6 +39,12 @@ struct Deviation {
   bool constant = false;  ///< The compared array holds one value throughout.
 };
 
+/// Which errors a comparison passes over, besides those within its tolerance.
+struct Leniency {
+  bool finite_only = false;  ///< Those of elements that are expected to be NaN, infinite or nearly so.
+  CUdeviceptr slack = 0;     ///< 0, or a double for each element: errors up to that.
+};
+
 struct Watched {
   driver::Span span;
   std::uint8_t guard_byte = 0;
@@ -52,13 +59,21 @@ class Inspector {
   /// The kernels' PTX, whose machine code is the `image` that the constructor takes.
   static std::string ptx();
 
-  Inspector(driver::Stream& stream, const std::string& image, std::uint32_t sm_count);
+  Inspector(driver::Stream& stream, const std::string& image, const driver::Device& device);
 
   /// Sets each element to a value that cannot pass for the expected one.
   void poison(Column target, CUdeviceptr expected);
   static Bits poison_for(ElementType type, Bits expected);
-  Deviation compare(Column got, CUdeviceptr expected, const Tolerance& tolerance);
+  Deviation compare(Column got, CUdeviceptr expected, const Tolerance& tolerance, Leniency leniency = {});
   Deviation compare_zeros(Column expected, const Tolerance& tolerance);
+  /// Raises each element's `slack` to `factor` times its distance from the expected one.
+  void widen(CUdeviceptr slack, Column got, CUdeviceptr expected, double factor);
+  /// Flips some of the lowest `bits` bits of each normal float. The same call again flips them back.
+  void jiggle(Column floats, int bits, std::uint64_t seed);
+  /// `initial` is 0 where the buffer starts as poison.
+  Survey survey(Column expected, CUdeviceptr initial);
+  /// Queues the filling of every SM's shared memory.
+  void fill_shared(std::uint8_t byte);
   /// As byte_digest().
   std::uint64_t digest(driver::Span span);
   /// The sum of row_hash(), and with `sorted` the first row that does not follow its predecessor.
@@ -85,8 +100,10 @@ class Inspector {
 
   driver::Stream& stream_;
   std::uint32_t sm_count_;
+  std::uint32_t shared_bytes_;  ///< The most that a block can have.
   driver::Module module_;
-  driver::Function poison_, compare_, digest_, hash_rows_, inspect_, stay_busy_, count_cycles_, read_lines_;
+  driver::Function poison_, compare_, digest_, hash_rows_, inspect_, stay_busy_, count_cycles_, read_lines_, widen_,
+      jiggle_, survey_, fill_shared_;
   std::array<driver::Event, 4> pace_events_;
   driver::DeviceMemory findings_;
   driver::DeviceMemory watched_;

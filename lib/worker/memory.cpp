@@ -8,7 +8,6 @@
 #include "driver/device.hpp"
 #include "formats/data.hpp"
 #include "formats/input_sets.hpp"
-#include "worker/poison.hpp"
 #include "worker/rejection.hpp"
 
 namespace ptxtune::worker {
@@ -17,22 +16,22 @@ namespace {
 constexpr std::size_t kGuard = Inspector::kGuardBytes;
 
 /// Neighbours differ, so that copying one buffer's band into another's shows. As floats the bands are tiny numbers,
-/// which adding to them changes.
+/// which adding to them changes. They are harmless to read; the audit's probes see to stray reads.
 std::uint8_t guard_byte_for(std::uint64_t allocation) { return static_cast<std::uint8_t>(0x11 + allocation % 41); }
 
-bool has_init(const Buffer& buffer) { return !std::holds_alternative<std::monostate>(buffer.init); }
+bool starts_defined(const Buffer& buffer) { return !std::holds_alternative<std::monostate>(buffer.init); }
 
 /// The byte that makes up the whole of a buffer's initial contents, if one does.
 std::optional<std::uint8_t> uniform_byte(const Buffer& buffer) {
-  if (!has_init(buffer)) return 0;
+  if (!starts_defined(buffer)) return 0;
   const auto* fill = std::get_if<FillInit>(&buffer.init);
-  if (fill == nullptr) return std::nullopt;
+  if (fill == nullptr || buffer.variation.kind != Variation::Kind::kNone) return std::nullopt;
   const auto byte = static_cast<std::uint8_t>(fill->value);
   return repeated_byte(byte, buffer.type) == fill->value ? std::optional(byte) : std::nullopt;
 }
 
 bool is_restored(const Buffer& buffer) {
-  return buffer.role == Role::kInout || (buffer.role != Role::kIn && has_init(buffer));
+  return buffer.role == Role::kInout || (buffer.role != Role::kIn && starts_defined(buffer));
 }
 
 std::string damage_text(const std::string& what, std::uint64_t guard_index) {
@@ -67,11 +66,48 @@ Memory::Block Memory::allocate(const std::string& what, std::uint64_t bytes) {
         .caused_by(needed > gpu_bytes_ ? Cause::kKernel : Cause::kMachine);
   }
   block.span = {block.memory.address() + kGuard, bytes};
-  stream_.fill({block.memory.address(), kGuard}, block.guard_byte);
-  stream_.fill({block.span.address + bytes, kGuard}, block.guard_byte);
-  sealed_ = false;
+  paint_guards(block);
   ++epoch_;
   return block;
+}
+
+void Memory::paint_guards(const Block& block) {
+  const std::uint8_t byte = block.poisoned_guard_byte.value_or(block.guard_byte);
+  stream_.fill({block.memory.address(), kGuard}, byte);
+  stream_.fill({block.span.address + block.span.bytes, kGuard}, byte);
+  sealed_ = false;
+}
+
+void Memory::poison_guards(const std::string& buffer, Poison poison) {
+  Slot& slot = slots_.at(buffer);
+  slot.block.poisoned_guard_byte = poison_byte(poison, slot.definition.type);
+  paint_guards(slot.block);
+}
+
+void Memory::move(const std::map<std::string, CUdeviceptr>& places) {
+  settle();
+  restore();
+  moved_ = places;
+  for (const auto& [name, address] : places) descriptors_.forget(name);
+  for (const auto& [name, address] : places) {
+    const Slot& slot = slots_.at(name);
+    if (starts_defined(slot.definition)) stream_.copy(address, slot.block.span);
+  }
+  for (const auto& [name, address] : places) {
+    if (const auto* record = std::get_if<Record>(&slots_.at(name).definition.init))
+      stream_.upload(address, patched(*record));
+  }
+}
+
+void Memory::settle() {
+  for (auto& [name, slot] : slots_) {
+    if (std::exchange(slot.block.poisoned_guard_byte, std::nullopt)) paint_guards(slot.block);
+  }
+  if (moved_.empty()) return;
+  // Their textures get new handles, which records and graphs hold.
+  for (const auto& [name, address] : std::exchange(moved_, {})) descriptors_.forget(name);
+  bound_.reset();
+  ++epoch_;
 }
 
 void Memory::bind(const std::vector<Buffer>& buffers) {
@@ -96,16 +132,16 @@ void Memory::bind(const std::vector<Buffer>& buffers) {
 }
 
 void Memory::keep_contents(Slot& slot, const Buffer& next) {
-  constexpr std::size_t kMostKept = 3;  // One for each InputSet.
   const Buffer& now = slot.definition;
   if (!slot.initialised || now.type != next.type) return slot.earlier.clear();
   const bool pristine = slot.original || slot.block.read_only;
-  const bool is_kept = std::ranges::any_of(slot.earlier, [&](const auto& kept) { return kept.first == now.init; });
-  if (!pristine || is_kept || !is_drawn(now.init) || slot.earlier.size() == kMostKept) return;
+  const bool is_kept = std::ranges::any_of(slot.earlier, [&](const auto& kept) { return kept.first == now; });
+  const bool comes_back = is_drawn(now.init) || now.variation != next.variation;
+  if (!pristine || is_kept || !comes_back || slot.earlier.size() == kInputSets) return;
   const driver::Span source = (slot.original ? *slot.original : slot.block).span;
   // Drawing them again is only slower, so a copy never takes memory that may be needed.
   if (source.bytes == 0 || source.bytes > driver::Device::free_bytes() / 4) return;
-  stream_.copy(slot.earlier.emplace_back(now.init, driver::DeviceMemory(source.bytes)).second.address(), source);
+  stream_.copy(slot.earlier.emplace_back(now, driver::DeviceMemory(source.bytes)).second.address(), source);
 }
 
 void Memory::initialise(Slot& slot, const Buffer& definition) {
@@ -118,7 +154,7 @@ void Memory::initialise(Slot& slot, const Buffer& definition) {
                      record_bytes.size());
   }
   keep_contents(slot, definition);
-  const auto kept = std::ranges::find_if(slot.earlier, [&](const auto& one) { return one.first == definition.init; });
+  const auto kept = std::ranges::find_if(slot.earlier, [&](const auto& one) { return one.first == definition; });
   slot.initialised = false;
   slot.original.reset();
   slot.block.read_only = definition.role == Role::kIn;
@@ -150,7 +186,25 @@ void Memory::initialise(Slot& slot, const Buffer& definition) {
 Column Memory::column(const std::string& buffer) const {
   const auto found = slots_.find(buffer);
   if (found == slots_.end()) throw InputError("there is no buffer '{}'", buffer);
-  return {found->second.block.span, found->second.definition.type};
+  Column column{found->second.block.span, found->second.definition.type};
+  if (const auto place = moved_.find(buffer); place != moved_.end()) column.span.address = place->second;
+  return column;
+}
+
+bool Memory::has_init(const std::string& buffer) const { return starts_defined(slots_.at(buffer).definition); }
+
+bool Memory::is_uniform(const std::string& buffer) const {
+  return std::holds_alternative<FillInit>(slots_.at(buffer).definition.init);
+}
+
+std::optional<Column> Memory::initial_contents(const std::string& buffer) const {
+  const Slot& slot = slots_.at(buffer);
+  if (!slot.original && !slot.block.read_only) return std::nullopt;
+  return Column{(slot.original ? *slot.original : slot.block).span, slot.definition.type};
+}
+
+void Memory::refresh_textures() const {
+  for (const auto& [name, slot] : slots_) descriptors_.refresh(name);
 }
 
 driver::Span Memory::constant(const std::string& what, const std::function<std::string()>& make) {
@@ -199,7 +253,7 @@ void Memory::restore() {
 std::vector<std::string> Memory::uninitialised(Role role) const {
   std::vector<std::string> names;
   for (const auto& [name, slot] : slots_) {
-    if (slot.definition.role == role && !has_init(slot.definition)) names.push_back(name);
+    if (slot.definition.role == role && !starts_defined(slot.definition)) names.push_back(name);
   }
   return names;
 }
@@ -216,7 +270,7 @@ void Memory::seal() {
   if (sealed_) return;
   std::vector<Watched> entries;
   each_block([&](const std::string&, Block& block) {
-    entries.push_back({block.span, block.guard_byte, block.read_only});
+    entries.push_back({block.span, block.poisoned_guard_byte.value_or(block.guard_byte), block.read_only});
   });
   inspector_.watch(entries);
   const std::vector<Finding> findings = inspector_.inspect();

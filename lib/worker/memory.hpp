@@ -10,6 +10,7 @@
 #include "formats/plan_files.hpp"
 #include "worker/descriptors.hpp"
 #include "worker/inspector.hpp"
+#include "worker/poison.hpp"
 #include "worker/sizes.hpp"
 
 namespace ptxtune::worker {
@@ -54,6 +55,22 @@ class Memory {
   /// The `out` or `scratch` buffers that have no `init`.
   [[nodiscard]] std::vector<std::string> uninitialised(Role role) const;
 
+  [[nodiscard]] bool has_init(const std::string& buffer) const;
+  /// True when it starts as one value throughout.
+  [[nodiscard]] bool is_uniform(const std::string& buffer) const;
+  /// Where an input's initial contents are, to be changed for a while. Empty for one that a fill restores.
+  [[nodiscard]] std::optional<Column> initial_contents(const std::string& buffer) const;
+  /// Queues new copies for textures, after such a change.
+  void refresh_textures() const;
+
+  // The effects of the next two last until settle().
+  /// Fills a buffer's guard bands with poison.
+  void poison_guards(const std::string& buffer, Poison poison);
+  /// Gives these buffers other addresses for one unchecked run, and queues the copying of those with an `init`. Any
+  /// that may hold addresses, as a Record does, must be among them.
+  void move(const std::map<std::string, CUdeviceptr>& places);
+  void settle();
+
   /// Notes what the read-only buffers hold, if any is new. Call it before a run.
   void seal();
   /// Call it when the inspector has watched other buffers meanwhile.
@@ -68,6 +85,7 @@ class Memory {
     driver::DeviceMemory memory;
     driver::Span span;
     std::uint8_t guard_byte = 0;
+    std::optional<std::uint8_t> poisoned_guard_byte;  ///< Stands in for it.
     bool read_only = false;
     std::optional<std::uint64_t> sealed_digest;
   };
@@ -77,11 +95,12 @@ class Memory {
     bool initialised = false;
     Block block;
     std::optional<Block> original;  ///< What restore() copies from, unless a fill does it.
-    /// Drawn contents that it has held, so that going back to a set of inputs is a copy on the device.
-    std::vector<std::pair<Init, driver::DeviceMemory>> earlier;
+    /// Contents that it has held, so that going back to a set of inputs is a copy on the device.
+    std::vector<std::pair<Buffer, driver::DeviceMemory>> earlier;
   };
 
   Block allocate(const std::string& what, std::uint64_t bytes);
+  void paint_guards(const Block& block);
   void keep_contents(Slot& slot, const Buffer& next);
   void initialise(Slot& slot, const Buffer& definition);
   /// Visits every block with the words that name it, in a fixed order.
@@ -95,6 +114,7 @@ class Memory {
   MakeRoom make_room_;
   std::map<std::string, Slot> slots_;
   std::map<std::string, Block> constants_;
+  std::map<std::string, CUdeviceptr> moved_;
   Descriptors descriptors_{stream_};
   std::optional<std::vector<Buffer>> bound_;
   std::uint64_t epoch_ = 0;

@@ -23,7 +23,8 @@ std::string facts_of(const ValuesCheck& check, Column got, const Expected& expec
   Tolerance nearly = expected.tolerance;
   nearly.atol = std::nextafter(deviation.excess, 0);
   const std::uint64_t first = deviation.first.value_or(0);
-  const std::uint64_t worst = inspector.compare(got, expected.values.span.address, nearly).first.value_or(first);
+  const std::uint64_t worst =
+      inspector.compare(got, expected.values.span.address, nearly, expected.leniency).first.value_or(first);
   const std::string count =
       fmt::format("buffer '{}': {} of {} elements mismatch", check.buffer, deviation.mismatches, got.len());
   if (worst == first) return fmt::format("{}, first and worst at {}", count, element_at(first));

@@ -27,6 +27,7 @@ class Mismatch : public Rejection {
 
   /// The message with a cause in place of the advice on tolerances, which would not help.
   [[nodiscard]] Rejection because(std::string_view cause) const;
+  [[nodiscard]] Rejection without_advice() const { return {Status::kWrongResult, "{}", facts_}; }
 
  private:
   Mismatch(std::string facts, const std::string& advice, std::optional<Element> first);

@@ -84,8 +84,9 @@ const LoadedModule& Modules::get(const Launch& launch) {
   if (const auto found = loaded_.find(key); found != loaded_.end()) return found->second;
   try {
     const std::string text = read_code(folder_.resolve(launch.ptx), kMaxJsonBytes);
-    driver::Module module = launch.cubin.empty() ? nullptr : load_if_it_fits(folder_.resolve(launch.cubin));
+    driver::Module module = launch.cubin.empty() || rewrite_ ? nullptr : load_if_it_fits(folder_.resolve(launch.cubin));
     const Code code = module ? Code::kCubin : Code::kPtx;
+    if (rewrite_) module = driver::load_module(cache_.image_of_copy(rewrite_(launch, text)));
     if (!module) module = load_or_reject(cache_, launch.ptx, text);
     ptx::Signatures signatures = ptx::read_signatures(text, launch.ptx);
     return loaded_[key] = {std::move(module), std::move(signatures), code, asks_to_keep_lines(text)};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <utility>
@@ -23,7 +24,11 @@ struct LoadedModule {
 /// The plan's code, each file loaded once.
 class Modules {
  public:
-  Modules(const PlanFolder& folder, const CubinCache& cache) : folder_(folder), cache_(cache) {}
+  /// Makes the PTX that is loaded in place of a launch's code.
+  using Rewrite = std::function<std::string(const Launch& launch, std::string ptx)>;
+
+  Modules(const PlanFolder& folder, const CubinCache& cache, Rewrite rewrite = {})
+      : folder_(folder), cache_(cache), rewrite_(std::move(rewrite)) {}
 
   /// The launch's cubin if it has one that this GPU takes, else its PTX. Throws a Rejection for bad PTX, and
   /// MachineError when the driver is too old for it.
@@ -37,6 +42,7 @@ class Modules {
  private:
   const PlanFolder& folder_;
   const CubinCache& cache_;
+  Rewrite rewrite_;
   std::map<std::pair<std::string, std::string>, LoadedModule> loaded_;  ///< By PTX and cubin.
 };
 

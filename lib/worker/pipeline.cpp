@@ -21,7 +21,8 @@ std::string argument_bytes(const Arg& arg, Memory& memory, const Sizes& sizes) {
   return low_bytes(memory.column(buffer.buffer).span.address + buffer.offset, sizeof(CUdeviceptr));
 }
 
-/// A launch that names no entry means the module's only one.
+}  // namespace
+
 const ptx::EntrySignature& entry_of(const Launch& launch, const ptx::Signatures& signatures) {
   if (launch.entry.empty() && signatures.entries.size() == 1) return signatures.entries.front();
   if (const ptx::EntrySignature* entry = signatures.find(launch.entry)) return *entry;
@@ -31,8 +32,6 @@ const ptx::EntrySignature& entry_of(const Launch& launch, const ptx::Signatures&
   throw Rejection(Status::kLaunchError, "{} has no entry '{}'; it has: {}", launch.ptx, launch.entry,
                   fmt::join(names, ", "));
 }
-
-}  // namespace
 
 Pipeline::Pipeline(const Candidate& candidate, const driver::Device& device, Modules& modules, Memory& memory,
                    const Sizes& sizes)

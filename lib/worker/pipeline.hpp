@@ -12,6 +12,9 @@
 
 namespace ptxtune::worker {
 
+/// The kernel that a launch runs. One that names no entry means the module's only one.
+const ptx::EntrySignature& entry_of(const Launch& launch, const ptx::Signatures& signatures);
+
 /// A candidate's launches, with everything resolved for this device and these buffers.
 class Pipeline {
  public:

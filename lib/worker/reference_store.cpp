@@ -1,5 +1,6 @@
 #include "worker/reference_store.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,10 +14,22 @@
 
 namespace ptxtune::worker {
 
+std::uint64_t ReferenceStore::table() const {
+  std::uint64_t place = 0;
+  if (::lseek(fd_, 0, SEEK_END) > 0)
+    std::memcpy(&place, read_at(problem_ * sizeof place, sizeof place).data(), sizeof place);
+  return place;
+}
+
 std::uint64_t ReferenceStore::place_of(Basis basis, std::size_t check) const {
-  std::uint64_t table = 0;
-  std::memcpy(&table, read_at(problem_ * sizeof table, sizeof table).data(), sizeof table);
-  return table + (static_cast<std::size_t>(basis) * checks_ + check) * sizeof(Entry);
+  const std::size_t row = static_cast<std::size_t>(basis.against) * kInputSets + static_cast<std::size_t>(basis.inputs);
+  return table() + (row * checks_ + check) * sizeof(Entry);
+}
+
+void ReferenceStore::free_values(const Entry& entry) const {
+  // Where this fails, the memory is only held until the run ends.
+  std::ignore = ::fallocate(fd_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(entry.offset),
+                            static_cast<off_t>(entry.bytes));
 }
 
 std::uint64_t ReferenceStore::append(std::string_view bytes) const {
@@ -25,10 +38,18 @@ std::uint64_t ReferenceStore::append(std::string_view bytes) const {
   return end;
 }
 
-void ReferenceStore::clear() const {
-  constexpr std::size_t kBases = static_cast<std::size_t>(Basis::kPeer) + 1;
-  const std::uint64_t table = append(std::string(kBases * checks_ * sizeof(Entry), '\0'));
-  write_at(problem_ * sizeof table, bytes_of(std::array{table}));
+void ReferenceStore::clear(Basis::Against against) const {
+  if (table() == 0) {
+    const std::uint64_t place = append(std::string(2 * kInputSets * checks_ * sizeof(Entry) + 1, '\0'));
+    return write_at(problem_ * sizeof place, bytes_of(std::array{place}));
+  }
+  for (std::size_t inputs = 0; inputs < kInputSets; ++inputs) {
+    const Basis basis{static_cast<InputSet>(inputs), against};
+    for (std::size_t check = 0; check < checks_; ++check) {
+      free_values(entry(basis, check));
+      put(basis, check, {});
+    }
+  }
 }
 
 void ReferenceStore::put(Basis basis, std::size_t check, Entry entry, std::string_view values) const {

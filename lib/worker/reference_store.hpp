@@ -16,7 +16,6 @@ class ReferenceStore {
   struct Entry {
     std::uint64_t count = 0;  ///< Elements or rows.
     std::uint64_t sum = 0;    ///< A digest or a checksum.
-    double typical = 0;       ///< Magnitudes::typical of the values, if they are few.
     double noise = 0;         ///< The most that an element was seen to differ between runs.
     std::uint64_t offset = 0;
     std::uint64_t bytes = 0;
@@ -24,14 +23,17 @@ class ReferenceStore {
 
   ReferenceStore(int fd, std::size_t problem, std::size_t checks) : fd_(fd), problem_(problem), checks_(checks) {}
 
-  /// Makes every entry zeros. Comes before the first put().
-  void clear() const;
+  /// Makes the entries of these bases zeros, and frees their values. Comes before the first put().
+  void clear(Basis::Against against) const;
   /// Where there are `values`, they set the entry's `offset` and `bytes`.
   void put(Basis basis, std::size_t check, Entry entry, std::string_view values = {}) const;
   [[nodiscard]] Entry entry(Basis basis, std::size_t check) const;
   [[nodiscard]] std::string values(Basis basis, std::size_t check) const;
 
  private:
+  /// 0 until the first clear().
+  [[nodiscard]] std::uint64_t table() const;
+  void free_values(const Entry& entry) const;
   [[nodiscard]] std::uint64_t place_of(Basis basis, std::size_t check) const;
   /// Returns their place.
   [[nodiscard]] std::uint64_t append(std::string_view bytes) const;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <stdexcept>
+#include <string>
 #include <utility>
 
 #include "formats/verdicts.hpp"
@@ -21,13 +22,23 @@ class Rejection : public std::runtime_error {
     cause_ = cause;
     return std::move(*this);
   }
+  /// True when an output differs from another kernel's, and nothing shows which of the two is wrong.
+  [[nodiscard]] bool is_disagreement() const { return is_disagreement_; }
+  void mark_as_disagreement() { is_disagreement_ = true; }
+  /// The same with another message.
+  [[nodiscard]] Rejection saying(const std::string& message) const {
+    Rejection other = *this;
+    static_cast<std::runtime_error&>(other) = std::runtime_error(message);
+    return other;
+  }
 
  private:
   Status status_;
   Cause cause_ = Cause::kKernel;
+  bool is_disagreement_ = false;
 };
 
-/// Calls `action`, and puts `when` before the message of a wrong result.
+/// Calls `action`, and puts `when` before the message of a wrong result, which is then the kernel's own fault.
 template <typename Action>
 void on_wrong_result_say(std::string_view when, const Action& action) {
   try {

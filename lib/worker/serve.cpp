@@ -57,7 +57,7 @@ DeviceInfo describe_device(const driver::Device& device, std::uint32_t ordinal) 
 }
 
 void answer_requests(Line& line, const Equipment& equipment) {
-  Assembler assembler(equipment.device, equipment.cache, [&](const std::string& path) { line.send(Assembled{path}); });
+  Assembler assembler(equipment.device, equipment.cache, [&](const Assemble& order) { line.send(Assembled{order}); });
   Benches benches(equipment);
   bool is_first_job = true;
   while (const auto message = line.receive()) {
@@ -65,7 +65,7 @@ void answer_requests(Line& line, const Equipment& equipment) {
     if (auto* setup = std::get_if<Setup>(&request)) {
       benches.add(std::move(*setup));
     } else if (auto* assemble = std::get_if<Assemble>(&request)) {
-      assembler.add(std::move(assemble->path));
+      assembler.add(std::move(*assemble));
     } else if (const auto* warm_up = std::get_if<WarmUp>(&request)) {
       equipment.monitor.begin_warming_up(warm_up->seconds);
       line.send(Outcome{{.id = "warm-up", .status = Status::kOk}});
@@ -95,7 +95,7 @@ void open_and_answer(Line& line, std::uint32_t ordinal, const std::filesystem::p
   device.open();
   log::debug("worker: context created");
   driver::Stream stream;
-  Inspector inspector(stream, own_kernels.get(), info.sm_count);
+  Inspector inspector(stream, own_kernels.get(), device);
   const driver::Nvml nvml = nvml_opening.get();
   info.driver = nvml.driver_version().value_or(info.driver);
   GpuMonitor monitor(nvml, inspector);

@@ -48,13 +48,14 @@ double Timer::await(std::size_t start, std::size_t stop, double allowed_ms) {
   return ms;
 }
 
-std::vector<StepObservation> Timer::observe(Pipeline& pipeline) {
+std::vector<StepObservation> Timer::observe(Pipeline& pipeline, const std::function<void()>& before_launch) {
   std::vector<StepObservation> steps(pipeline.steps());
   reserve_events(steps.size() + 1);
   heartbeat_.begin(Activity::kRunning, settings_.timeout_s * static_cast<double>(steps.size()) + 1);
   hold_.during([&] {
     stream_.record(events_[0]);
     for (std::size_t i = 0; i < steps.size(); ++i) {
+      if (before_launch && (i == 0 || !pipeline.overlaps_previous(i))) before_launch();
       const driver::Tally before = stream_.tally();
       pipeline.queue_step(stream_, i);
       steps[i].tally = stream_.tally() - before;

@@ -37,7 +37,8 @@ class Timer {
         const MeasureSettings& settings);
 
   /// One run and its untimed steps, with an event between the launches. Buffers are taken as they are.
-  std::vector<StepObservation> observe(Pipeline& pipeline);
+  /// `before_launch` may queue work ahead of each launch that does not overlap the one before it.
+  std::vector<StepObservation> observe(Pipeline& pipeline, const std::function<void()>& before_launch = {});
   /// Milliseconds a run, for each sample. Restores buffers, and flushes a cold cache, outside the timed region. Calls
   /// `meanwhile` as each sample ends, when the next may be running.
   std::vector<double> sample(Pipeline& pipeline, const Sampling& sampling, const std::function<void()>& meanwhile = {});

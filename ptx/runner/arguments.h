@@ -33,6 +33,8 @@ struct Comparison {
   u64 elements;
   double rtol;
   double atol;
+  double ceiling;  ///< Above 0, an element is left out unless it is expected to be a number of at most this size.
+  u64 slack;       ///< 0, or a double for each element: an error up to that passes too.
   u32 width;
   Number number;
   u32 equal_nan;
@@ -45,6 +47,14 @@ struct Deviation {
   u64 rel_error;
   u64 excess;  ///< The error less rtol * |expected|, and so the least `atol` that passes every element.
   u64 varies;  ///< Not 0: the elements of `got` are not all the same.
+};
+
+/// Counts of expected elements; worker_messages.hpp says of which. It starts as zeros.
+struct Survey {
+  Finding telling;
+  Finding cleared;
+  Finding new_nans;
+  Finding overflowed;
 };
 
 /// What an output element holds before the checking run: for an integer the value half the type's range away; for a

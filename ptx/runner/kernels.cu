@@ -144,7 +144,9 @@ extern "C" __global__ void compare(const Comparison what, Deviation* deviation) 
     const double expected = number_of(expected_bits, what);
     varies |= got_bits != first_bits;
     if (got_bits == expected_bits && !isnan(expected)) continue;
+    if (what.ceiling > 0 && !(fabs(expected) <= what.ceiling)) continue;
     const double error = error_of(got_bits, expected_bits, expected, what);
+    if (what.slack != 0 && error <= reinterpret_cast<const double*>(what.slack)[i]) continue;
     const double size = isfinite(expected) && isfinite(error) ? fabs(expected) : 1;
     const double beyond = error - what.rtol * size;
     if (beyond > what.atol && mismatches++ == 0) note_index(&deviation->mismatches, i);
@@ -157,6 +159,59 @@ extern "C" __global__ void compare(const Comparison what, Deviation* deviation) 
   raise_to(&deviation->rel_error, rel_error);
   raise_to(&deviation->excess, excess);
   if (__any_sync(~0U, varies) && threadIdx.x % 32 == 0) deviation->varies = 1;
+}
+
+/// Raises each element's slack to `factor` times its error, where that is finite.
+extern "C" __global__ void widen(const Comparison what, double factor) {
+  double* slack = reinterpret_cast<double*>(what.slack);
+  for (u64 i = first_index(); i < what.elements; i += stride()) {
+    const u64 expected_bits = load(what.expected, what.width, i);
+    const double error = error_of(load(what.got, what.width, i), expected_bits, number_of(expected_bits, what), what);
+    if (isfinite(error)) slack[i] = fmax(slack[i], factor * error);
+  }
+}
+
+/// Flips some of the bits of `mask` in each float of `got` that is normal and at most `ceiling` in size. A second call
+/// flips them back. `atol` is the least normal size.
+extern "C" __global__ void jiggle(const Comparison what, u64 mask, u64 seed) {
+  for (u64 i = first_index(); i < what.elements; i += stride()) {
+    const u64 bits = load(what.got, what.width, i);
+    const double size = fabs(number_of(bits & ~mask, what));
+    if (size >= what.atol && size <= what.ceiling)
+      store(what.got, what.width, i, bits ^ (mix(seed * kGolden + i) & mask));
+  }
+}
+
+/// `got` is what the buffer starts with, or 0 where that is poison.
+extern "C" __global__ void survey(const Comparison what, Survey* counts) {
+  u64 telling = 0, cleared = 0, new_nans = 0, overflowed = 0;
+  for (u64 i = first_index(); i < what.elements; i += stride()) {
+    const u64 bits = load(what.expected, what.width, i);
+    if (what.got != 0 && load(what.got, what.width, i) == bits) continue;
+    const double value = number_of(bits, what);
+    if (isnan(value)) {
+      ++new_nans;
+    } else if (what.ceiling > 0 && fabs(value) > what.ceiling) {
+      ++overflowed;
+    } else if (value != 0) {
+      ++telling;
+    } else if (what.got == 0 || number_of(load(what.got, what.width, i), what) != 0) {
+      ++cleared;
+    }
+  }
+  add_to_sum(&counts->telling, telling);
+  add_to_sum(&counts->cleared, cleared);
+  add_to_sum(&counts->new_nans, new_nans);
+  add_to_sum(&counts->overflowed, overflowed);
+}
+
+/// Shared memory keeps its contents from one kernel to the next. A block takes all that an SM has.
+extern "C" __global__ void fill_shared(u32 word, u32 vectors) {
+  extern __shared__ uint4 whole[];
+  for (u32 i = threadIdx.x; i < vectors; i += kThreads) {
+    asm volatile("st.volatile.shared.v4.u32 [%0], {%1, %1, %1, %1};" ::"l"(__cvta_generic_to_shared(whole + i)),
+                 "r"(word));
+  }
 }
 
 extern "C" __global__ void digest(u64 address, u64 bytes, Finding* finding) {

@@ -9,6 +9,7 @@ import numpy as np
 
 from ptxtune import arrays
 from ptxtune.errors import InputError
+from ptxtune.references import Arrays
 from ptxtune.spec import Workspace
 
 
@@ -84,9 +85,11 @@ class Arguments:
                 buffers[name]["init"] = {"file": workspace.store(arrays.elements_of(name, array))}
         return buffers
 
-    def expected(self, reference: Callable[..., Any], workspace: Workspace) -> dict[str, str]:
+    def expected(self, reference: Callable[..., Any], inputs: Arrays) -> Arrays:
         """Calls the reference on copies, so that it may write its outputs in place."""
         copies = {name: arrays.copy_of(self._arrays[name]) for name in set(self._owners.values())}
+        for name, elements in inputs.items():
+            arrays.set_elements(name, copies[name], elements)
         given = {**self._values, **{name: copies[owner] for name, owner in self._owners.items()}}
         arrays.take_returned(reference(*given.values()), given, self._outputs)
-        return {name: workspace.store(arrays.elements_of(name, given[name])) for name in self._outputs}
+        return {name: arrays.elements_of(name, given[name]) for name in self._outputs}

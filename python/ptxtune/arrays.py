@@ -90,6 +90,12 @@ def assign(name: str, target: Any, values: Any) -> None:
     target[...] = values.reshape(target.shape)
 
 
+def set_elements(name: str, target: Any, elements: NDArray[Any]) -> None:
+    """From a flat array, in which a complex number is two elements."""
+    is_complex = "complex" in str(target.dtype)
+    assign(name, target, elements.view(f"c{2 * elements.itemsize}") if is_complex else elements)
+
+
 def take_returned(returned: Any, arguments: Mapping[str, Any], outputs: Sequence[str]) -> None:
     """Puts what a reference function returned into its arguments. With None, it has written them itself."""
     if returned is None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -10,6 +12,7 @@ from typing import Any, Literal
 from ptxtune import programs, runs
 from ptxtune.arguments import Arguments
 from ptxtune.errors import InputError, NoWinnerError
+from ptxtune.references import Reference
 from ptxtune.results import Results, Value
 from ptxtune.spec import Workspace, workspace
 
@@ -67,13 +70,14 @@ def tune(
     `dims` gives each dimension's values, or lists the configurations. `args` has the kernel's arguments by name, in
     order. `grid` and `block` may be expressions over the dimensions and the integer arguments. `out` and `inout` name
     the arrays that the kernel writes. `reference` is called with copies of the arguments, and returns those arrays or
-    writes them. Without it, the configurations must agree with the first.
+    writes them. The audit calls it again on other inputs. Without it, the configurations elect the right result.
 
-    Raises InputError, MachineError, or NoWinnerError when no configuration is right.
+    Raises InputError, MachineError, or NoWinnerError when no configuration is known to be right.
     """
     arguments = Arguments(args, {"out": out, "inout": inout, "scratch": scratch})
     name = entry.partition("<")[0].strip()
-    with workspace() as work:
+    checker = Reference(functools.partial(arguments.expected, reference)) if reference else None
+    with workspace() as work, checker or contextlib.nullcontext():
         tables: dict[str, Mapping[str, Any]] = {
             "kernel": {
                 "name": name,
@@ -99,7 +103,7 @@ def tune(
                 "cooperative": cooperative,
             },
             "check": {
-                "expected": arguments.expected(reference, work) if reference else None,
+                "reference": checker.table() if checker else None,
                 "rtol": rtol,
                 "atol": atol,
             },
@@ -111,6 +115,7 @@ def tune(
             runs.new_folder(name) if folder is None else Path(folder).absolute(),
             {"evals": evals, "budget": budget, "seed": seed, "from": guides, **programs.device_flags(device)},
             programs.Display(programs.is_watched() if progress is None else progress, warnings=True, label=f"{name}: "),
+            reference=checker,
         )
     if not results.verdicts["best"]:
         raise NoWinnerError(results)

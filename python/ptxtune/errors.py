@@ -7,6 +7,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ptxtune.results import Results
 
+_FROM_PYTHON = (
+    "\nFrom Python, pass `reference=`, a function that gives the right outputs, or leave the wrong configurations out. "
+    "If that array may differ between configurations, as partial sums do, name it in `scratch`."
+)
+
 
 class Error(Exception):
     """The base of ptxtune's exceptions."""
@@ -21,11 +26,14 @@ class MachineError(Error, RuntimeError):
 
 
 class NoWinnerError(Error, RuntimeError):
-    """No configuration is right. `results` says what became of each."""
+    """No configuration is known to be right. `results` says what became of each."""
 
     def __init__(self, results: Results) -> None:
         super().__init__(results)
         self.results = results
 
     def __str__(self) -> str:
+        if doubt := self.results.verdicts.get("doubt"):
+            advice = _FROM_PYTHON if doubt["kind"] == "disagreement" else ""
+            return f"{self.results.kernel} has no winner: {doubt['detail']}{advice}"
         return f"no configuration of {self.results.kernel} is right: {self.results.failures()}"

@@ -8,15 +8,17 @@ import functools
 import importlib.metadata
 import os
 import re
+import selectors
 import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ptxtune.errors import InputError, MachineError
+from ptxtune.references import Reference
 
 _ERASE = "\033[K"
 _PATIENCE_S = 35  # The runner waits up to 30 s for a killed kernel to leave the GPU.
@@ -113,7 +115,24 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
         process.wait()
 
 
-def run(arguments: Sequence[object], display: Display, descriptors: Sequence[int] = ()) -> None:
+def _chunks(descriptor: int, reference: Reference | None) -> Iterator[bytes]:
+    """What the program prints, to its end. Meanwhile the reference answers, on the caller's own thread."""
+    with selectors.DefaultSelector() as waiting:
+        for source in (descriptor,) if reference is None else (descriptor, reference):
+            waiting.register(source, selectors.EVENT_READ)
+        while True:
+            for key, _ in waiting.select():
+                if reference is not None and key.fileobj is reference:
+                    reference.answer()
+                elif chunk := os.read(descriptor, 1 << 16):
+                    yield chunk
+                else:
+                    return
+
+
+def run(
+    arguments: Sequence[object], display: Display, descriptors: Sequence[int] = (), reference: Reference | None = None
+) -> None:
     """Returns when the program has ended, also after an exception such as KeyboardInterrupt."""
     with subprocess.Popen(
         _command(arguments),
@@ -121,11 +140,11 @@ def run(arguments: Sequence[object], display: Display, descriptors: Sequence[int
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         env={**os.environ, "PTXTUNE_PROGRESS": "1"} if display.progress else None,
-        pass_fds=descriptors,
+        pass_fds=[*descriptors, reference.descriptor] if reference else descriptors,
     ) as process:
         assert process.stderr is not None
         try:
-            log = _follow(iter(functools.partial(os.read, process.stderr.fileno(), 1 << 16), b""), display)
+            log = _follow(_chunks(process.stderr.fileno(), reference), display)
         except BaseException:
             _stop(process)
             raise

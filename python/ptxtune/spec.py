@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from ptxtune import programs
 from ptxtune.errors import InputError
+from ptxtune.references import Reference
 from ptxtune.results import Results
 
 
@@ -61,6 +62,7 @@ class Workspace:
         flags: Mapping[str, Any],
         display: programs.Display,
         descriptors: Sequence[int] = (),
+        reference: Reference | None = None,
     ) -> Results:
         """A member or a flag that is None is left out. A flag whose value is a list is repeated."""
         lines = [line for name, table in tables.items() for line in (f"[{name}]", *_members(table))]
@@ -76,7 +78,7 @@ class Workspace:
             return f"in `{lines[int(place[1]) - 1][:200]}`: " if place[1] else ""
 
         try:
-            programs.run(arguments, display, descriptors)
+            programs.run(arguments, display, descriptors, reference)
         except InputError as error:
             # The spec will be gone when the message is read.
             raise InputError(re.sub(rf"{re.escape(str(spec))}(?::(\d+):\d+)?: ", quoted, str(error))) from None

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <csignal>
+#include <numeric>
 
 #include "support/tuned_case.hpp"
 
@@ -57,18 +59,65 @@ TEST_F(Audits, AKernelMayKeepATableThatDoesNotDependOnItsInput) {
   EXPECT_THAT(at(1).flags, IsEmpty());
 }
 
-TEST_F(Audits, WhereInputsAreFixedAKernelThatRemembersIsFlagged) {
+TEST_F(Audits, GivenFloatsAreVariedSoAKernelThatRemembersThemFails) {
   write_kernel("[0, 1]", "if (mode == 0 || kept[i] == 0) kept[i] = work(x[i]);\ny[i] = kept[i];", kWork);
   replace(R"("random")", R"("iota")");
-  ASSERT_THAT(tune(), Each(kOk));
-  EXPECT_THAT(at(1).flags, ElementsAre("remembers"));
-  EXPECT_GT(at(1).audit.value().fresh_ms, at(1).audit->repeated_ms);
-  EXPECT_THAT(run.out, AllOf(HasSubstr("seems to remember"), Not(HasSubstr("throttled"))));
-  EXPECT_THAT(exported(), HasSubstr("seems to remember"));
+  ASSERT_THAT(tune(), ElementsAre(kOk, kWrong));
+  EXPECT_TRUE(at(0).audit.value().inputs.contains(InputSet::kSloped));
+}
 
-  ASSERT_THAT(tune({"--set", "MODE=0"}), Each(kOk));
-  EXPECT_TRUE(at(0).audit.value().fresh_ms);
-  EXPECT_THAT(at(0).flags, IsEmpty());
+TEST_F(Audits, WhereNoReferenceCanRunAgainAKernelIsComparedWithItself) {
+  write_kernel("[0, 1, 2]", R"(const int n = ((const int*)x)[i];
+  static float held[3][128];
+  if (mode == 0 || held[mode][i] == 0) held[mode][i] = (mode == 1 ? n : 0) + 1 + (work(i) < 0);
+  y[i] = held[mode][i] + (mode == 1 ? 0 : n);)",
+               kWork);
+  replace(R"("f32", len = 128, role = "in", init = "random")", R"("i32", len = 128, role = "in", init = "iota")");
+  std::vector<float> expected(128);
+  std::iota(expected.begin(), expected.end(), 1.0F);
+  folder.write("y.bin", bytes_of(expected));
+  append("[check]\nexpected = { y = \"y.bin\" }");
+  ASSERT_THAT(tune(), ElementsAre(kOk, kWrong, kOk));
+  EXPECT_THAT(at(1).detail, HasSubstr("keeps something of its inputs"));
+  EXPECT_EQ(verdicts.best, at(2).id) << "its table does not depend on the input";
+  EXPECT_THAT(exported(), Not(HasSubstr("WARNING")));
+}
+
+TEST_F(Audits, NoiseOnASharedGpuIsNoSignOfMemory) {
+  if (on_real_gpu()) GTEST_SKIP() << "it scripts the fake driver";
+  write_kernel("[0]", "tmp[i] = ((const int*)x)[i];\ny[i] = work(tmp[i]);", kWork);
+  replace(R"("f32", len = 128, role = "in", init = "random")", R"("i32", len = 128, role = "in", init = "iota")");
+  int slower_afresh = 0;
+  for (int seed = 0; seed < 12; ++seed) {
+    ASSERT_THAT(tune({"--fresh"}, {{"FAKE_CUDA_NOISE", "0.5"},
+                                   {"FAKE_CUDA_SEED", std::to_string(seed)},
+                                   {"FAKE_CUDA_OTHER_PROCESSES", "1"}}),
+                Each(kOk));
+    EXPECT_THAT(run.out, Not(HasSubstr("remember")));
+    slower_afresh += at(0).audit.value().fresh_ms.value() > 1.5 * at(0).audit->repeated_ms.value() ? 1 : 0;
+  }
+  EXPECT_GT(slower_afresh, 0) << "no run had the noise that this is about";
+}
+
+TEST_F(Audits, AWinnerWhoseAuditWasInterruptedIsNotExported) {
+  use("interrupted");
+  Command command = program_command("ptxtune", {"tune", folder / "spec.toml", "-o", folder / "out"});
+  Process tuning(command);
+  const auto has_two_verdicts = [&] {
+    const fs::path journal = folder / "out/verdicts.json.journal";
+    return fs::exists(journal) && std::ranges::count(read_file(journal), '\n') > 2;
+  };
+  while (!has_two_verdicts()) ASSERT_FALSE(tuning.wait_for(Seconds(0.02)));
+  tuning.signal(SIGINT);
+  EXPECT_EQ(tuning.wait().code, 128 + SIGINT);
+  for (const char* format : {"header", "cmake", "json", "launcher"}) {
+    const Captured refused = run_ptxtune({"export", folder / "out", "--format", format});
+    EXPECT_EQ(refused.status.code, 1) << format;
+    EXPECT_THAT(refused.err, HasSubstr("run `tune` again"));
+  }
+  replace("[0,1,2]", "[0,1]");
+  EXPECT_THAT(tune(), ElementsAre(kOk, kWrong));
+  EXPECT_THAT(exported(), HasSubstr("UNIT_MODE 0"));
 }
 
 TEST_F(Audits, AKernelThatIsSometimesWrongNeverWins) {
@@ -81,27 +130,6 @@ TEST_F(Audits, AKernelThatIsSometimesWrongNeverWins) {
   ASSERT_EQ(all.size(), 21);
   EXPECT_EQ(all[0], kOk);
   EXPECT_EQ(std::ranges::count(all, kWrong), 20);
-}
-
-TEST_F(Audits, ACopyThatPassesForAReluDrawsACaution) {
-  use("positive-inputs");
-  ASSERT_THAT(tune(), Each(kOk));
-  if (at(1).audit) {
-    EXPECT_THAT(run.out, HasSubstr("disagrees with the reference on negative inputs"));
-  }
-  replace("[0, 1]", "[1]");
-  append("[check]\nreference = { MODE = 0 }");
-  ASSERT_THAT(tune(), ElementsAre(kOk));
-  EXPECT_THAT(exported(), HasSubstr("the winner disagrees with the reference on negative inputs"));
-  replace(R"("random")", R"("normal")");
-  EXPECT_THAT(tune(), ElementsAre(kWrong));
-}
-
-TEST_F(Audits, AReferenceThatNeedsPositiveInputsCostsNothing) {
-  write_kernel("[1]", "if (mode == 0 && x[i] < 0) __trap();\ny[i] = sqrtf(x[i]);");
-  append("[check]\nreference = { MODE = 0 }");
-  ASSERT_THAT(tune(), ElementsAre(kOk));
-  EXPECT_THAT(at(0).cautions, IsEmpty());
 }
 
 TEST_F(Audits, SymbolsFollowTheSecondInputs) {

@@ -19,20 +19,6 @@ TEST_F(References, AFirstConfigurationThatFailsGivesWayToTheNext) {
   EXPECT_EQ(verdicts.reference, at(3).id);
 }
 
-TEST_F(References, TheReportSaysWhenMostAgreeWithEachOtherButNotWithTheFirst) {
-  write_kernel("[0, 1, 2, 3, 4, 5]", "y[i] = x[i] * (mode == 0 ? 2 : mode == 1 ? 3 : 1 + mode * 1e-6f);");
-  ASSERT_THAT(tune(), ElementsAre(kOk, kWrong, kWrong, kWrong, kWrong, kWrong));
-  const auto says_so = HasSubstr("most configurations (4) agree with each other but not with the first");
-  EXPECT_THAT(run.out, says_so);
-  EXPECT_THAT(exported(), says_so);
-  tune();
-  EXPECT_THAT(run.out, says_so) << "resumed";
-
-  replace("1e-6f", "0.1f", "k.cu");
-  tune();
-  EXPECT_THAT(run.out, Not(HasSubstr("agree with each other")));
-}
-
 class ReferenceCommands : public TunedCase {
  protected:
   void SetUp() override {
@@ -59,7 +45,7 @@ print("chatter")
   std::string python_;
 };
 
-TEST_F(ReferenceCommands, GiveTheExpectedValuesOfBothSetsOfInputs) {
+TEST_F(ReferenceCommands, GiveTheExpectedValuesOfEverySetOfInputs) {
   write_kernel(
       "[0, 1, 2]",
       "if (mode == 2 && kept[i] == 0) kept[i] = x[i];\ny[i] = mode == 0 ? x[i] : 3 * (mode == 1 ? x[i] : kept[i]);\n"
@@ -75,7 +61,23 @@ TEST_F(ReferenceCommands, GiveTheExpectedValuesOfBothSetsOfInputs) {
   EXPECT_THAT(run.out, Not(HasSubstr("chatter")));
   EXPECT_EQ(run_runner({folder / "out", "-o", folder / "out/verdicts.json", "--fresh"}).status.code, 0);
   EXPECT_THAT(statuses(), ElementsAre(kWrong, kOk, kWrong));
-  EXPECT_EQ(read_file(folder / "calls"), "xx");
+  EXPECT_EQ(read_file(folder / "calls"), "xxxxx");
+}
+
+TEST_F(ReferenceCommands, MayFailOnInputsThatTheUserNeverGave) {
+  write_kernel("[0]", "y[i] = sqrtf(fabsf(x[i]));");
+  use_script("assert x.min() >= 0\nsave(\"y\", np.sqrt(x))");
+  ASSERT_THAT(tune(), ElementsAre(kOk));
+  EXPECT_THAT(at(0).audit.value().inputs,
+              AllOf(testing::Contains(InputSet::kSpiky), Not(testing::Contains(InputSet::kSigned))));
+}
+
+TEST_F(ReferenceCommands, AreAskedForLivelierInputsWhereTheirOutputsAreBlank) {
+  write_kernel("[0, 1]", "y[i] = mode ? 0 : 2 * x[i];");
+  replace(R"("random")", R"("zeros")");
+  use_script(R"(save("y", 2 * x))");
+  EXPECT_THAT(tune(), ElementsAre(kOk, kWrong));
+  EXPECT_EQ(run.status.code, 0);
 }
 
 TEST_F(ReferenceCommands, SeeTheProblemAndMayAnswerBf16InAnyFloatType) {

@@ -8,8 +8,19 @@ namespace {
 
 Job sample_job() {
   Candidate candidate{.id = "c1-0", .dims = {{"B", std::int64_t{8}}}, .launches = {{.ptx = "k.ptx", .entry = "k"}}};
-  return {Job::Kind::kSample, std::move(candidate), 0.125,          4, 100, 0.003, 2,
-          "/some folder",     Basis::kSecond,       Effort::kLeader};
+  Job job{Job::Kind::kSample,
+          std::move(candidate),
+          0.125,
+          4,
+          100,
+          0.003,
+          2,
+          "/some folder",
+          kPeerBasis.on(InputSet::kSecond),
+          Effort::kLeader};
+  job.inputs = {InputSet::kSigned, InputSet::kSpiky};
+  job.edges = {{"x", Edge::Side::kStart}, {"y"}};
+  return job;
 }
 
 TEST(Protocol, AJobArrivesAsItWasSent) {
@@ -17,7 +28,7 @@ TEST(Protocol, AJobArrivesAsItWasSent) {
   const Job got = std::get<Job>(decode_request(encode(Request(sent))));
   const auto members = [](const Job& job) {
     return std::tie(job.kind, job.candidate, job.cutoff_ms, job.samples, job.batch, job.run_ms, job.own_workers,
-                    job.save_folder, job.basis, job.effort);
+                    job.save_folder, job.basis, job.effort, job.inputs, job.edges);
   };
   EXPECT_TRUE(members(got) == members(sent));
 }

@@ -44,6 +44,56 @@ def test_only_the_right_configuration_has_a_time_although_the_output_holds_the_a
     assert [one.time_ms is not None for one in results.candidates] == [True, False, False, False]
 
 
+def test_a_wrong_first_configuration_is_outvoted():
+    source = Path(__file__).parents[1] / "checking/cases/wrong-first/k.cu"
+    args = {"y": np.zeros(16, "f4"), "x": np.random.default_rng(0).standard_normal(2048, dtype="f4")}
+    results = ptxtune.tune(source, "rowsum", dims={"BLOCK": [32, 64, 128, 256]}, args=args, out="y", grid=16, block="BLOCK")
+    assert statuses(results, "BLOCK") == {32: "wrong_result", 64: "ok", 128: "ok", 256: "ok"}
+
+
+def test_an_even_split_has_no_winner_until_start_settles_it():
+    dims = {"BLOCK": [64], "MODE": [2, 0]}
+    with pytest.raises(ptxtune.NoWinnerError, match=r"(?s)MODE=2.*MODE=0.*pass `reference=`"):
+        tune(dims=dims)
+    assert statuses(tune(dims=dims, start={"BLOCK": 64, "MODE": 0})) == {0: "ok", 2: "wrong_result"}
+
+
+REMEMBERS = """
+__device__ float kept;
+__global__ void scale(float* y, const float* x, float a, int n) {
+  float sum = MODE ? kept : 0;
+  if (sum == 0) for (int j = 0; j < n; ++j) sum += x[j] * x[j];
+  kept = sum;
+  if (const int i = blockIdx.x * BLOCK + threadIdx.x; i < n) y[i] = x[i] * rsqrtf(sum);
+}
+"""
+
+
+@pytest.mark.parametrize("reference", [None, lambda y, x, a, n: x / np.linalg.norm(x)])
+def test_arrays_are_varied_so_a_kernel_that_remembers_them_fails(reference):
+    results = tune(source=REMEMBERS, entry="scale", dims={"BLOCK": [512], "MODE": [0, 1]}, reference=reference)
+    assert statuses(results) == {0: "ok", 1: "wrong_result"}
+
+
+def test_a_reference_may_refuse_other_inputs_than_the_callers():
+    given = np.linspace(-1, 1, N, dtype="f4")
+    calls = []
+
+    def reference(y, x, a, n):
+        calls.append(x.copy())
+        assert (x == given).all()
+        return a * x
+
+    assert tune(given, reference=reference).winner.verdict["audit"]["inputs"] == ["planned"]
+    assert len(calls) == 2
+    assert (np.sign(calls[1]) == np.sign(given)).all() and (np.diff(calls[1]) > 0).all()
+
+
+def test_a_hazard_that_all_share_is_shown(capsys):
+    tune(source=SOURCE.replace("  if (MODE == 3)", "  ((const volatile T*)x)[i];\n  if (MODE == 3)"))
+    assert "every configuration reads past the end of buffer 'x'" in capsys.readouterr().err
+
+
 def test_a_run_leaves_a_plan_that_the_programs_take_without_python(tmp_path):
     results = tune(folder="out")
     assert results.folder == tmp_path / "out"

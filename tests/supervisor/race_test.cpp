@@ -78,6 +78,14 @@ TEST(Race, FindsAWinnerThatScreeningCannotTell) {
   EXPECT_GE(right, 98);
 }
 
+TEST(Race, TheFirstOfEqualsWinsHoweverManyThereAre) {
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    std::vector<double> times(200, 1.0);
+    times[0] = 1.03;
+    EXPECT_EQ(ScriptedTrack(times, 0.004, seed).run().id, "1") << seed;
+  }
+}
+
 TEST(Race, TiesEqualCandidatesAndNeverTheSlowOne) {
   int all_tied = 0;
   for (unsigned seed = 0; seed < 100; ++seed) {

@@ -23,7 +23,7 @@ class ContentNamer {
       auto* const values = std::get_if<ValuesCheck>(&check);
       if (values == nullptr) continue;
       rename(values->file);
-      rename(values->second_file);
+      for (auto& [inputs, file] : values->other_files) rename(file);
     }
     if (plan.reference) rename(plan.reference->candidate);
     for (Candidate& candidate : plan.candidates) rename(candidate);

@@ -42,6 +42,12 @@ Winner winner_from(const ExportSource& source) {
                 fmt::format("{0}: the run has no winner, so there is nothing to export; 'ptxtune report {0}' shows why",
                             source.name));
   }
+  if (lacks_its_audit(run, *best)) {
+    throw Error(ExitCode::kNo,
+                fmt::format("{}: the run ended before {} was audited, so it may be wrong; run `tune` again, or the "
+                            "runner, which resumes",
+                            source.name, label_of(best->dims, best->id)));
+  }
   return {.id = best->id,
           .dims = best->dims,
           .median_ms = best->summary->median_ms,

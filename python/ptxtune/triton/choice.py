@@ -63,7 +63,8 @@ def _measure(request: Request, options: Options, device: Device, store: Store) -
         results = Job(request, options, device, work).run(store.earlier_runs())
     statuses = {candidate.status for candidate in results.candidates}
     if not results.verdicts["best"]:
-        if statuses & {"fault", "timeout"} or (options.reference and "wrong_result" in statuses):
+        disagree = results.verdicts.get("doubt", {}).get("kind") == "disagreement"
+        if disagree or statuses & {"fault", "timeout"} or (options.reference and "wrong_result" in statuses):
             raise NoWinnerError(results)
         raise DeclinedError(NoWinnerError(results))
     if statuses.intersection(_GRAVE):
@@ -71,6 +72,8 @@ def _measure(request: Request, options: Options, device: Device, store: Store) -
         log.warning(
             "ptxtune: %s: some configurations are refused: %s%s", request.name, results.failures(*_GRAVE), advice
         )
+    for hazard in results.winner.verdict.get("audit", {}).get("shared_hazards", ()):
+        log.warning("ptxtune: %s: %s", request.name, hazard)
     winner = request.index_of(results.best)
     assert winner is not None
     log.info("ptxtune: %s: %s; see %s", request.name, request.configs[winner], results.folder)

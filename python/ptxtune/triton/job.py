@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 import operator
@@ -13,14 +14,15 @@ import torch
 
 from ptxtune import arrays, programs, runs
 from ptxtune.errors import InputError, MachineError
-from ptxtune.results import Results, Value
+from ptxtune.references import Arrays, Reference
+from ptxtune.results import Results
 from ptxtune.spec import Workspace
 from ptxtune.triton import compiler, forks
 from ptxtune.triton.calls import Request
 from ptxtune.triton.effects import Effects
 from ptxtune.triton.launch import candidate_of
 from ptxtune.triton.memory import Buffer, Memory, tensor_of, type_of
-from ptxtune.triton.options import DeclinedError, Options, log
+from ptxtune.triton.options import DeclinedError, Options
 
 _MOST_TRIED_IN_FULL = 256
 _EVALS_OF_A_SEARCH = 128
@@ -104,11 +106,13 @@ class Job:
             return {"value": math.nan if _is_float(buffer) else int.from_bytes(pattern, "little")}
         return {"file": buffer.store(buffer.original, self._workspace)} if buffer.original.any() else "zeros"
 
-    def _expected(self) -> dict[str, str] | None:
+    def _expected(self, inputs: Arrays) -> Arrays:
         request, reference = self._request, self._options.reference
-        if reference is None:
-            return None
+        assert reference is not None
         self._memory.reset_twins()
+        for buffer in self._memory.buffers:
+            if buffer.name in inputs and buffer not in self._poisoned:
+                buffer.set_twin(inputs[buffer.name])
         for buffer in self._poisoned:
             buffer.twin.fill_(0xFF if _is_float(buffer) else _POISON_BYTE)
         call, named = request.run_pre_hooks(0, self._memory)
@@ -121,9 +125,13 @@ class Job:
         except Exception as error:
             raise InputError(f"the reference of {request.name} failed: {error}") from error
         checked = [buffer for buffer, role in self._roles.items() if role in ("out", "inout")]
-        expected = {buffer.name: buffer.store(buffer.twin, self._workspace) for buffer in checked}
+        expected = {buffer.name: buffer.elements(buffer.twin) for buffer in checked}
         request.run_post_hook(named)
         return expected
+
+    def _hooks_set_inputs(self) -> bool:
+        """Then the planner's other inputs have been through a hook already, and the reference cannot take them."""
+        return any(call.rewritten or any(self._roles[one] == "in" for one in call.zeroed) for call in self._calls)
 
     def _answer(self, asked: Mapping[str, Any]) -> dict[str, Any]:
         index = self._request.index_of(asked["dims"])
@@ -145,11 +153,17 @@ class Job:
         is_search = evals is not None and evals < len(request.dims)
         search = {"evals": evals, "from": list(earlier)} if is_search else {}
         flags = {**programs.device_flags(self._device.ordinal), **search}
+        reference, expected = None, None
+        if options.reference and self._hooks_set_inputs():
+            expected = {name: self._workspace.store(elements) for name, elements in self._expected({}).items()}
+        elif options.reference:
+            reference = Reference(self._expected)
         tables: dict[str, Mapping[str, Any]] = {
             "problem": self._problem(),
             "buffers": {one.name: {**one.table(role), "init": self._init_of(one)} for one, role in self._roles.items()},
             "check": {
-                "expected": self._expected(),
+                "expected": expected,
+                "reference": reference.table() if reference else None,
                 "rtol": options.rtol,
                 "atol": options.atol,
                 "precision": self._precision,
@@ -157,20 +171,16 @@ class Job:
             },
             "measure": {"cache": "cold", "timeout": options.timeout},
         }
-        results = self._tune(tables, flags, request.dims[0])
-        for candidate in results.candidates:
-            if "agrees_with_most" in candidate.verdict.get("cautions", ()):
-                log.warning("ptxtune: %s: the first configuration disagrees with most; following those", request.name)
-                return self._tune(tables, flags, candidate.config)
-        return results
+        with reference or contextlib.nullcontext():
+            return self._tune(tables, flags, reference)
 
-    def _tune(self, tables: Mapping[str, Any], flags: Mapping[str, Any], first: Mapping[str, Value]) -> Results:
+    def _tune(self, tables: Mapping[str, Any], flags: Mapping[str, Any], reference: Reference | None) -> Results:
         name = self._request.name
         with forks.compile_command(self._answer) as command:
             kernel = {"name": name, "arch": f"sm_{self._device.target.arch}", "command": command.arguments}
-            spec = {"kernel": kernel, "space": {"configs": self._request.dims, "start": first}, **tables}
+            spec = {"kernel": kernel, "space": {"configs": self._request.dims}, **tables}
             display = programs.Display(programs.is_watched(), label=f"ptxtune: {name}: ")
             try:
-                return self._workspace.tune(spec, runs.new_folder(name), flags, display, [command.descriptor])
+                return self._workspace.tune(spec, runs.new_folder(name), flags, display, [command.descriptor], reference)
             except (InputError, MachineError) as error:
                 raise DeclinedError(error) from error

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
+from numpy.typing import NDArray
 from triton.runtime.jit import TensorWrapper, mangle_type
 from triton.tools.tensor_descriptor import TensorDescriptor
 
@@ -22,6 +23,7 @@ _TYPES = {
     "fp8e4nv": "f8e4m3",
     "fp8e5": "f8e5m2",
 }
+_NOT_IN_NUMPY = {"bf16": torch.bfloat16, "f8e4m3": torch.float8_e4m3fn, "f8e5m2": torch.float8_e5m2}
 _MOST_VERSIONS = 4
 
 
@@ -66,9 +68,19 @@ class Buffer:
     def table(self, role: str) -> dict[str, Any]:
         return {"type": self.type, "len": len(self.original) // stored_as(self.type).itemsize, "role": role}
 
-    def store(self, contents: Any, workspace: Workspace) -> str:
+    def elements(self, contents: Any) -> NDArray[Any]:
         size = stored_as(self.type).itemsize
-        return workspace.store(contents[: len(contents) // size * size].cpu().numpy().view(stored_as(self.type)))
+        elements: NDArray[Any] = contents[: len(contents) // size * size].cpu().numpy().view(stored_as(self.type))
+        return elements.copy() if contents.is_cpu and contents is self.twin else elements
+
+    def store(self, contents: Any, workspace: Workspace) -> str:
+        return workspace.store(self.elements(contents))
+
+    def set_twin(self, elements: NDArray[Any]) -> None:
+        """The floats that NumPy lacks come as f32."""
+        values = torch.from_numpy(elements)
+        narrowed = values.to(_NOT_IN_NUMPY.get(self.type, values.dtype)).view(torch.uint8)
+        self.twin[: len(narrowed)].copy_(narrowed)
 
     def store_version(self, workspace: Workspace) -> str:
         for contents, path in self.versions:

@@ -105,6 +105,7 @@ struct Context {
   Memory memory;
   Timeline timeline;
   Replayer replayer;
+  std::vector<std::vector<std::byte>> left_in_shared{settings().keeps_shared ? model.sm_count : 0};
   std::uint64_t grid_workspace = 0;
   std::size_t stack_bytes = 1024;
   std::shared_ptr<Stream> null_stream = std::make_shared<Stream>();

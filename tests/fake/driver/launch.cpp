@@ -73,7 +73,8 @@ std::shared_ptr<const Recording> Launch::interpret(Context& context) const {
             .sm_count = context.model.sm_count,
             .workspace = shape_.cooperative ? context.grid_workspace : 0,
             .start_ns = kTimerEpochNs + static_cast<std::uint64_t>(context.timeline.now_ns()),
-            .shuffle_seed = settings().shuffle_seed};
+            .shuffle_seed = settings().shuffle_seed,
+            .left_in_shared = context.left_in_shared};
   double ns = 0;
   try {
     ns = run_grid(grid, Pacer());
@@ -85,7 +86,9 @@ std::shared_ptr<const Recording> Launch::interpret(Context& context) const {
   auto recording = std::make_shared<const Recording>(context.memory, context.memory.take_footprint(), ns);
   // What a kernel that read the time has written may depend on it.
   const bool repeatable = recording->footprint.replayable && (!grid.read_timer || recording->changes.empty());
-  if (repeatable && settings().replay) context.replayer.keep(key_, recording);
+  const bool meets_leftovers =
+      settings().keeps_shared && program_->dynamic_shared_start + shape_.dynamic_shared_bytes > 0;
+  if (repeatable && settings().replay && !meets_leftovers) context.replayer.keep(key_, recording);
   return recording;
 }
 

@@ -10,6 +10,9 @@ namespace {
 /// The real driver stages this much pageable memory without waiting for the stream.
 constexpr std::size_t kStagedBytes = 64 * 1024;
 
+/// The unit of cuMemMap.
+constexpr std::size_t kMappedPageBytes = 2U << 20U;
+
 std::uint64_t free_bytes(const Context& context) {
   const std::uint64_t usable = context.model.memory_bytes - context.model.memory_bytes / 64;
   return usable - std::min(usable, context.memory.device_bytes());
@@ -87,6 +90,53 @@ CUresult cuMemFree_v2(CUdeviceptr address) {
     context.drain_all();
     if (address != 0) context.memory.free(address);
   });
+}
+
+CUresult cuMemGetAllocationGranularity(size_t* bytes, const CUmemAllocationProp* /*kind*/,
+                                       CUmemAllocationGranularity_flags /*which*/) {
+  return guarded(__func__, [&] { result_at(bytes) = kMappedPageBytes; });
+}
+
+CUresult cuMemAddressReserve(CUdeviceptr* address, size_t bytes, size_t /*alignment*/, CUdeviceptr /*wanted*/,
+                             unsigned long long /*flags*/) {
+  return in_context(__func__, [&](Context& context) { result_at(address) = context.memory.reserve(bytes); });
+}
+
+CUresult cuMemAddressFree(CUdeviceptr address, size_t /*bytes*/) {
+  return in_context(__func__, [&](Context& context) { context.memory.unreserve(address); });
+}
+
+/// The memory comes with the mapping, so a handle is only its size.
+CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t bytes, const CUmemAllocationProp* /*kind*/,
+                     unsigned long long /*flags*/) {
+  return in_context(__func__, [&](Context& context) {
+    require(bytes != 0 && bytes % kMappedPageBytes == 0, CUDA_ERROR_INVALID_VALUE, "not a number of whole pages");
+    require(bytes <= free_bytes(context), CUDA_ERROR_OUT_OF_MEMORY);
+    result_at(handle) = bytes;
+  });
+}
+
+CUresult cuMemRelease(CUmemGenericAllocationHandle /*handle*/) {
+  return guarded(__func__, [] {});
+}
+
+CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset, CUmemGenericAllocationHandle handle,
+                  unsigned long long /*flags*/) {
+  return in_context(__func__, [&](Context& context) {
+    require(offset == 0 && bytes == handle && address % kMappedPageBytes == 0, CUDA_ERROR_INVALID_VALUE);
+    context.memory.map(address, bytes);
+  });
+}
+
+CUresult cuMemUnmap(CUdeviceptr address, size_t /*bytes*/) {
+  return in_context(__func__, [&](Context& context) {
+    context.drain_all();
+    context.memory.unmap(address);
+  });
+}
+
+CUresult cuMemSetAccess(CUdeviceptr address, size_t bytes, const CUmemAccessDesc* /*access*/, size_t /*count*/) {
+  return in_context(__func__, [&](Context& context) { check_range(context, address, bytes); });
 }
 
 CUresult cuMemHostAlloc(void** pointer, size_t bytes, unsigned /*flags*/) {

@@ -9,7 +9,8 @@ Block::Block(Grid& grid, Cluster& parent, std::uint32_t rank_in_cluster, std::ui
     : cluster(parent),
       rank(rank_in_cluster),
       sm(on_sm),
-      shared(round_up(grid.program.dynamic_shared_start + grid.shape.dynamic_shared_bytes, 128)) {
+      shared(round_up(grid.program.dynamic_shared_start + grid.shape.dynamic_shared_bytes, 128)),
+      left_in_shared_(grid.left_in_shared.empty() ? nullptr : &grid.left_in_shared[on_sm]) {
   for (std::uint32_t index = 0; std::uint64_t{index} * kLanes < volume(grid.shape.block); ++index) {
     warps.emplace_back(grid, *this, index);
   }
@@ -20,7 +21,12 @@ void Block::start(const ptx::Extent& at, std::uint64_t clock) {
   living_warps = static_cast<std::uint32_t>(warps.size());
   for_lanes(barriers_in_use_, [&](unsigned barrier) { barriers[barrier] = {}; });
   barriers_in_use_ = 0;
-  fill_junk(shared);
+  if (left_in_shared_ == nullptr) {
+    fill_junk(shared);
+  } else {
+    left_in_shared_->resize(std::max(left_in_shared_->size(), shared.size()));
+    std::copy_n(left_in_shared_->begin(), shared.size(), shared.begin());
+  }
   for (Warp& warp : warps) {
     warp.start(clock);
     cluster.woken.push_back(&warp);
@@ -37,6 +43,7 @@ void Block::arrive(Warp& warp, Mask lanes, std::uint32_t barrier, std::uint32_t 
 
 void Block::note_exit(Warp& warp, Mask lanes) {
   if (warp.alive == 0) --living_warps;
+  if (living_warps == 0 && left_in_shared_ != nullptr) std::ranges::copy(shared, left_in_shared_->begin());
   for_lanes(barriers_in_use_, [&](unsigned barrier) { settle(warp, barrier); });
   cluster.note_exit(warp, lanes);
 }

@@ -41,6 +41,7 @@ struct Block {
 
  private:
   void settle(Warp& warp, std::uint32_t barrier);
+  std::vector<std::byte>* left_in_shared_;
   std::uint32_t barriers_in_use_ = 0;
 };
 

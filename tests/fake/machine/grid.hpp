@@ -42,6 +42,8 @@ struct Grid {
   std::uint64_t workspace = 0;     ///< For a cooperative launch's grid barrier.
   std::uint64_t start_ns = 0;      ///< %globaltimer at the launch.
   std::uint64_t shuffle_seed = 0;  ///< Not 0: warps take turns in a random order.
+  /// By SM, what the last block there left in shared memory. Where this is empty, blocks find junk.
+  std::span<std::vector<std::byte>> left_in_shared;
   bool read_timer = false;
 };
 

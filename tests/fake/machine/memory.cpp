@@ -18,8 +18,7 @@ std::uint64_t granules_for(std::uint64_t bytes) { return (bytes >> 32U) + 2; }
 
 }  // namespace
 
-Allocation& Memory::allocate(std::uint64_t bytes, bool on_host) {
-  bytes = round_up(bytes, kAllocationStep);
+std::uint64_t Memory::find_room(std::uint64_t bytes) {
   const std::uint64_t needed = granules_for(bytes);
   // Going round the table keeps a freed address invalid for as long as possible.
   std::uint64_t run = 0;
@@ -28,10 +27,18 @@ Allocation& Memory::allocate(std::uint64_t bytes, bool on_host) {
     if (next_granule_ == kGranules) next_granule_ = run = 0;
     run = granules_[next_granule_] == nullptr ? run + 1 : 0;
   }
-  const std::uint64_t first = next_granule_ - needed;
-  const std::uint64_t address = kFirstAddress + (first << 32U);
+  return kFirstAddress + ((next_granule_ - needed) << 32U);
+}
+
+void Memory::point_granules(std::uint64_t address, std::uint64_t bytes, Allocation* to) {
+  std::fill_n(&granules_[(address >> 32U) % kGranules], granules_for(bytes), to);
+}
+
+Allocation& Memory::allocate(std::uint64_t bytes, bool on_host) {
+  bytes = round_up(bytes, kAllocationStep);
+  const std::uint64_t address = find_room(bytes);
   Allocation& made = *(allocations_[address] = std::make_unique<Allocation>(address, bytes, on_host));
-  std::fill_n(&granules_[first], needed, &made);
+  point_granules(address, bytes, &made);
   if (!on_host) device_bytes_ += bytes;
   return made;
 }
@@ -39,9 +46,39 @@ Allocation& Memory::allocate(std::uint64_t bytes, bool on_host) {
 void Memory::free(std::uint64_t address) {
   const auto found = allocations_.find(address);
   require(found != allocations_.end(), CUDA_ERROR_INVALID_VALUE, "not the start of an allocation");
-  std::fill_n(&granules_[(address >> 32U) % kGranules], granules_for(found->second->bytes), nullptr);
+  point_granules(address, found->second->bytes, nullptr);
   if (!found->second->on_host) device_bytes_ -= found->second->bytes;
   allocations_.erase(found);
+}
+
+std::uint64_t Memory::reserve(std::uint64_t bytes) {
+  const std::uint64_t address = find_room(bytes);
+  point_granules(address, reservations_[address] = bytes, &unmapped_);
+  return address;
+}
+
+void Memory::map(std::uint64_t address, std::uint64_t bytes) {
+  auto place = reservations_.upper_bound(address);
+  require(place != reservations_.begin(), CUDA_ERROR_INVALID_VALUE, "a mapping outside any reservation");
+  const auto [first, reserved] = *--place;
+  require(address + bytes <= first + reserved && granules_[(first >> 32U) % kGranules] == &unmapped_,
+          CUDA_ERROR_INVALID_VALUE, "a mapping that its reservation has no room for");
+  point_granules(first, reserved, (allocations_[address] = std::make_unique<Allocation>(address, bytes, false)).get());
+  device_bytes_ += bytes;
+}
+
+void Memory::unmap(std::uint64_t address) {
+  const auto mapped = allocations_.extract(address);
+  require(!mapped.empty(), CUDA_ERROR_INVALID_VALUE, "not the start of a mapping");
+  const auto [first, reserved] = *std::prev(reservations_.upper_bound(address));
+  point_granules(first, reserved, &unmapped_);
+  device_bytes_ -= mapped.mapped()->bytes;
+}
+
+void Memory::unreserve(std::uint64_t address) {
+  const auto reserved = reservations_.extract(address);
+  require(!reserved.empty(), CUDA_ERROR_INVALID_VALUE, "not the start of a reservation");
+  point_granules(address, reserved.mapped(), nullptr);
 }
 
 const Allocation* Memory::find_host(const void* pointer) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -15,7 +16,11 @@ enum class Access : std::uint8_t { kNone, kRead, kWrite };
 
 struct Allocation {
   Allocation(std::uint64_t at, std::uint64_t size, bool host)
-      : address(at), bytes(size), on_host(host), mapping(size), touched(round_up(size, kPageBytes) / kPageBytes) {}
+      : address(at),
+        bytes(size),
+        on_host(host),
+        mapping(std::max<std::uint64_t>(size, 1)),
+        touched(round_up(size, kPageBytes) / kPageBytes) {}
 
   std::uint64_t address;
   std::uint64_t bytes;
@@ -43,6 +48,12 @@ class Memory {
 
   Allocation& allocate(std::uint64_t bytes, bool on_host = false);
   void free(std::uint64_t address);
+  /// Addresses with no memory behind them, until map() puts some there.
+  std::uint64_t reserve(std::uint64_t bytes);
+  /// A reservation takes one mapping at a time.
+  void map(std::uint64_t address, std::uint64_t bytes);
+  void unmap(std::uint64_t address);
+  void unreserve(std::uint64_t address);
   [[nodiscard]] std::uint64_t device_bytes() const { return device_bytes_; }
 
   /// Null unless one allocation holds the whole range.
@@ -72,10 +83,15 @@ class Memory {
  private:
   static constexpr std::uint64_t kGranules = 1U << 14U;
 
+  /// Returns the first address of enough free granules.
+  std::uint64_t find_room(std::uint64_t bytes);
+  void point_granules(std::uint64_t address, std::uint64_t bytes, Allocation* to);
   void touch(Allocation& allocation, std::uint64_t index, Access access);
 
   std::vector<Allocation*> granules_;
   std::map<std::uint64_t, std::unique_ptr<Allocation>> allocations_;
+  std::map<std::uint64_t, std::uint64_t> reservations_;  ///< Their bytes, by address.
+  Allocation unmapped_{0, 0, false};                     ///< Holds the granules of a reservation, and no address.
   std::uint64_t next_granule_ = 0;
   std::uint64_t device_bytes_ = 0;
   Footprint footprint_;

@@ -103,6 +103,7 @@ const Settings& settings() {
       .nvml = setting_number("NVML", 1) != 0,
       .mig = setting_number("MIG", 0) != 0,
       .replay = setting_number("REPLAY", 1) != 0,
+      .keeps_shared = setting_number("KEEP_SHARED", 0) != 0,
       .debug = setting_number("DEBUG", 0) != 0,
   };
   return all;

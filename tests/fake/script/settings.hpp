@@ -45,6 +45,7 @@ struct Settings {
   bool nvml = true;
   bool mig = false;
   bool replay = true;
+  bool keeps_shared = false;
   bool debug = false;
 
   /// False while CLOCK_WHEN suspends `clock_percent` and the scripted reasons.
