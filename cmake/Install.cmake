@@ -12,7 +12,7 @@ foreach(script ifds_from_llvm world_views epistemic_program tuning_run)
   install(PROGRAMS scripts/${script}.py DESTINATION ${share}/ptxtune/scripts OPTIONAL)
 endforeach()
 install(DIRECTORY docs DESTINATION ${share}/doc/ptxtune)
-install(FILES README.md DESTINATION ${share}/doc/ptxtune OPTIONAL)
+install(FILES README.md CHANGELOG.md DESTINATION ${share}/doc/ptxtune OPTIONAL)
 
 # The notices of the libraries that are compiled in, as the distribution words them.
 install(FILES lib/report/page/chartjs-licence.txt DESTINATION ${share}/doc/ptxtune/licences RENAME chart.js)

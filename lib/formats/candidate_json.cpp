@@ -19,14 +19,15 @@ Json step_json(const Launch& launch) {
 }  // namespace
 
 Candidate wire::read_candidate(const JsonNode& node) {
-  Launch first = read_launch(
-      node, "",
-      {"id", "config", "dims", "unsafe_candidate", "warmup", "repeats", "gate", "steps", "buffers", "trace", "work"});
+  Launch first = read_launch(node, "",
+                             {"id", "config", "dims", "unsafe_candidate", "warmup", "repeats", "gate", "steps",
+                              "buffers", "trace", "work", "listed"});
   Candidate candidate{.dims = read_dims(node), .warmup = kInherited, .repeats = kInherited};
   node.read("id", candidate.id);
   node.read("gate", candidate.gate, read_gate);
   candidate.unsafe_candidate = candidate.gate.verdict == GateVerdict::kRefused;
   node.read("unsafe_candidate", candidate.unsafe_candidate);
+  node.read("listed", candidate.listed);
   node.read("warmup", candidate.warmup);
   node.read("repeats", candidate.repeats);
   node.read_list("steps", candidate.launches, [&](const JsonNode& step) { return read_launch(step, first.ptx, {}); });
@@ -58,7 +59,7 @@ Json as_json(const Candidate& candidate) {
   object.add_list("buffers", candidate.buffers, wire::kAsJson)
       .add_list("trace", candidate.trace, wire::trace_field_json);
   wire::add_work(object, candidate.work);
-  return object.take();
+  return object.add_unless_empty("listed", candidate.listed).take();
 }
 
 Candidate candidate_from_json(const Json& json, std::string_view origin) {

@@ -55,6 +55,8 @@ struct Candidate {
   std::vector<Buffer> buffers;    ///< Added to the plan's; one with the same name replaces the plan's.
   std::vector<TraceField> trace;  ///< Likewise, by path.
   Work work;                      ///< Only where it differs from the plan's.
+  /// Where the plan's order is not the one that the user wrote: its place in that, compared number by number.
+  std::vector<std::uint32_t> listed;
   bool operator==(const Candidate&) const = default;
 };
 

@@ -35,9 +35,10 @@ void sort_constants(std::vector<TraceField>& trace) {
   }
 }
 
-/// Without the gate's remarks, on which no result depends.
+/// Without the gate's remarks and its place in a list, on which no result depends.
 Candidate by_content(Candidate candidate, const PlanFolder& folder) {
   candidate.gate = {};
+  candidate.listed.clear();
   for (Launch& launch : candidate.launches) {
     launch.ptx = folder.fingerprint(launch.ptx);
     if (!launch.cubin.empty()) launch.cubin = folder.fingerprint(launch.cubin);

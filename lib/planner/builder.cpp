@@ -148,6 +148,7 @@ Built Builder::assemble(Job& job) const {
   }
   candidate.id = job.order.id;
   candidate.dims = std::move(job.order.dims);
+  candidate.listed = std::move(job.order.listed);
   candidate.warmup = measure_.warmup;
   candidate.repeats = measure_.repeats;
   return {std::move(candidate), job.module_of(0).signatures.target, min_driver};

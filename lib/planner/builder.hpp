@@ -28,7 +28,8 @@ struct Order {
   std::function<Recipe(const Config&)> recipe;
   /// Where the spec describes a launch of the recipe.
   std::function<spec::Place(const Config&, std::size_t launch)> place;
-  std::function<void(Built)> done;  ///< Called once, from one of the pool's threads.
+  std::function<void(Built)> done;    ///< Called once, from one of the pool's threads.
+  std::vector<std::uint32_t> listed;  ///< As in a Candidate.
 };
 
 /// Takes configurations from recipe to candidate: compiles, checks limits and arguments, gates, and stores the PTX.

@@ -48,6 +48,7 @@ ProblemPlanner::ProblemPlanner(const spec::Settled& settled, Workshop& shop) : s
   head_.problem.merge(spec.problem());
   head_.allow_unsafe_reason = shop.allow_unsafe_reason;
   head_.measure = spec.measure;
+  for (const Config& config : spec.space.listed) listed_.emplace(config, listed_.size());
 }
 
 void ProblemPlanner::begin(const std::string& arch) {
@@ -78,7 +79,9 @@ Order ProblemPlanner::order_for(Config config) const {
   };
   const auto place = [this](const Config& dims, std::size_t launch) { return blueprint_->launch_place(dims, launch); };
   std::string id = config_id(settled_.spec.kernel, config);
-  return {std::move(id), std::move(config), recipe, place};
+  Order order{std::move(id), std::move(config), recipe, place};
+  if (const auto found = listed_.find(order.dims); found != listed_.end()) order.listed = {found->second};
+  return order;
 }
 
 const spec::ReferenceSpec* ProblemPlanner::named_reference() const {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <future>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -40,6 +41,7 @@ class ProblemPlanner {
   const spec::Settled& settled_;
   Workshop& shop_;
   Plan head_;
+  std::map<Config, std::uint32_t> listed_;  ///< Places in the spec's `configs`, which a plan has in ascending order.
   std::string code_digest_;
   std::unique_ptr<Blueprint> blueprint_;
   std::unique_ptr<CompileCommand> command_;

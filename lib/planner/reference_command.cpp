@@ -152,6 +152,7 @@ void take_expected_values(const spec::CommandSpec& command, const std::vector<Bu
   if (open.empty()) return;
   const PlanFolder files(folder.root());
   std::vector<bool> blank(open.size(), true);
+  std::vector<std::string> planned;
   const auto evaluate = [&](InputSet inputs) {
     const Evaluation evaluation(command, with_inputs(buffers, inputs));
     evaluation.write_inputs(plan.problem, files);
@@ -159,6 +160,9 @@ void take_expected_values(const spec::CommandSpec& command, const std::vector<Bu
     std::vector<std::string> outputs;
     outputs.reserve(open.size());
     for (const ValuesCheck* check : open) outputs.push_back(evaluation.output(*check));
+    // A program that does not look at its inputs knows only the one answer.
+    if (inputs != InputSet::kPlanned && outputs == planned) return;
+    if (inputs == InputSet::kPlanned) planned = outputs;
     for (std::size_t i = 0; i < open.size(); ++i) {
       blank[i] = blank[i] && evaluation.is_blank(*open[i], outputs[i], files);
       (inputs == InputSet::kPlanned ? open[i]->file : open[i]->other_files[inputs]) =

@@ -32,15 +32,22 @@ std::optional<std::string> Finals::run_race(const MeasureSettings& settings, con
     if (entries_.contains(*only)) race({&entries_.at(*only)->verdict}, settings, *this, limits);
     return std::nullopt;
   }
-  std::vector<Verdict*> field;
-  for (CandidateTable::Entry& entry : table_.entries()) field.push_back(&entry.verdict);
-  return race(field, settings, *this, limits, runner_.plan().start);
+  return race(field(), settings, *this, limits, runner_.plan().start);
+}
+
+std::vector<Verdict*> Finals::field() const {
+  std::vector<CandidateTable::Entry*> listed;
+  for (CandidateTable::Entry& entry : table_.entries()) listed.push_back(&entry);
+  std::ranges::stable_sort(listed,
+                           [](const auto* a, const auto* b) { return a->candidate.listed < b->candidate.listed; });
+  std::vector<Verdict*> verdicts(listed.size());
+  std::ranges::transform(listed, verdicts.begin(), [](CandidateTable::Entry* entry) { return &entry->verdict; });
+  return verdicts;
 }
 
 std::optional<std::string> Finals::fastest() const {
-  std::vector<const Verdict*> field;
-  for (const CandidateTable::Entry& entry : table_.entries()) field.push_back(&entry.verdict);
-  const Verdict* best = first_of_fastest(field, runner_.plan().start);
+  const std::vector<Verdict*> all = field();
+  const Verdict* best = first_of_fastest({all.begin(), all.end()}, runner_.plan().start);
   return best != nullptr ? std::optional(best->id) : std::nullopt;
 }
 

@@ -45,6 +45,8 @@ class Finals : public Track {
   bool out_of_budget() override { return !budget_.allows_racing(); }
 
  private:
+  /// In the order in which the user listed them.
+  [[nodiscard]] std::vector<Verdict*> field() const;
   bool audit(CandidateTable::Entry& entry, worker::Effort effort);
   /// Settles whether what it keeps depends on an input that never varied. Gives its verdict if so.
   std::optional<Verdict> try_memory(const Candidate& candidate, const worker::Findings& signs);

@@ -147,7 +147,11 @@ class Session {
     Plan& plan = plans_[next.problem];
     spec::for_problem(plan.problem, plans_.size(), [&] { next.built.rethrow_failure(); });
     std::ptrdiff_t overtaken_by = 0;
-    if (const auto* candidate = std::get_if<Candidate>(&next.built.result)) {
+    if (auto* candidate = std::get_if<Candidate>(&next.built.result)) {
+      if (options_.search.strategy != search::StrategyKind::kExhaustive && candidate->listed.empty()) {
+        const space::Point point = problems_[next.problem].space.locate(candidate->dims).value_or(space::Point{});
+        candidate->listed.assign(point.begin(), point.end());
+      }
       proposals_.record({next.problem, candidate->dims});
       overtaken_by = std::distance(ahead_.upper_bound(next.turn), ahead_.end());
       if (overtaken_by > 0) runner_.send(next.problem, feed::Overtaken{static_cast<std::size_t>(overtaken_by)});

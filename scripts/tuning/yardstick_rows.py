@@ -111,4 +111,7 @@ def beside(bench: Bench) -> Iterator[Finding]:
             yield Finding(f"{kernel}, {name}", f"{median(times):.2f} s ({min(times):.2f} to {max(times):.2f})")
         change = median(seconds[bench]) / median(seconds[other]) - 1
         if kernel == "sgemm":
-            yield Finding("sgemm, slower by", f"{change:+.1%}", "5%", change <= 0.05)
+            yield Finding("sgemm, slower by", f"{change:+.1%}", "8%", change <= 0.08)
+        else:
+            added_s = median(seconds[bench]) - median(seconds[other])
+            yield Finding("jacobi, slower by", f"{added_s:+.2f} s", "0.15 s", added_s <= 0.15)

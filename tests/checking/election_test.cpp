@@ -138,5 +138,18 @@ TEST_F(Ties, GoToTheStartOrElseTheFirstOnEveryRun) {
   EXPECT_EQ(verdicts.best, verdicts.start);
 }
 
+TEST_F(Ties, FollowTheSpecWhateverOrderThePlanHas) {
+  if (on_real_gpu()) GTEST_SKIP() << "only the fake driver's times are equal";
+  const auto winner = [&] { return config_text(find_verdict(verdicts, verdicts.best.value())->dims); };
+  write_kernel("[3, 5, 4, 2, 1, 0]", "y[i] = x[i];");
+  for (const char* seed : {"1", "2", "3"}) {
+    tune({"--fresh", "--strategy", "random", "--evals", "6", "--seed", seed});
+    EXPECT_EQ(winner(), "MODE=3") << seed;
+  }
+  replace("[space.dims]\nMODE = [3, 5, 4, 2, 1, 0]", "[space]\nconfigs = [{ MODE = 4 }, { MODE = 1 }, { MODE = 7 }]");
+  tune();
+  EXPECT_EQ(winner(), "MODE=4");
+}
+
 }  // namespace
 }  // namespace ptxtune::test

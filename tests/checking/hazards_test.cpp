@@ -8,12 +8,11 @@ class Hazards : public TunedCase {
   /// As on a GPU, where shared memory mostly holds zeros. The fake's own junk would fail a kernel at once.
   const Environment leftovers{{"FAKE_CUDA_KEEP_SHARED", "1"}};
 
-  /// Warp 1 is slow to read, so the missing barrier shows only when warp 0 is slower still.
+  /// The other warps are slow to read, so the missing barrier shows only when the first is slower still.
   static constexpr const char* kReadsLate = R"(__shared__ float cells[64];
   if (i < 32) cells[i] = x[i];
   if (mode == 0) __syncthreads();
-  if (i >= 32) __nanosleep(2000);
-  for (int j = 0; j < 2; ++j) __syncwarp();
+  for (const long long start = clock64(); i >= 32 && clock64() - start < 8000;) {}
   y[i] = i < 32 ? x[i] : ((volatile float*)cells)[i % 32];
   __syncthreads();
   if (i < 32) cells[i] = 0;)";

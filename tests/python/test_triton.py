@@ -38,8 +38,12 @@ def roles(results):
     return {buffer["name"]: buffer["role"] for buffer in plan_of(results)["buffers"]}
 
 
+def scaled(y, x, bias, a, n, stride):
+    return a * x
+
+
 def test_planted_configurations_cost_only_themselves(runs, caplog):
-    kernel = autotune(modes(FAULTS, REFUSED, HANGS, 0, WRONG), ["n"], timeout=0.5)(kernels.scale)
+    kernel = autotune(modes(FAULTS, REFUSED, HANGS, 0, WRONG), ["n"], timeout=0.5, reference=scaled)(kernels.scale)
     x, y = numbers(N), numbers(N)
     kernel[blocks](y, x, None, 2.0, N, 1)
     assert torch.equal(y, 2 * x)
@@ -71,12 +75,30 @@ def test_an_output_that_holds_the_answer_does_not_hide_a_lazy_configuration(runs
     assert roles(runs()[0]) == {"y": "out", "x": "in"}
 
 
-def test_a_wrong_first_configuration_is_outvoted(caplog):
+def test_a_wrong_first_configuration_is_outvoted(runs):
     kernel = autotune(modes(WRONG) + sizes(64, 128, 256), ["n"])(kernels.scale)
     x, y = numbers(N), numbers(N)
     kernel[blocks](y, x, None, 2.0, N, 1)
     assert torch.equal(y, 2 * x)
-    assert "disagrees with most" in caplog.text
+    assert [statuses(run) for run in runs()] == [{0: "ok", WRONG: "wrong_result"}]
+
+
+def test_an_even_split_is_not_guessed_at():
+    with pytest.raises(ptxtune.NoWinnerError, match=r"(?s)MODE=0.*MODE=1.*pass `reference=`"):
+        autotune(modes(WRONG, 0), ["n"])(kernels.scale)[blocks](numbers(N), numbers(N), None, 2.0, N, 1)
+
+
+@pytest.mark.parametrize("reference", [None, scaled])
+def test_a_warm_up_on_zeros_does_not_pass_a_wrong_configuration(runs, reference):
+    kernel = autotune(modes(WRONG) + sizes(64, 128), ["n"], reference=reference)(kernels.scale)
+    kernel[blocks](numbers(N), 0 * numbers(N).abs(), None, 2.0, N, 1)
+    assert statuses(runs()[0]) == {0: "ok", WRONG: "wrong_result"}
+
+
+def test_a_reference_gets_other_inputs_in_their_own_type(runs):
+    x = numbers(N, dtype=torch.bfloat16)
+    autotune(sizes(64, 128), ["n"], reference=scaled)(kernels.scale)[blocks](torch.empty_like(x), x, None, 2.0, N, 1)
+    assert "sloped" in runs()[0].winner.verdict["audit"]["inputs"]
 
 
 def write_in_place(y, x, bias, a, n, stride):
@@ -130,7 +152,7 @@ def test_the_callers_own_context_does_not_make_the_gpu_shared(programs, runs, mo
 def test_a_backward_pass_tunes_from_another_thread(runs):
     x, y = numbers(N), numbers(N)
     with ThreadPoolExecutor() as pool, torch.inference_mode():
-        launch = autotune(modes(0, WRONG), ["n"], reset_to_zero=["y"])(kernels.scale)[blocks]
+        launch = autotune(modes(0, WRONG) + sizes(256), ["n"], reset_to_zero=["y"])(kernels.scale)[blocks]
         pool.submit(launch, y, torch.nn.Parameter(x), None, 2.0, N, 1).result()
     assert torch.equal(y, 2 * x)
     assert statuses(runs()[0]) == {0: "ok", WRONG: "wrong_result"}
@@ -138,7 +160,7 @@ def test_a_backward_pass_tunes_from_another_thread(runs):
 
 def test_in_place_a_kernel_runs_once_on_the_callers_tensor(runs):
     x = numbers(N)
-    autotune(modes(0, WRONG), ["n"], restore_value=["x"])(kernels.scale)[blocks](x, x, None, 2.0, N, 1)
+    autotune(modes(0, WRONG) + sizes(256), ["n"], restore_value=["x"])(kernels.scale)[blocks](x, x, None, 2.0, N, 1)
     assert torch.equal(x, 2 * numbers(N))
     assert roles(runs()[0]) == {"y": "inout"}
     assert statuses(runs()[0]) == {0: "ok", WRONG: "wrong_result"}
@@ -213,12 +235,16 @@ def test_heuristics_tuples_booleans_and_pruning(runs):
     assert statuses(runs()[0], "BLOCK") == {64: "ok", 128: "ok", 256: "ok"}
 
 
-@pytest.mark.parametrize("scratch, second", [((), "wrong_result"), ("work", "ok")])
-def test_a_workspace_may_differ_once_it_is_named(runs, caplog, scratch, second):
-    work = torch.zeros(64, dtype=torch.int32, device=stand_in.DEVICE)
-    autotune(sizes(64, 128), ["n"], scratch=scratch)(kernels.with_workspace)[blocks](numbers(N), work, numbers(N), N)
-    assert statuses(runs()[0], "BLOCK") == {64: "ok", 128: second}
-    assert ("name it in `scratch`" in caplog.text) == (not scratch)
+def test_a_workspace_may_differ_once_it_is_named(runs):
+    def call(scratch):
+        work = torch.zeros(64, dtype=torch.int32, device=stand_in.DEVICE)
+        kernel = autotune(sizes(64, 128), ["n"], scratch=scratch)(kernels.with_workspace)
+        kernel[blocks](numbers(N), work, numbers(N), N)
+
+    with pytest.raises(ptxtune.NoWinnerError, match="name it in `scratch`"):
+        call(())
+    call("work")
+    assert statuses(runs()[1], "BLOCK") == {64: "ok", 128: "ok"}
 
 
 def test_the_tolerance_follows_the_coarsest_rounding_on_the_way(runs):
@@ -231,15 +257,15 @@ def test_a_compiler_that_crashes_or_hangs_costs_one_configuration(runs, monkeypa
     usual = triton.compiler.ASTSource.make_ir
 
     def make_ir(source, *arguments):
-        return fails() if 64 in source.constants.values() else usual(source, *arguments)
+        return fails() if 2048 in source.constants.values() else usual(source, *arguments)
 
     monkeypatch.setattr(triton.compiler.ASTSource, "make_ir", make_ir)
     monkeypatch.setattr(triton.knobs.compilation, "always_compile", True)
     monkeypatch.setenv("PTXTUNE_COMPILE_TIMEOUT", "8")
     x, y = numbers(N), numbers(N)
-    autotune(sizes(64, 128, 256), ["n"])(kernels.scale)[blocks](y, x, None, 2.0, N, 1)
+    autotune(sizes(2048, 128, 256), ["n"])(kernels.scale)[blocks](y, x, None, 2.0, N, 1)
     assert torch.equal(y, 2 * x)
-    assert statuses(runs()[0], "BLOCK") == {64: "compile_error", 128: "ok", 256: "ok"}
+    assert statuses(runs()[0], "BLOCK") == {2048: "compile_error", 128: "ok", 256: "ok"}
     with pytest.raises(ChildProcessError):
         os.waitpid(-1, os.WNOHANG)
 

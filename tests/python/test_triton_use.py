@@ -173,7 +173,7 @@ def test_ranks_of_an_unedited_program_tune_once_between_them(programs, runs):
 
 def test_install_takes_kernels_that_exist_already(programs, runs):
     late = PROGRAM.replace("x, y =", "import ptxtune.triton; ptxtune.triton.install()\nx, y =")
-    out, err = programs.start("-c", late).communicate()
+    out, err = programs.start("-c", late, "64").communicate()
     assert out.startswith("__main__ True"), err
     assert len(runs()) == 1
 

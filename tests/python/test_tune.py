@@ -47,7 +47,9 @@ def test_only_the_right_configuration_has_a_time_although_the_output_holds_the_a
 def test_a_wrong_first_configuration_is_outvoted():
     source = Path(__file__).parents[1] / "checking/cases/wrong-first/k.cu"
     args = {"y": np.zeros(16, "f4"), "x": np.random.default_rng(0).standard_normal(2048, dtype="f4")}
-    results = ptxtune.tune(source, "rowsum", dims={"BLOCK": [32, 64, 128, 256]}, args=args, out="y", grid=16, block="BLOCK")
+    results = ptxtune.tune(
+        source, "rowsum", dims={"BLOCK": [32, 64, 128, 256]}, args=args, out="y", grid=16, block="BLOCK"
+    )
     assert statuses(results, "BLOCK") == {32: "wrong_result", 64: "ok", 128: "ok", 256: "ok"}
 
 
@@ -87,6 +89,12 @@ def test_a_reference_may_refuse_other_inputs_than_the_callers():
     assert tune(given, reference=reference).winner.verdict["audit"]["inputs"] == ["planned"]
     assert len(calls) == 2
     assert (np.sign(calls[1]) == np.sign(given)).all() and (np.diff(calls[1]) > 0).all()
+
+
+def test_a_reference_may_hand_back_an_answer_that_it_has():
+    answer = 2 * np.linspace(-1, 1, N, dtype="f4")
+    results = tune(dims={"BLOCK": [64], "MODE": [0, 2]}, reference=lambda *arguments: answer)
+    assert statuses(results) == {0: "ok", 2: "wrong_result"}
 
 
 def test_a_hazard_that_all_share_is_shown(capsys):

@@ -39,6 +39,7 @@ class ContentNamer {
     }
   }
   void rename(Candidate& candidate) const {
+    candidate.listed.clear();  // Order is not compared.
     rename(candidate.buffers);
     for (Launch& launch : candidate.launches) {
       rename(launch.ptx);

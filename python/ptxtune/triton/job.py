@@ -181,6 +181,8 @@ class Job:
             spec = {"kernel": kernel, "space": {"configs": self._request.dims}, **tables}
             display = programs.Display(programs.is_watched(), label=f"ptxtune: {name}: ")
             try:
-                return self._workspace.tune(spec, runs.new_folder(name), flags, display, [command.descriptor], reference)
+                return self._workspace.tune(
+                    spec, runs.new_folder(name), flags, display, [command.descriptor], reference
+                )
             except (InputError, MachineError) as error:
                 raise DeclinedError(error) from error
