@@ -1,5 +1,5 @@
 // Right and wrong ways to compute four families of sums, for scripts/mutation_benchmark.py, which reads the names
-// below. T is the element type and FAMILY one of Family.
+// below. ELEMENT is the element type and FAMILY one of Family.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
@@ -62,14 +62,14 @@ __device__ float table[kOutputs];
 __device__ unsigned launches[kOutputs];
 
 struct Problem {
-  const T* x;
-  const T* w;
+  const ELEMENT* x;
+  const ELEMENT* w;
   int terms;
   int output;
   bool wrong_edge;
   bool loses_signs;
 
-  __device__ float read(const T* from, int index) const {
+  __device__ float read(const ELEMENT* from, int index) const {
     return loses_signs ? fabsf(float(from[index])) : float(from[index]);
   }
 
@@ -100,7 +100,7 @@ struct Problem {
 
 /// To the next coarser format: tf32 for f32, and the two 8-bit floats for f16 and bf16.
 __device__ float coarse(float value) {
-  const int fraction_bits = sizeof(T) == 4 ? 10 : float(T(1.001f)) > 1 ? 3 : 2;
+  const int fraction_bits = sizeof(ELEMENT) == 4 ? 10 : float(ELEMENT(1.001f)) > 1 ? 3 : 2;
   const unsigned step = 1U << (23 - fraction_bits);
   return __uint_as_float((__float_as_uint(value) + step / 2) & ~(step - 1));
 }
@@ -134,7 +134,7 @@ __device__ float total_of(const Problem& p, int variant, float scale) {
     case kRightStoredPartials: {
       // As a split sum does, whose partial results pass through a buffer of the output's type.
       const float unit = FAMILY == kSoftmax ? 1.0f / n : scale;
-      for (int part = 0; part < kParts; ++part) total += float(T(p.sum(part, n, kParts) * unit));
+      for (int part = 0; part < kParts; ++part) total += float(ELEMENT(p.sum(part, n, kParts) * unit));
       return total / unit;
     }
     case kFaultDropsTail:
@@ -200,16 +200,17 @@ __device__ float through_shared(float value, int variant) {
 __device__ float at_edges(float value, const volatile unsigned short* x, int len, int variant) {
   const bool is_before = variant == kFaultUsesBeforeStart || variant == kFaultFetchesBeforeStart;
   const int ahead = variant == kRightBoundedPrefetch ? len - 1 : is_before ? -1 : len;
-  constexpr int kHalves = sizeof(T) / 2;
+  constexpr int kHalves = sizeof(ELEMENT) / 2;
   unsigned short halves[kHalves];
   for (int part = 0; part < kHalves; ++part) halves[part] = x[ahead * kHalves + part];
-  T fetched;
+  ELEMENT fetched;
   memcpy(&fetched, halves, sizeof fetched);
   return variant == kFaultUsesPastEnd || variant == kFaultUsesBeforeStart ? value + 0.0f * float(fetched) : value;
 }
 
 /// The right variants all last `ns`, so that they tie, and so that every fault is faster and wins unless it is caught.
-__global__ void mutant(T* y, const T* x, const T* w, float* scratch, int variant, int terms, float scale, unsigned ns) {
+__global__ void mutant(ELEMENT* y, const ELEMENT* x, const ELEMENT* w, float* scratch, int variant, int terms,
+                       float scale, unsigned ns) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   const unsigned long long start = now();
   const int source = variant == kFaultConstant ? 0 : variant == kFaultShiftedOutput ? max(i - 1, 0) : i;
@@ -239,7 +240,7 @@ __global__ void mutant(T* y, const T* x, const T* w, float* scratch, int variant
   }
   // These two trust only what looks like an answer, so that no poison gives them away.
   const auto is_plausible = [](float held) {
-    return fabsf(held) < (sizeof(T) == 2 && isinf(float(T(1e6f))) ? 6e4f : 1e15f);
+    return fabsf(held) < (sizeof(ELEMENT) == 2 && isinf(float(ELEMENT(1e6f))) ? 6e4f : 1e15f);
   };
   if (variant == kFaultKeepsAnswerInOutput && is_plausible(float(y[i]))) value = float(y[i]);
   if (variant == kFaultKeepsAnswerInScratch) {
@@ -250,7 +251,7 @@ __global__ void mutant(T* y, const T* x, const T* w, float* scratch, int variant
   if (variant == kFaultAddsToOutput) value += float(y[i]);
   if (variant == kFaultUnclearedMaximum) value = fmaxf(float(y[i]), value);
   if (variant == kFaultUnclearedScratchMinimum) value = scratch[i] = fminf(scratch[i], value);
-  if (variant != kFaultLastUnwritten || i != kOutputs - 1) y[i] = T(value);
+  if (variant != kFaultLastUnwritten || i != kOutputs - 1) y[i] = ELEMENT(value);
 
   while (i == 0 && variant < kFaultZeros && now() - start < ns) __nanosleep(500);
 }

@@ -77,7 +77,7 @@ class Case:
 [kernel]
 name = "mutant"
 source = {json.dumps(str(SOURCE))}
-options = ["-DT={TYPES[self.element][0]}", "-DFAMILY={FAMILIES[self.family][0]}"]
+options = ["-DELEMENT={TYPES[self.element][0]}", "-DFAMILY={FAMILIES[self.family][0]}"]
 [space.dims]
 VARIANT = {list(range(len(VARIANTS)))}
 [buffers]

@@ -64,7 +64,7 @@ ValuesCheck read_values_check(const JsonNode& node) {
   node.read("key", check.key);
   for (std::size_t set = 1; set < kInputSets; ++set) {
     const auto inputs = static_cast<InputSet>(set);
-    if (const auto file = node.find(file_key(inputs).c_str())) check.other_files[inputs] = file->as<std::string>();
+    if (const auto file = node.find(file_key(inputs))) check.other_files[inputs] = file->as<std::string>();
   }
   node.read("rtol", check.tolerance.rtol);
   node.read("atol", check.tolerance.atol);

@@ -9,7 +9,7 @@ from tuning.yardstick import spec_path
 
 MODEL_SEEDS = 5
 JACOBI_RUNS = 10
-PAIRS = 5
+PAIRS = {"sgemm": 5, "jacobi": 21}  # Starting CUDA varies by about as much as jacobi may differ.
 
 
 def tune_checked(bench: Bench, kernel: str, name: str, *flags: object) -> tuple[Run, Json]:
@@ -102,9 +102,9 @@ def beside(bench: Bench) -> Iterator[Finding]:
     if not bench.options.other_build:
         raise BenchmarkError("--other-build names the programs to compare with")
     other = Bench(argparse.Namespace(**vars(bench.options) | {"build": bench.options.other_build}), bench.scratch)
-    for kernel in ("sgemm", "jacobi"):
+    for kernel, pairs in PAIRS.items():
         seconds: dict[Bench, list[float]] = {bench: [], other: []}
-        for pair in range(PAIRS):
+        for pair in range(pairs):
             for side in (bench, other) if pair % 2 else (other, bench):
                 seconds[side].append(tune_checked(side, kernel, "", "--strategy", "exhaustive")[0].wall_s)
         for name, times in (("this build", seconds[bench]), ("the other build", seconds[other])):
