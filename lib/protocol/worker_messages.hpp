@@ -98,7 +98,7 @@ struct Job {
   Effort effort = Effort::kFinalist;  ///< kAudit, kProbe.
   std::size_t problem = 0;
   Flush flush = Flush::kWrite;   ///< kSample.
-  std::vector<InputSet> inputs;  ///< kAudit.
+  std::vector<InputSet> inputs;  ///< kAudit, and a kProbe that staggers.
   Probe probe = Probe::kGuardContents;
   std::vector<Edge> edges;  ///< Those that a probe of guards is to cover.
   static auto members(auto& m) {

@@ -72,7 +72,9 @@ Hazards::Hazard Hazards::locate(worker::Job job) {
   return {job.probe, std::nullopt};
 }
 
-std::optional<std::string> Hazards::sharing_of(const Hazard& hazard, const Candidate& holder, worker::Effort effort) {
+std::optional<std::string> Hazards::sharing_of(const Hazard& hazard, const worker::Job& failed) {
+  const Candidate& holder = failed.candidate;
+  const worker::Effort effort = failed.effort;
   constexpr std::size_t kFewestAsked = 8;
   constexpr std::size_t kMostCovering = 64;
   // Each may cost a worker.
@@ -84,6 +86,7 @@ std::optional<std::string> Hazards::sharing_of(const Hazard& hazard, const Candi
                                                  .candidate = other,
                                                  .basis = agrees ? worker::Basis{} : worker::kPeerBasis,
                                                  .effort = worker::Effort::kLeader,
+                                                 .inputs = failed.inputs,
                                                  .probe = hazard.probe,
                                                  .edges = hazard.edge ? std::vector{*hazard.edge} : own});
     return outcome.verdict.status == Status::kOk;
@@ -116,6 +119,9 @@ std::optional<std::string> Hazards::sharing_of(const Hazard& hazard, const Candi
 
 std::optional<Verdict> Hazards::probe(const Candidate& candidate, worker::Basis basis, worker::Effort effort,
                                       Audit& audit) {
+  // A race swaps or repeats values, which shows only where they differ. On the planned inputs, long sums may not.
+  std::vector<InputSet> inputs;
+  if (audit.inputs.contains(InputSet::kSecond)) inputs.push_back(InputSet::kSecond);
   for (const Probe probe : kProbes) {
     // Under MPS, a fault would end other people's programs too.
     if (probe == Probe::kGuardPages && runner_.faults_spread()) continue;
@@ -124,6 +130,7 @@ std::optional<Verdict> Hazards::probe(const Candidate& candidate, worker::Basis 
                             .candidate = candidate,
                             .basis = basis,
                             .effort = effort,
+                            .inputs = inputs,
                             .probe = probe,
                             .edges = edges_for(probe, candidate)};
       worker::Outcome outcome = runner_.run(job);
@@ -138,7 +145,7 @@ std::optional<Verdict> Hazards::probe(const Candidate& candidate, worker::Basis 
       if (blames_machine(verdict)) return std::move(verdict);
       const Hazard hazard = locate(job);
       if (!sharing_.contains(hazard)) {
-        std::optional<std::string> sharing = sharing_of(hazard, candidate, effort);
+        std::optional<std::string> sharing = sharing_of(hazard, job);
         sharing_[hazard] = std::move(sharing);
       }
       if (is_known_as_shared(hazard)) continue;

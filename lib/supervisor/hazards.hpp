@@ -35,7 +35,7 @@ class Hazards {
   /// Tries the edges one at a time.
   Hazard locate(worker::Job job);
   /// In words, with how many were tried; empty when one is free of it.
-  std::optional<std::string> sharing_of(const Hazard& hazard, const Candidate& holder, worker::Effort effort);
+  std::optional<std::string> sharing_of(const Hazard& hazard, const worker::Job& failed);
 
   DeviceRunner& runner_;
   CandidateTable& table_;

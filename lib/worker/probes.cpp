@@ -184,14 +184,32 @@ void Prober::run_staggered(const Job& job, const Subject& copy, Modules& modules
   }
   const std::vector<std::uint32_t> unawaited = unawaited_kernels(job.candidate, modules);
   Pace pace(calm_ms, plan_.measure.timeout_s);
-  const Clock::time_point end = after(job.effort == Effort::kLeader     ? 0.02
-                                      : job.effort == Effort::kFinalist ? 0.004
-                                                                        : 0);
-  for (std::uint32_t run = 0; run < kFewestRuns || (run < kMostRuns && Clock::now() < end); ++run) {
-    StaggerSettings settings = pace.settings(run);
-    if (!unawaited.empty()) settings.releases_at_once = unawaited[run % unawaited.size()];
-    set(settings);
-    pace.note(examiner_.check(copy, kUsualPoisons));
+  const double patience_s = job.effort == Effort::kLeader ? 0.02 : job.effort == Effort::kFinalist ? 0.004 : 0;
+  const auto provoke = [&] {
+    const Clock::time_point end = after(patience_s);
+    for (std::uint32_t run = 0; run < kFewestRuns || (run < kMostRuns && Clock::now() < end); ++run) {
+      StaggerSettings settings = pace.settings(run);
+      if (!unawaited.empty()) settings.releases_at_once = unawaited[run % unawaited.size()];
+      set(settings);
+      pace.note(examiner_.check(copy, kUsualPoisons));
+    }
+  };
+  provoke();
+  for (const InputSet inputs : job.inputs) {
+    set({});
+    if (passes_on(inputs, copy)) on_wrong_result_say(fmt::format("wrong on {}", describe(inputs)), provoke);
+  }
+}
+
+bool Prober::passes_on(InputSet inputs, const Subject& subject) {
+  try {
+    examiner_.bind(subject.candidate, examiner_.basis().on(inputs));
+    subject.pipeline.refresh_symbols(with_.stream);
+    if (examiner_.basis().against == Basis::Against::kPeer) examiner_.adopt(subject);
+    examiner_.check(subject, kUsualPoisons);
+    return true;
+  } catch (const Rejection&) {
+    return false;
   }
 }
 

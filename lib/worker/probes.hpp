@@ -44,6 +44,8 @@ class Prober {
   bool poison_shared(const Subject& subject);
   bool stagger(const Job& job, const Subject& subject, const Load& load);
   void run_staggered(const Job& job, const Subject& copy, Modules& modules);
+  /// Changes to those inputs. False where a failure on them would say nothing about a probe.
+  bool passes_on(InputSet inputs, const Subject& subject);
   /// The kernels that come before a dependent launch which never waits for them.
   std::vector<std::uint32_t> unawaited_kernels(const Candidate& candidate, Modules& modules) const;
 

@@ -65,6 +65,20 @@ TEST_F(Hazards, ARaceThatOrdinaryRunsNeverShowIsProvoked) {
   EXPECT_TRUE(at(0).audit.value().probes.contains(Probe::kStagger));
 }
 
+TEST_F(Hazards, ARaceBetweenValuesThatThePlannedInputsLeaveAlikeIsProvoked) {
+  // The racing values count only where the two elements are in the order that the second set gives them.
+  const auto write_race = [&](const char* modes) {
+    write_kernel(modes, kReadsLate);
+    replace("y[i] = i < 32 ?", "y[i] = i < 32 || x[0] > x[1] ?", "k.cu");
+  };
+  write_race("[0, 1]");
+  ASSERT_THAT(tune({}, leftovers), ElementsAre(kOk, kWrong));
+  EXPECT_THAT(at(1).detail, testing::AllOf(testing::StartsWith("it has a race"), HasSubstr("second set of inputs")));
+  write_race("[1, 2]");
+  ASSERT_THAT(tune({}, leftovers), Each(kOk));
+  EXPECT_THAT(run.out, HasSubstr("every configuration has a race"));
+}
+
 TEST_F(Hazards, CodeThatCountsOnAWarpKeepingStepStaysRight) {
   write_kernel("[0, 1]", R"(__shared__ float cells[128];
   volatile float* sums = cells;
