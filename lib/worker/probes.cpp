@@ -165,6 +165,7 @@ std::vector<std::uint32_t> Prober::unawaited_kernels(const Candidate& candidate,
 void Prober::run_staggered(const Job& job, const Subject& copy, Modules& modules) {
   constexpr std::uint32_t kFewestRuns = 6;
   constexpr std::uint32_t kMostRuns = 48;
+  constexpr double kPatienceS = 0.5;
   const auto set = [&](const StaggerSettings& settings) {
     for (const Launch& launch : job.candidate.launches) {
       with_.stream.upload(driver::find_variable(modules.get(launch).module, kStaggerVariable).value().address,
@@ -184,14 +185,19 @@ void Prober::run_staggered(const Job& job, const Subject& copy, Modules& modules
   }
   const std::vector<std::uint32_t> unawaited = unawaited_kernels(job.candidate, modules);
   Pace pace(calm_ms, plan_.measure.timeout_s);
-  const double patience_s = job.effort == Effort::kLeader ? 0.02 : job.effort == Effort::kFinalist ? 0.004 : 0;
+  // The allowance is of the kernel's own time, so that a slow host or a shared GPU does not thin the runs out.
+  const double allowed_ms = job.effort == Effort::kLeader ? 20 : job.effort == Effort::kFinalist ? 4 : 0;
   const auto provoke = [&] {
-    const Clock::time_point end = after(patience_s);
-    for (std::uint32_t run = 0; run < kFewestRuns || (run < kMostRuns && Clock::now() < end); ++run) {
+    const Clock::time_point end = after(kPatienceS);
+    double spent_ms = 0;
+    for (std::uint32_t run = 0; run < kFewestRuns || (run < kMostRuns && spent_ms < allowed_ms && Clock::now() < end);
+         ++run) {
       StaggerSettings settings = pace.settings(run);
       if (!unawaited.empty()) settings.releases_at_once = unawaited[run % unawaited.size()];
       set(settings);
-      pace.note(examiner_.check(copy, kUsualPoisons));
+      const double ms = examiner_.check(copy, kUsualPoisons);
+      pace.note(ms);
+      spent_ms += ms;
     }
   };
   provoke();
