@@ -35,13 +35,7 @@ std::optional<Verdict> Ballot::objection(Voter& voter, worker::Basis basis) {
 }
 
 std::vector<InputSet> Ballot::take_as_peer(Voter& voter, const std::vector<InputSet>& sets) {
-  const auto adopt = [&](InputSet inputs) {
-    return runner_
-        .run({.kind = worker::Job::Kind::kReference,
-              .candidate = *voter.candidate,
-              .basis = worker::kPeerBasis.on(inputs)})
-        .verdict;
-  };
+  const auto adopt = [&](InputSet inputs) { return runner_.adopt_as_peer(*voter.candidate, inputs); };
   if (Verdict result = adopt(InputSet::kPlanned); result.status != Status::kOk) {
     disqualify(voter, std::move(result));
     return {};

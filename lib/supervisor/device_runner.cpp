@@ -27,6 +27,15 @@ bool prepare_finals(std::deque<DeviceRunner>& runners, const Budget& budget) {
   return false;
 }
 
+/// The copies that Probe::kStagger runs.
+std::vector<worker::Assemble> staggered_files(const Candidate& candidate, const PlanFolder& folder) {
+  std::vector<worker::Assemble> files;
+  files.reserve(candidate.launches.size());
+  for (const Launch& launch : candidate.launches)
+    files.push_back({folder.root() / launch.ptx, entries_in(candidate, launch.ptx)});
+  return files;
+}
+
 }  // namespace
 
 std::vector<worker::Assemble> ptx_files(const Candidate& candidate, const PlanFolder& folder) {
@@ -105,8 +114,7 @@ bool DeviceRunner::prepare_ahead(InputSet inputs) {
 
 void DeviceRunner::stagger_ahead(const Candidate& candidate) {
   if (plan_.checks.empty()) return;
-  for (const Launch& launch : candidate.launches)
-    pool_.assemble_ahead({folder_.root() / launch.ptx, entries_in(candidate, launch.ptx)});
+  for (const worker::Assemble& file : staggered_files(candidate, folder_)) pool_.assemble_ahead(file);
 }
 
 void DeviceRunner::stagger_leader_ahead() {
@@ -139,13 +147,16 @@ worker::Outcome DeviceRunner::run(worker::Job job) {
   return send(std::move(job));
 }
 
+Verdict DeviceRunner::adopt_as_peer(const Candidate& candidate, InputSet inputs) {
+  return run({.kind = worker::Job::Kind::kReference, .candidate = candidate, .basis = worker::kPeerBasis.on(inputs)})
+      .verdict;
+}
+
 worker::Outcome DeviceRunner::send(worker::Job job) {
   job.problem = problem_;
   std::vector<worker::Assemble> files = ptx_files(job.candidate, folder_);
-  if (job.kind == worker::Job::Kind::kProbe && job.probe == Probe::kStagger) {
-    for (const Launch& launch : job.candidate.launches)
-      files.push_back({folder_.root() / launch.ptx, entries_in(job.candidate, launch.ptx)});
-  }
+  if (job.kind == worker::Job::Kind::kProbe && job.probe == Probe::kStagger)
+    std::ranges::copy(staggered_files(job.candidate, folder_), std::back_inserter(files));
   std::optional<worker::Outcome> result;
   std::exception_ptr failure;
   folder_.pinned().read_steadily([&] {

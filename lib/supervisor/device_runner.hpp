@@ -52,6 +52,8 @@ class DeviceRunner {
   void measure(CandidateTable::Entry& entry);
   /// Runs a job, and the reference first if this GPU has not run it yet.
   worker::Outcome run(worker::Job job);
+  /// Makes the candidate's outputs on these inputs the expected ones of kPeerBasis. The planned inputs must come first.
+  Verdict adopt_as_peer(const Candidate& candidate, InputSet inputs);
   /// Sees to the expected values of other inputs. False when there are no such inputs, or the reference fails on them,
   /// which is no fault of any candidate.
   bool prepare(InputSet inputs, const Candidate& candidate);

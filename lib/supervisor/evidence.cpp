@@ -57,11 +57,7 @@ std::vector<InputSet> Evidence::inputs_among_peers(const Candidate& candidate) c
 }
 
 bool Evidence::shows_something(const Candidate& candidate) {
-  const auto adopts = [&](InputSet inputs) {
-    const worker::Job job{
-        .kind = worker::Job::Kind::kReference, .candidate = candidate, .basis = worker::kPeerBasis.on(inputs)};
-    return runner_.run(job).verdict.status == Status::kOk;
-  };
+  const auto adopts = [&](InputSet inputs) { return runner_.adopt_as_peer(candidate, inputs).status == Status::kOk; };
   const auto shows = [&](InputSet inputs) {
     return adopts(inputs) && std::ranges::any_of(survey(candidate, worker::kPeerBasis.on(inputs)),
                                                  [](const worker::Survey& one) { return one.telling > 0; });
@@ -73,9 +69,8 @@ bool Evidence::shows_something(const Candidate& candidate) {
 bool Evidence::responds(const Candidate& candidate) {
   if (can_win(table_.verdict_of(candidate.id).value())) return shows_something(candidate);
   // What it gives for the planned inputs is not blank, so it takes a change of them to tell.
-  worker::Job job{.kind = worker::Job::Kind::kReference, .candidate = candidate, .basis = worker::kPeerBasis};
-  if (runner_.run(job).verdict.status != Status::kOk) return false;
-  job.kind = worker::Job::Kind::kPerturb;
+  if (runner_.adopt_as_peer(candidate, InputSet::kPlanned).status != Status::kOk) return false;
+  const worker::Job job{.kind = worker::Job::Kind::kPerturb, .candidate = candidate, .basis = worker::kPeerBasis};
   return std::ranges::count(runner_.run(job).findings.responses, worker::Response::kChanged) > 0;
 }
 

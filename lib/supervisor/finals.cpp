@@ -89,13 +89,11 @@ void Finals::expect_audit(const Verdict& candidate) {
 
 std::optional<Verdict> Finals::try_memory(const Candidate& candidate, const worker::Findings& signs) {
   if (!signs.changes_variables && !signs.is_slower_afresh) return std::nullopt;
-  const auto run = [&](worker::Job::Kind kind, InputSet inputs) {
-    return runner_.run({.kind = kind, .candidate = candidate, .basis = worker::kPeerBasis.on(inputs)}).verdict;
-  };
-  Verdict result = run(worker::Job::Kind::kReference, InputSet::kPlanned);
-  if (result.status == Status::kOk) result = run(worker::Job::Kind::kReference, InputSet::kHalved);
+  Verdict result = runner_.adopt_as_peer(candidate, InputSet::kPlanned);
+  if (result.status == Status::kOk) result = runner_.adopt_as_peer(candidate, InputSet::kHalved);
   if (result.status == Status::kOk) {
-    result = run(worker::Job::Kind::kRunOn, InputSet::kHalved);
+    const worker::Basis halved = worker::kPeerBasis.on(InputSet::kHalved);
+    result = runner_.run({.kind = worker::Job::Kind::kRunOn, .candidate = candidate, .basis = halved}).verdict;
     if (result.status != Status::kWrongResult) return std::nullopt;
     result.detail = "it keeps something of its inputs from one run to the next; " + result.detail;
   } else if (signs.changes_variables && signs.is_slower_afresh && !blames_machine(result)) {

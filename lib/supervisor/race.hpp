@@ -18,8 +18,7 @@
 ///   so the samples that chose a winner never supply its time. If the final shows another to be faster, it has become a
 ///   heat, and a second final is run.
 /// - Among finalists within 1% of the fastest, `start` wins, or else the first in the field. So equal kernels, which
-/// may
-///   round differently, have the same winner in every run.
+///   may round differently, have the same winner in every run.
 /// - Then the finalists are audited. If one falls, the race starts again, since it may have pushed others out.
 ///
 /// `repeats` bounds a candidate's samples over all stages; of those left after the brief ones, 3/7 go to the final. A

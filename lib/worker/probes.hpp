@@ -8,7 +8,7 @@
 /// Runs that provoke the faults which ordinary ones hide, because memory happens to be harmless and warps keep step.
 ///
 /// - Probe::kGuardContents: NaN, then very high and very low numbers, in the guard bands. For a stray read that is
-/// used.
+///   used.
 /// - Probe::kGuardPages: each buffer against an unmapped page, at its end and then at its start. For any stray access.
 ///   It is the fault that tells, so outputs are not judged: a buffer placed so is less well aligned than is promised.
 /// - Probe::kSharedPoison: the same three poisons in shared memory, before each launch.

@@ -62,6 +62,14 @@ bool may_run(const ptx::Function& function, const Entries& entries) {
          std::ranges::any_of(entries, [&](const std::string& name) { return name.empty() || name == function.name; });
 }
 
+template <typename Predicate>
+bool may_run_any(std::string ptx, const Entries& entries, const Predicate& is_wanted) {
+  const ptx::Module module = ptx::parse_module(std::move(ptx), "PTX");
+  return std::ranges::any_of(module.functions, [&](const ptx::Function& function) {
+    return may_run(function, entries) && std::ranges::any_of(function.instructions, is_wanted);
+  });
+}
+
 /// Collects text to put into a module, by the tokens that it goes before.
 class Stagger {
  public:
@@ -164,21 +172,14 @@ class Stagger {
 std::uint32_t kernel_number(std::string_view entry) { return static_cast<std::uint32_t>(hash64(entry)) | 1U; }
 
 bool may_race(std::string ptx, const Entries& entries) {
-  const auto meets_others = [](const ptx::Instruction& one) {
+  return may_run_any(std::move(ptx), entries, [](const ptx::Instruction& one) {
     return is_barrier(one) || one.opcode == "griddepcontrol" || one.mnemonic.find(".shared") != std::string_view::npos;
-  };
-  const ptx::Module module = ptx::parse_module(std::move(ptx), "PTX");
-  return std::ranges::any_of(module.functions, [&](const ptx::Function& function) {
-    return may_run(function, entries) && std::ranges::any_of(function.instructions, meets_others);
   });
 }
 
 bool may_wait_for_primary(std::string ptx, std::string_view entry) {
-  const ptx::Module module = ptx::parse_module(std::move(ptx), "PTX");
-  return std::ranges::any_of(module.functions, [&](const ptx::Function& function) {
-    const auto waits = [](const ptx::Instruction& one) { return controls_dependents(one, "wait"); };
-    return may_run(function, {std::string(entry)}) && std::ranges::any_of(function.instructions, waits);
-  });
+  return may_run_any(std::move(ptx), {std::string(entry)},
+                     [](const ptx::Instruction& one) { return controls_dependents(one, "wait"); });
 }
 
 std::string staggered(std::string ptx, const Entries& entries, std::optional<std::uint32_t> registers) {
