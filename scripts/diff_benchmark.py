@@ -126,8 +126,9 @@ class Bench:
 
 
 def regressions(program: Path, pairs: list[tuple[Path, Path]]) -> int:
+    """The pairs that do not pass, also for want of a judgement."""
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return sum(pool.map(lambda pair: call(program, "diff", *pair, allowed=(0, 1)), pairs))
+        return sum(pool.map(lambda pair: call(program, "diff", *pair, allowed=(0, 1, 3)) != 0, pairs))
 
 
 def judge(name: str, program: Path, keep: Path, all_pairs: bool) -> bool:

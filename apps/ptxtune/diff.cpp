@@ -62,7 +62,7 @@ report::DiffReport diff_files(const DiffInput& before, const DiffInput& after, c
 }
 
 report::DiffReport diff_pairs(const interchange::FolderPairs& found, const DiffArguments& arguments) {
-  report::FolderDiff diff{.only_old = found.only_old, .only_new = found.only_new};
+  report::FolderDiff diff{.only_old = found.only_old, .only_new = found.only_new, .are_plans = found.are_plans};
   for (const auto& [name, before, after] : found.pairs) {
     try {
       diff.files.push_back({name, diff_files(DiffInput(before), DiffInput(after), arguments)});
@@ -93,7 +93,7 @@ ExitCode run_diff(const DiffArguments& arguments) {
   const std::string text = output.format() == "json"       ? format_json(diff.json)
                            : output.format() == "markdown" ? report::as_markdown(diff.document)
                                                            : report::as_text(diff.document, output.color());
-  output.write(text, {arguments.before, arguments.after});
+  output.write(text);
   return diff.code;
 }
 
@@ -118,7 +118,9 @@ void add_diff_command(CLI::App& app, Action& action) {
   command.add_flag("--across-devices", arguments->options.across_devices, "Compare runs from different GPU models");
   command.add_flag("--fail-on-inconclusive", arguments->options.fail_on_inconclusive,
                    "Also exit 1 when a comparison that could be a regression is inconclusive");
-  arguments->output.add_to(command, {{"text"}, {"markdown", {".md"}}, {"json", {".json"}}});
+  command.add_flag("--accept-new-answers", arguments->options.accepts_new_answers,
+                   "Pass outputs that have changed, for a change that is meant to");
+  arguments->output.add_to(command, Product::kDiff, {{"text"}, {"markdown", {".md"}}, {"json", {".json"}}});
   command.add_option("--top", arguments->top, "Rows of each table (default 20; 0 shows all, unchanged ones too)")
       ->type_name("N");
   command.callback([&action, arguments] { action = [arguments] { return run_diff(*arguments); }; });

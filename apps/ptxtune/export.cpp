@@ -38,10 +38,7 @@ class Exporter {
   }
 
   void write() {
-    const std::string text = render();
-    std::vector<fs::path> inputs;
-    for (const ship::Tuning& tuning : tunings_) inputs.insert(inputs.end(), {tuning.results.file, tuning.plan});
-    arguments_.output.write(text, inputs);
+    arguments_.output.write(render());
     for (const auto& [name, verdicts] : sources()) {
       for (const std::string& caution : report::cautions_of(verdicts)) log::warn("{}: {}", name, caution);
     }
@@ -133,7 +130,8 @@ void add_export_command(CLI::App& app, Action& action) {
       ->required()
       ->type_name("");
   arguments->output.add_to(
-      command, {{"header"}, {"cmake", {".cmake"}}, {"launcher"}, {"json"}, {"t4", {".json"}}, {"results.v1"}});
+      command, Product::kExport,
+      {{"header"}, {"cmake", {".cmake"}}, {"launcher"}, {"json"}, {"t4", {".json"}}, {"results.v1"}});
   command.add_option("--prefix", arguments->prefix, "What exported names start with (default: the kernel's name)")
       ->type_name("NAME");
   command.add_option("--plan", arguments->plan, "The plan that was measured (default: beside the results)")

@@ -1,30 +1,61 @@
 #include "ptxtune/output_flags.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/inputs.hpp"
 #include "interchange/file_kind.hpp"
 #include "report/text_report.hpp"
 
 namespace ptxtune::app {
 namespace {
 
-/// An export may replace an earlier one of its own format.
-bool holds_measurements_or_plan(const fs::path& file, std::string_view format) {
+/// How each product begins, in any of its formats. Text and Markdown have a title, and then known words.
+bool begins_like(Product product, std::string_view start) {
+  const auto has = [&](std::string_view words) { return start.find(words) != start.npos; };
+  const auto has_json_schema = [&](std::string_view family) {
+    return start.starts_with(fmt::format("{{\n  \"schema\": \"{}", family));
+  };
+  const std::string_view first_line = start.substr(0, start.find('\n'));
+  std::string_view body = start.substr(first_line.size());
+  const bool has_title = body.starts_with("\n\n");
+  body.remove_prefix(std::min(body.find_first_not_of("\n>-*! ⚠️"), body.size()));
+  const auto opens_with = [&](std::initializer_list<std::string_view> openings) {
+    return has_title && std::ranges::any_of(openings, [&](std::string_view words) { return body.starts_with(words); });
+  };
+  if (product == Product::kExport)
+    return first_line.find("written by `ptxtune export`") != start.npos || has_json_schema("ptxtune.table.");
+  if (product == Product::kDiff) {
+    const bool is_of_folders = first_line.ends_with(" pair of files") || first_line.ends_with(" pairs of files");
+    return has_json_schema("ptxtune.diff.") || is_of_folders ||
+           opens_with(
+               {"No regression.", "Regression: ", "Cannot judge, ", "The plans are equal: ", "The plans differ: "});
+  }
+  return has(R"(<meta name="generator" content="ptxtune )") || has(R"(<testsuites name="ptxtune" )") ||
+         first_line.find(",status,rank,best,tie,median_ms,") != start.npos ||
+         (opens_with({"Winner", "No winner", "Table", "Tried"}) && (has("\nTried ") || has("\n- Tried: ")));
+}
+
+bool may_replace(const fs::path& file, Product product, std::string_view format) {
   using interchange::FileKind;
-  if (!fs::is_regular_file(file)) return false;
-  const FileKind kind = interchange::kind_of_file(file);
-  if (kind == FileKind::kT4) return format != "t4";
-  if (kind == FileKind::kLaunchboundResults) return format != "results.v1";
-  return kind != FileKind::kUnknown;
+  if (is_stream(file) || !fs::is_regular_file(file) || fs::file_size(file) == 0) return true;
+  if (format == "t4" || format == "results.v1") {
+    const FileKind own = format == "t4" ? FileKind::kT4 : FileKind::kLaunchboundResults;
+    if (is_input(file)) return false;
+    if (interchange::kind_of_file(file) == own) return true;
+  }
+  constexpr std::size_t kTellingBytes = 1 << 16;
+  return begins_like(product, read_start(file, kTellingBytes));
 }
 
 }  // namespace
 
-void OutputFlags::add_to(CLI::App& command, std::vector<OutputFormat> formats) {
+void OutputFlags::add_to(CLI::App& command, Product product, std::vector<OutputFormat> formats) {
+  product_ = product;
   formats_ = std::move(formats);
   std::vector<std::string> names;
   names.reserve(formats_.size());
@@ -45,17 +76,15 @@ std::string OutputFlags::format() const {
 
 bool OutputFlags::color() const { return file_.empty() && report::stdout_takes_color(); }
 
-void OutputFlags::write(std::string_view text, const std::vector<fs::path>& inputs) const {
+void OutputFlags::write(std::string_view text) const {
   if (file_.empty() || file_ == "-") {
     std::fwrite(text.data(), 1, text.size(), stdout);
     return;
   }
-  const auto is_output = [&](const fs::path& input) {
-    std::error_code missing;
-    return fs::equivalent(input, file_, missing);
-  };
-  if (std::any_of(inputs.begin(), inputs.end(), is_output) || holds_measurements_or_plan(file_, format())) {
-    throw InputError("{}: -o would replace a plan or measurements; name another file", file_.string());
+  if (!may_replace(file_, product_, format())) {
+    constexpr std::array kProducts{"report", "diff", "export"};
+    throw InputError("{}: -o replaces only an earlier {}, and leaves this file as it is; name another, or remove it",
+                     file_.string(), kProducts.at(static_cast<std::size_t>(product_)));
   }
   write_file(file_, text);
 }

@@ -14,18 +14,21 @@ struct OutputFormat {
   std::vector<std::string> extensions;  ///< Of the `-o` files that imply it.
 };
 
+enum class Product { kReport, kDiff, kExport };
+
 class OutputFlags {
  public:
   /// The first format is the default. This object must outlive the parse.
-  void add_to(CLI::App& command, std::vector<OutputFormat> formats);
+  void add_to(CLI::App& command, Product product, std::vector<OutputFormat> formats);
 
   /// As given, else as the output file's extension implies.
   [[nodiscard]] std::string format() const;
   [[nodiscard]] bool color() const;
-  /// To the file or to standard output. Refuses to replace one of `inputs`, a plan or verdicts.
-  void write(std::string_view text, const std::vector<std::filesystem::path>& inputs) const;
+  /// To the file or to standard output. Refuses to replace anything but such a product.
+  void write(std::string_view text) const;
 
  private:
+  Product product_ = Product::kReport;
   std::vector<OutputFormat> formats_;
   std::string format_;
   std::filesystem::path file_;

@@ -49,8 +49,7 @@ ExitCode run_report(const ReportArguments& arguments) {
         arguments.file.string());
   }
   arguments.output.write(sweep ? render_sweep(read_sweep_results(*sweep), arguments)
-                               : render_report(interchange::read_results(arguments.file), arguments),
-                         {arguments.file});
+                               : render_report(interchange::read_results(arguments.file), arguments));
   return ExitCode::kDone;
 }
 
@@ -64,7 +63,8 @@ void add_report_command(CLI::App& app, Action& action) {
       ->required()
       ->type_name("");
   arguments->output.add_to(
-      command, {{"text"}, {"markdown", {".md"}}, {"csv", {".csv"}}, {"junit", {".xml"}}, {"html", {".html", ".htm"}}});
+      command, Product::kReport,
+      {{"text"}, {"markdown", {".md"}}, {"csv", {".csv"}}, {"junit", {".xml"}}, {"html", {".html", ".htm"}}});
   command.add_option("--top", arguments->top, "Rows of the ranking in text and Markdown (default 10; 0 shows all)")
       ->type_name("N");
   add_selection_flags(command, arguments->selection);

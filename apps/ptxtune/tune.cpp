@@ -131,6 +131,7 @@ void add_tune_command(CLI::App& app, Action& action) {
       ->allow_extra_args(false);
   flag("--replay", "RECORDING", "Search recorded times in place of a SPEC; needs no GPU",
        [flags](const std::string& text) { flags->replay = text; });
+  command.add_option_function<pid_t>("--caller", end_with_parent)->group("");
 
   command.callback([flags, for_a_real_run, &action] {
     for (const CLI::Option* option : for_a_real_run) {

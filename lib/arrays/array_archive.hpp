@@ -16,7 +16,6 @@ using ChooseArray = std::function<std::string(const std::vector<std::string>& na
 /// From `numpy.savez` or `numpy.savez_compressed`. Any other zip file is refused by what it is.
 Array read_npz(const std::filesystem::path& path, const ChooseArray& choose);
 
-/// Booleans and 8-bit floats come as u8.
 Array read_safetensors(const std::filesystem::path& path, const ChooseArray& choose);
 
 }  // namespace ptxtune

@@ -4,12 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <fstream>
 
 #include "arrays/array_archive.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/inputs.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 
@@ -31,11 +30,8 @@ FileStart start_of(const fs::path& path) {
   std::error_code failure;
   const std::uint64_t size = fs::file_size(path, failure);
   if (failure) throw_file_error("read", path, failure.value());
-  std::string start(std::min<std::uint64_t>(size, kMaxNpyHeaderBytes), '\0');
-  if (!std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start))) {
-    throw_file_error("read", path, errno);
-  }
-  return {path.string(), lower_case(path.extension().string()), std::move(start), size};
+  note_input(path);
+  return {path.string(), lower_case(path.extension().string()), read_start(path, kMaxNpyHeaderBytes), size};
 }
 
 ArrayFormat apparent_format(const FileStart& file) {
@@ -122,6 +118,10 @@ std::string chosen_name(const std::vector<std::string>& names, const ArrayChoice
 std::string read_archived(const fs::path& path, ArrayFormat format, ElementType type, const ArrayChoice& choice) {
   const ChooseArray choose = [&](const auto& names) { return chosen_name(names, choice, path.string()); };
   Array array = format == ArrayFormat::kNpz ? read_npz(path, choose) : read_safetensors(path, choose);
+  if (!array.lacking_type.empty() && type != ElementType::kU8) {
+    throw InputError("{}: holds {} where {} is expected; convert it, or give the buffer the type u8 to pass its bytes",
+                     path.string(), excerpt(array.lacking_type), name_of(type));
+  }
   require_type(array.type, type, path.string());
   return std::move(array.bytes);
 }

@@ -12,6 +12,8 @@ namespace ptxtune {
 namespace {
 
 constexpr std::size_t kMaxNpyAxes = 64;
+/// NumPy has one blank here. The second means nothing to any reader, and marks the file as ours.
+constexpr std::string_view kOwnEnding = ",  }";
 
 /// NumPy's code without the byte order: "f4".
 std::string npy_code(ElementType type) {
@@ -33,8 +35,12 @@ void read_npy_type(std::string_view field, std::string_view origin, NpyLayout& l
   const std::string_view descr = field.substr(1, field.find(field[0], 1) - 1);
   layout.big_endian = descr.starts_with('>');
   std::string_view code = descr.substr(std::min(descr.find_first_not_of("<>|="), descr.size()));
-  // V1, f1 and V2 are how NumPy saves the float8 and bfloat16 of ml_dtypes.
-  if (code == "b1" || code == "V1" || code == "f1") code = "u1";
+  // Of the types of ml_dtypes, NumPy saves float8_e5m2 as f1, the other 8-bit ones as V1, and bfloat16 as V2.
+  if (code == "b1" || code == "f1") {
+    layout.type = code == "b1" ? ElementType::kBool : ElementType::kF8E5M2;
+    return;
+  }
+  if (code == "V1") code = "u1";
   if (code == "V2") code = "u2";
   for (const std::string& name : element_type_names()) {
     layout.type = parse_element_type(name).value_or(ElementType::kU8);
@@ -126,9 +132,9 @@ Array parse_npy(std::string bytes, std::string_view origin) {
 Array read_npy(const fs::path& path) { return parse_npy(read_file(path), path.string()); }
 
 std::string npy_header(ElementType type, const std::vector<std::uint64_t>& shape) {
-  std::string dict = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+  std::string dict = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}){}",
                                  size_of(type) == 1 ? '|' : '<', type == ElementType::kBool ? "b1" : npy_code(type),
-                                 fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+                                 fmt::join(shape, ", "), shape.size() == 1 ? "," : "", kOwnEnding);
   constexpr std::size_t kAlignment = 64;
   constexpr std::size_t kPreamble = 10;
   dict.append(kAlignment - 1 - (kPreamble + dict.size()) % kAlignment, ' ') += '\n';
@@ -137,8 +143,14 @@ std::string npy_header(ElementType type, const std::vector<std::uint64_t>& shape
   return std::string(kNpyMagic) + version_and_length + dict;
 }
 
+bool has_own_npy_header(std::string_view start) {
+  const std::size_t end = start.find(")" + std::string(kOwnEnding));
+  return start.starts_with(kNpyMagic) && end < start.find('}', start.find('{'));
+}
+
 bool stored_alike(ElementType one, ElementType other) {
-  return one == other || (npy_code(one) == npy_code(other) && !(is_float(one) && is_float(other)));
+  const auto is_bits = [](ElementType type) { return !is_float(type) && type != ElementType::kBool; };
+  return one == other || (npy_code(one) == npy_code(other) && (is_bits(one) || is_bits(other)));
 }
 
 }  // namespace ptxtune

@@ -19,6 +19,7 @@ struct Array {
   ElementType type = ElementType::kU8;
   std::vector<std::uint64_t> shape;
   std::string bytes;
+  std::string lacking_type;  ///< The name of a float type that ptxtune lacks, whose elements come as u8.
 };
 
 struct NpyLayout {
@@ -38,6 +39,9 @@ Array read_npy(const std::filesystem::path& path);
 
 /// What precedes the elements in a `.npy` file.
 std::string npy_header(ElementType type, const std::vector<std::uint64_t>& shape);
+
+/// True for the start of a file that npy_header() began.
+bool has_own_npy_header(std::string_view start);
 
 /// True when NumPy has one dtype for both.
 bool stored_alike(ElementType one, ElementType other);

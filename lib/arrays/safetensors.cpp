@@ -46,6 +46,9 @@ Array read_safetensors(const fs::path& path, const ChooseArray& choose) {
 
   const JsonNode tensor = header.at(choose(names));
   Array array{.type = read_tensor_type(tensor.at("dtype"))};
+  if (const auto name = tensor.at("dtype").as<std::string>();
+      array.type == ElementType::kU8 && lower_case(name) != "u8")
+    array.lacking_type = name;
   std::vector<std::uint64_t> span;
   tensor.read("shape", array.shape);
   tensor.read("data_offsets", span);

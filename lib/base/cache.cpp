@@ -6,6 +6,7 @@
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/log.hpp"
+#include "base/text.hpp"
 
 namespace ptxtune {
 namespace {
@@ -18,6 +19,14 @@ bool is_older_than(const fs::path& path, std::chrono::days age) {
   std::error_code missing;
   const auto written = fs::last_write_time(path, missing);
   return missing || written < fs::file_time_type::clock::now() - age;
+}
+
+/// Or the draft of one that a killed run left.
+bool is_entry(const fs::path& file) {
+  constexpr std::size_t kKeyDigits = 32;
+  const std::vector<std::string> parts = split(file.filename().string(), ".");
+  return !parts.empty() && parts[0].size() == kKeyDigits &&
+         parts[0].find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
 }  // namespace
@@ -50,6 +59,7 @@ void Cache::trim() const {
   store(stamp, "");
   std::error_code failure;
   for (fs::directory_iterator entry(folder_, failure); !failure && entry != fs::end(entry); entry.increment(failure)) {
+    if (!is_entry(entry->path())) continue;
     if (std::error_code gone; is_older_than(entry->path(), std::chrono::days(30))) fs::remove(entry->path(), gone);
   }
 }

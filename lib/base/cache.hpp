@@ -17,7 +17,7 @@ class Cache {
   /// `key` is a fingerprint, and names the file. An entry carries its key, and is found under no other.
   [[nodiscard]] std::optional<std::string> find(const std::string& key) const;
   void store(const std::string& key, std::string_view bytes) const;
-  /// Removes what is more than 30 days old, and looks at most once a day.
+  /// Removes the entries that are more than 30 days old, and looks at most once a day.
   void trim() const;
 
  private:

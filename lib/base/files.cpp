@@ -13,6 +13,7 @@
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
+#include "base/inputs.hpp"
 #include "base/process.hpp"
 
 namespace ptxtune {
@@ -30,10 +31,17 @@ std::optional<int> standard_stream_behind(const fs::path& link) {
 }
 
 /// Returns 0, or errno.
-int write_and_close(const fs::path& path, int flags, std::string_view bytes, Durability durability) {
-  Fd file(::open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666));
+int write_and_close(Fd file, std::string_view bytes, Durability durability) {
   if (const int error = file ? write_all(file.get(), bytes) : errno) return error;
   return durability == Durability::kSynced && ::fsync(file.get()) != 0 ? errno : file.close();
+}
+
+/// The file that is to take the place of `path`.
+Fd open_draft(const fs::path& draft, const fs::path& path) {
+  const Audience audience = Audience::of_inputs() & Audience::of(path);
+  Fd file(::open(draft.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_TRUNC, audience.mode()));
+  if (file) audience.impose_on(file.get());
+  return file;
 }
 
 }  // namespace
@@ -76,6 +84,15 @@ std::string read_file(const fs::path& path, std::uint64_t limit) {
   return bytes;
 }
 
+std::string read_start(const fs::path& path, std::size_t bytes) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string start(bytes, '\0');
+  const ssize_t got = file ? TEMP_FAILURE_RETRY(::read(file.get(), start.data(), bytes)) : -1;
+  if (got < 0) throw_file_error("read", path, errno);
+  start.resize(static_cast<std::size_t>(got));
+  return start;
+}
+
 int write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t put = ::write(fd, bytes.data(), bytes.size());
@@ -105,7 +122,7 @@ void write_file(const fs::path& path, std::string_view bytes, Durability durabil
   std::error_code failure;
   // Renaming would replace a device or pipe, and a link instead of the file it names.
   if (fs::is_other(path, failure)) {
-    if (const int error = write_and_close(path, 0, bytes, Durability::kUnsynced))
+    if (const int error = write_and_close(Fd(::open(path.c_str(), O_WRONLY | O_CLOEXEC)), bytes, Durability::kUnsynced))
       throw_file_error("write", path, error);
     return;
   }
@@ -116,7 +133,7 @@ void write_file(const fs::path& path, std::string_view bytes, Durability durabil
   if (failure) throw_file_error("create the folder", folder, failure.value());
 
   const fs::path draft = folder / fmt::format(".{}.{}.tmp", path.filename().string(), thread_id());
-  int error = write_and_close(draft, O_CREAT | O_TRUNC, bytes, durability);
+  int error = write_and_close(open_draft(draft, path), bytes, durability);
   if (error == 0 && ::rename(draft.c_str(), path.c_str()) != 0) error = errno;
   if (error != 0) {
     ::unlink(draft.c_str());

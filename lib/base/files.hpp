@@ -16,6 +16,8 @@ namespace fs = std::filesystem;
 /// The file's bytes. Throws InputError when it is unreadable or longer than `limit`.
 std::string read_file(const fs::path& path, std::uint64_t limit = UINT64_MAX);
 void read_chunks(const fs::path& path, const std::function<void(std::string_view)>& consume);
+/// At most so many bytes from the beginning of a regular file.
+std::string read_start(const fs::path& path, std::size_t bytes);
 
 /// The file of this name in `path` where that is a folder, else `path` itself.
 fs::path file_or_inside(const fs::path& path, std::string_view name);
@@ -25,7 +27,8 @@ enum class Durability { kSynced, kUnsynced };
 /// True for a device, a pipe, or a link such as /dev/stdout to the file that standard output or error goes to.
 bool is_stream(const fs::path& path);
 
-/// Replaces the file by renaming, so that a reader sees the old bytes or the new. Creates missing folders.
+/// Replaces the file by renaming, so that a reader sees the old bytes or the new. Creates missing folders. It gets
+/// no readers that the old file or this process's inputs (base/inputs.hpp) lack.
 void write_file(const fs::path& path, std::string_view bytes, Durability durability = Durability::kUnsynced);
 
 /// Writes all of `bytes`; returns 0, or errno.

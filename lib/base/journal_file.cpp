@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/inputs.hpp"
 
 namespace ptxtune {
 namespace {
@@ -26,7 +27,7 @@ Fd open_locked(const fs::path& path) {
   // A run that was just killed may hold the lock for a moment longer.
   constexpr int kAttempts = 20;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    Fd file(::open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+    Fd file(::open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, Audience::of_inputs().mode()));
     if (!file) throw_file_error("open", path, errno);
     // Some cluster file systems have no locks; a run there goes unguarded rather than not at all.
     const bool busy = ::flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
@@ -51,6 +52,7 @@ void JournalFile::truncate(std::size_t bytes) {
 }
 
 void JournalFile::write(std::string_view lines) {
+  Audience::of_inputs().impose_on(file_.get());
   if (const int error = write_all(file_.get(), lines)) {
     truncate(bytes_);
     throw_file_error("write", path_, error);

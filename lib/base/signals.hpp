@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/error.hpp"
 
 namespace ptxtune {
@@ -13,5 +15,8 @@ int caught_signal();
 
 /// The exit code that belongs to caught_signal().
 ExitCode interrupt_exit_code();
+
+/// Has SIGTERM come when the thread that started this process ends, or at once if that process has gone.
+void end_with_parent(pid_t parent);
 
 }  // namespace ptxtune

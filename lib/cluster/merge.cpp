@@ -86,6 +86,7 @@ void take_heading(Verdicts& merged, const ShardFile& shard) {
         Doubt::Kind::kDisagreement,
         "the shards took different configurations for right; run ptxtune-runner on the merged file, which settles it"};
   }
+  if (merged.answers.empty()) merged.answers = own.answers;
   if (merged.entry.empty()) merged.entry = own.entry;
   merged.complete &= own.complete;
   merged.budget_exhausted |= own.budget_exhausted;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -42,6 +43,19 @@ Config read_config_text(const JsonNode& node) {
   return config;
 }
 
+/// Tools that rewrite JSON turn 128 into 128.0. It stays a float only where the `config` text spells it so too.
+Config with_whole_numbers(Config dims, const std::optional<JsonNode>& config) {
+  constexpr double kLargestExact = 0x1p53;
+  for (auto& [name, value] : dims) {
+    const double* real = std::get_if<double>(&value);
+    if (real == nullptr || std::trunc(*real) != *real || std::abs(*real) > kLargestExact) continue;
+    const std::string text = config && config->json().is_string() ? config->as<std::string>() : "";
+    if (std::ranges::count(split(text, " "), config_text({{name, value}})) == 0)
+      value = static_cast<std::int64_t>(*real);
+  }
+  return dims;
+}
+
 }  // namespace
 
 namespace wire {
@@ -75,8 +89,8 @@ Config read_config(const JsonNode& node) {
 }
 
 Config read_dims(const JsonNode& owner) {
-  if (const auto dims = owner.find("dims")) return read_config(*dims);
   const auto config = owner.find("config");
+  if (const auto dims = owner.find("dims")) return with_whole_numbers(read_config(*dims), config);
   if (!config) return {};
   return config->json().is_object() ? read_config(*config) : read_config_text(*config);
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/inputs.hpp"
 #include "base/text.hpp"
 #include "formats/wire.hpp"
 
@@ -44,6 +45,7 @@ fs::path PlanFolder::resolve(std::string_view relative) const {
   const fs::path real = failure ? fs::path() : fs::weakly_canonical(real_root / inner, failure);
   if (failure) throw_file_error("read", root_ / inner, failure.value());
   if (climbs_out(real.lexically_relative(real_root))) throw outside("leaves the folder through a link");
+  note_input(real);
   return resolved_[std::string(relative)] = root_ / inner;
 }
 

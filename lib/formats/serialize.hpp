@@ -23,6 +23,7 @@ Json as_json(const Candidate& candidate);
 Json as_json(const Excluded& excluded);
 Json as_json(const Plan& plan);
 Json as_json(const DeviceInfo& device);
+Json as_json(const Answer& answer);
 Json as_json(const Verdict& verdict);
 Json as_json(const SearchInfo& search);
 Json as_json(const Verdicts& verdicts);
@@ -33,6 +34,7 @@ Excluded excluded_from_json(const Json& json, std::string_view origin);
 /// Also takes launchbound's plan.v1. Checks the shape of each field; check_plan() checks how they fit together.
 Plan plan_from_json(const Json& json, std::string_view origin);
 DeviceInfo device_from_json(const Json& json, std::string_view origin);
+Answer answer_from_json(const Json& json, std::string_view origin);
 Verdict verdict_from_json(const Json& json, std::string_view origin);
 Shard shard_from_json(const Json& json, std::string_view origin);
 SearchInfo search_from_json(const Json& json, std::string_view origin);

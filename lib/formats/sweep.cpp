@@ -18,10 +18,12 @@ bool suits_a_file_name(unsigned char c) { return std::isalnum(c) != 0 || c == '_
 /// Any version counts, so that its reader can refuse it by name. So does a file that breaks after its schema.
 bool has_schema(const fs::path& file, std::string_view schema) {
   std::error_code unreadable;
-  // Both files are small, so a large plan or large verdicts are not read to learn that they are neither.
-  if (!fs::is_regular_file(file, unreadable) || fs::file_size(file, unreadable) > kMaxSweepBytes) return false;
+  if (!fs::is_regular_file(file, unreadable)) return false;
   try {
-    const std::string text = read_text(file, kMaxSweepBytes);
+    // Both files are small, so a large plan or large verdicts are not read whole to learn that they are neither.
+    constexpr std::size_t kStartBytes = 4096;
+    const std::string text = fs::file_size(file, unreadable) > kMaxSweepBytes ? read_start(file, kStartBytes)
+                                                                              : read_text(file, kMaxSweepBytes);
     const std::size_t key = text.find("\"schema\"");
     const std::size_t value = key == text.npos ? key : text.find_first_not_of(": \t\r\n\"", key + 8);
     return value != text.npos && std::string_view(text).substr(value).starts_with(schema.substr(0, schema.rfind('v')));
@@ -29,6 +31,8 @@ bool has_schema(const fs::path& file, std::string_view schema) {
     return false;
   }
 }
+
+Json read_list_of_problems(const fs::path& file) { return parse_json(read_text(file, kMaxSweepBytes), file.string()); }
 
 JsonObject problem_json(const ProblemValues& problem, double weight) {
   JsonObject object;
@@ -109,7 +113,7 @@ std::vector<std::string> problem_names(const std::vector<ProblemValues>& problem
 std::optional<SweepPlan> read_if_sweep_plan(const fs::path& path) {
   const fs::path file = file_or_inside(path, "plan.json");
   if (!has_schema(file, kSweepPlanSchema)) return std::nullopt;
-  return sweep_plan_from_json(read_json(file), file.string());
+  return sweep_plan_from_json(read_list_of_problems(file), file.string());
 }
 
 SweepPlan sweep_plan_from_json(const Json& json, std::string_view origin) {
@@ -138,6 +142,9 @@ Json as_json(const SweepPlan& plan) {
 
 std::optional<fs::path> find_sweep(const fs::path& path) {
   const fs::path file = file_or_inside(path, "sweep.json");
+  std::error_code unreadable;
+  // Where a folder has nothing else, a damaged one is still its sweep, and the reader says what is wrong.
+  if (file != path && fs::exists(file, unreadable) && !fs::exists(path / "verdicts.json", unreadable)) return file;
   if (!has_schema(file, kSweepSchema)) return std::nullopt;
   const bool outdated =
       file != path && fs::exists(path / "verdicts.json") && !has_schema(path / "plan.json", kSweepPlanSchema);
@@ -146,7 +153,7 @@ std::optional<fs::path> find_sweep(const fs::path& path) {
 
 Sweep read_sweep(const fs::path& file) {
   const std::string origin = file.string();
-  const Json json = read_json(file);
+  const Json json = read_list_of_problems(file);
   const JsonNode root(json, origin);
   wire::require_schema(root, kSweepSchema);
   Sweep sweep{.kernel = root.at("kernel").as<std::string>(), .selection = read_selection(root)};

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/answer.hpp"
 #include "formats/clocks.hpp"
 #include "formats/plan.hpp"
 #include "stats/summary.hpp"
@@ -17,6 +18,9 @@ inline constexpr std::string_view kVerdictsSchema = "ptxtune.verdicts.v1";
 
 /// About what a pair of events adds to a sample, which its batch of runs shares.
 inline constexpr double kEventOverheadMs = 0.004;
+
+/// The samples that make a time count as fully sampled, where `repeats` allows so many.
+inline constexpr std::size_t kFewestOfAFinalist = 5;
 
 enum class Status { kOk, kWrongResult, kTimeout, kFault, kLaunchError, kCompileError, kOverLimit, kNotRun };
 
@@ -200,6 +204,7 @@ struct Verdicts {
   std::optional<Doubt> doubt;
   std::optional<std::string> best;
   std::vector<std::string> ties;  ///< Without `best` itself.
+  std::vector<Answer> answers;    ///< By check, on the planned inputs. None without a winner.
   std::vector<Excluded> excluded;
   std::vector<Verdict> candidates;
   bool operator==(const Verdicts&) const = default;

@@ -86,6 +86,9 @@ void for_each_candidate(AnyPlan& plan, const Visit& visit) {
   for (auto& candidate : plan.candidates) visit(candidate);
 }
 
+// answer.cpp
+Answer read_answer(const JsonNode& node);
+
 // verdict_json.cpp
 Verdict read_verdict(const JsonNode& node);
 

@@ -32,7 +32,7 @@ concept Variant = requires {
 };
 
 template <typename T>
-concept ListOfStructs = HasMembers<typename T::value_type>;
+concept ListOfStructs = HasMembers<typename T::value_type> || HasFileForm<typename T::value_type>;
 
 inline constexpr std::string_view kOrigin = "a message between ptxtune's processes";
 

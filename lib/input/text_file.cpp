@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/inputs.hpp"
 #include "base/process.hpp"
 
 namespace ptxtune {
@@ -118,6 +119,7 @@ std::string decode_text(std::string bytes, std::string_view origin, std::uint64_
 }
 
 std::string read_text(const fs::path& path, std::uint64_t limit, CutShort cut) {
+  note_input(path);
   return decode_text(read_file(path, limit), path.string(), limit, cut);
 }
 
@@ -131,6 +133,7 @@ std::string as_code(std::string bytes, const fs::path& path, std::uint64_t limit
 }
 
 std::string read_code(const fs::path& path, std::uint64_t limit) {
+  note_input(path);
   return as_code(read_file(path, limit), path, limit);
 }
 

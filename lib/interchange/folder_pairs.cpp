@@ -69,19 +69,23 @@ ProblemFiles plan_files(const fs::path& path) {
 std::optional<FolderPairs> pair_sweeps(const fs::path& before, const fs::path& after) {
   ProblemFiles old_files = verdict_files(before);
   ProblemFiles new_files = verdict_files(after);
-  if (old_files.empty() && new_files.empty()) {
+  FolderPairs found{.are_plans = old_files.empty() && new_files.empty()};
+  if (found.are_plans) {
     old_files = plan_files(before);
     new_files = plan_files(after);
   }
   if (old_files.empty() || new_files.empty()) return std::nullopt;
-  FolderPairs found;
   for (const auto& [problem, file] : old_files) {
     const auto other = std::ranges::find(new_files, problem, &ProblemFile::problem);
     if (other == new_files.end()) {
       found.only_old.push_back(config_text(problem));
       continue;
     }
-    found.pairs.push_back({config_text(problem), file, other->file});
+    if (fs::exists(other->file)) {
+      found.pairs.push_back({config_text(problem), file, other->file});
+    } else {
+      found.only_old.push_back(config_text(problem));
+    }
     new_files.erase(other);
   }
   for (const ProblemFile& left : new_files) found.only_new.push_back(config_text(left.problem));
@@ -97,7 +101,7 @@ FolderPairs pair_folders(const fs::path& before, const fs::path& after) {
   const auto wanted = [&](const FoundFile& file) {
     return results ? holds_results(file.kind) : file.kind == FileKind::kPlan;
   };
-  FolderPairs found;
+  FolderPairs found{.are_plans = !results};
   for (const auto& [name, file] : old_files) {
     const auto other = new_files.find(name);
     if (other == new_files.end()) {
@@ -109,7 +113,7 @@ FolderPairs pair_folders(const fs::path& before, const fs::path& after) {
   for (const auto& [name, file] : new_files) {
     if (wanted(file) && !old_files.contains(name)) found.only_new.push_back(name);
   }
-  if (found.pairs.empty()) {
+  if (found.pairs.empty() && (found.only_old.empty() || !found.only_new.empty())) {
     throw InputError(
         "cannot compare {} with {}: no {} has the same name in both ({} only in the first, {} only in the "
         "second); name two files instead",

@@ -17,6 +17,7 @@ struct FolderPairs {
   std::vector<FilePair> pairs;
   std::vector<std::string> only_old;
   std::vector<std::string> only_new;
+  bool are_plans = false;
 };
 
 /// Pairs two sweeps' verdicts by problem; or their plans, when neither has results. Nothing unless both are sweeps.
@@ -24,7 +25,7 @@ struct FolderPairs {
 std::optional<FolderPairs> pair_sweeps(const std::filesystem::path& before, const std::filesystem::path& after);
 
 /// Pairs the results files below two folders by relative path, gzipped or not; or their plans, when neither folder has
-/// results. Throws InputError when nothing pairs up.
+/// results. Throws InputError when nothing pairs up, unless that is because the second has none.
 FolderPairs pair_folders(const std::filesystem::path& before, const std::filesystem::path& after);
 
 }  // namespace ptxtune::interchange

@@ -11,6 +11,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/inputs.hpp"
 #include "formats/serialize.hpp"
 #include "input/json.hpp"
 #include "input/text_file.hpp"
@@ -96,7 +97,8 @@ std::string OutputFolder::store(const std::string& prefix, const std::string& ex
   const fs::path file = root_ / relative;
   std::error_code unreadable;
   const bool existed = fs::exists(file, unreadable);
-  if (!existed || fingerprint_file(file) != digest) write_file(file, bytes);
+  const Audience held = Audience::of(file);
+  if (!existed || (held & Audience::of_inputs()) != held || fingerprint_file(file) != digest) write_file(file, bytes);
   if (!existed) added_.push_back(file);
   return stored[digest] = relative;
 }

@@ -17,6 +17,8 @@ constexpr auto kReader<DeviceInfo> = device_from_json;
 template <>
 constexpr auto kReader<SearchInfo> = search_from_json;
 template <>
+constexpr auto kReader<Answer> = answer_from_json;
+template <>
 constexpr auto kReader<Verdict> = verdict_from_json;
 template <>
 constexpr auto kReader<SweepPlan> = sweep_plan_from_json;

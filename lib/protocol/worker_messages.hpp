@@ -83,6 +83,7 @@ struct Job {
     kProbe,      ///< Try to bring a fault out, by `probe`. On kPeerBasis, likewise.
     kPerturb,    ///< Change single input elements, and compare with `basis`, which must hold its own outputs.
     kSurvey,     ///< Run nothing, and look at the expected values of `basis`.
+    kSketch,     ///< Run nothing, and give the planned expected values as verdicts keep them.
     kRunBare,    ///< One unchecked run with neither guard bands nor poison, for a sanitizer to watch.
     kKeepCode,   ///< Run nothing, and put the cubins that the driver makes of its PTX at kept_cubin(save_folder).
   };
@@ -149,8 +150,10 @@ struct Findings {
   bool changes_variables = false;   ///< kAudit, where an input never varied: a run changes its modules' variables.
   bool is_slower_afresh = false;    ///< Likewise: it is much slower from fresh state than on its next run.
   bool is_void = false;             ///< kProbe: it does not apply or could not be made, whatever the verdict says.
+  std::vector<Answer> answers;      ///< kSketch: by check.
   static auto members(auto& m) {
-    return std::tie(m.surveys, m.has_finite_inputs, m.responses, m.changes_variables, m.is_slower_afresh, m.is_void);
+    return std::tie(m.surveys, m.has_finite_inputs, m.responses, m.changes_variables, m.is_slower_afresh, m.is_void,
+                    m.answers);
   }
 };
 

@@ -112,11 +112,11 @@ std::string ValueCode::put(const formulas::TensorMap& map, const std::string& ta
   }
   return fmt::format(
       "put_tensor_map(call, {}, {{{}, CU_TENSOR_MAP_DATA_TYPE_{}, {}, {{{}}}, {{{}}}, {{{}}}, {}, {}, {}, "
-      "CU_TENSOR_MAP_FLOAT_OOB_FILL_{}}});",
+      "CU_TENSOR_MAP_FLOAT_OOB_FILL_{}, {}}});",
       target, address(map.start), kTensorTypes.at(static_cast<std::size_t>(map.type)), shape.size(),
       fmt::join(shape, ", "), fmt::join(strides, ", "), fmt::join(box, ", "), count(map.interleave, 0),
       count(map.swizzle, 0), count(map.l2_promotion, 0),
-      map.fill == TensorMap::Fill::kNan ? "NAN_REQUEST_ZERO_FMA" : "NONE");
+      map.fill == TensorMap::Fill::kNan ? "NAN_REQUEST_ZERO_FMA" : "NONE", size_of(map.type));
 }
 
 std::string ValueCode::put(const formulas::Texture& texture, const std::string& target) const {

@@ -19,6 +19,14 @@ bool is_word(std::string_view text) {
          std::ranges::all_of(text, is_part);
 }
 
+bool is_expression(const std::string& text) {
+  try {
+    return !expr::Expression(text).text().empty();
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 /// Text such as "f16" or "unsigned int" is a string. What names only constants is an expression.
 bool is_string_constant(const Node& node, const Members& members) {
   if (!node.is<std::string>() || !is_word(node.string())) return false;
@@ -74,6 +82,11 @@ std::vector<DimValue> values_of_constant(const Node& node, const Members& member
   for (const Node& item : items) {
     if (item.is<double>())
       item.place.fail("constants are integers; pass a float where it is used, as in {{ f32 = {} }}", item.number());
+    if (items.size() > 1 && item.is<std::string>() && !is_word(item.string()) && !is_expression(item.string())) {
+      item.place.fail(
+          "'{}' is no integer expression, and a string constant holds only letters, digits, _, : and blanks",
+          excerpt(item.string()));
+    }
     if (is_string_constant(item, members) != takes_strings)
       item.place.fail("'{}' mixes strings and integers; give it values of one kind", node.key);
   }
@@ -91,6 +104,12 @@ void require_room(std::size_t problems, const Place& place) {
   if (problems > kMaxProblems)
     place.fail("this makes more problems than a sweep's limit of {}; list the chosen ones as [[problems]]",
                kMaxProblems);
+}
+
+void require_room_for_constant(std::size_t constants, const Node& next) {
+  constexpr std::size_t kMaxConstants = 1024;
+  if (constants == kMaxConstants)
+    next.key_place.fail("a problem has at most {} constants; put long lists of numbers in a buffer", kMaxConstants);
 }
 
 std::vector<ListedProblem> product_of(const Members& members, const Settings& settings, double weight) {
@@ -118,6 +137,7 @@ Members with_table(Members members, const Node& table) {
     if (shared != members.end()) {
       *shared = &member;
     } else if (member.key != "weight") {
+      require_room_for_constant(members.size() + own.size(), member);
       own.push_back(&member);
     }
   }
@@ -157,7 +177,10 @@ std::vector<ListedProblem> list_problems(const Node& root, const Settings& setti
   Members shared;
   if (const Node* table = root.find("problem")) {
     if (table->is<Node::Array>()) table->key_place.fail("several problems are written as [[problems]], with an s");
-    for (const Node& member : table->members()) shared.push_back(&member);
+    for (const Node& member : table->members()) {
+      require_room_for_constant(shared.size(), member);
+      shared.push_back(&member);
+    }
   }
   const Node* listed = root.find("problems");
   const std::vector<Node> tables = listed != nullptr ? listed->one_or_many() : std::vector{Node{.place = root.place}};

@@ -10,6 +10,28 @@
 #include "supervisor/race_rules.hpp"
 
 namespace ptxtune::supervisor {
+namespace {
+
+bool missed_final(const Verdict& verdict) {
+  return verdict.stop_reason == StopReason::kDropped || verdict.stop_reason == StopReason::kScreened;
+}
+
+/// The samples that `repeats` still allows.
+std::size_t room_of(const Verdict& verdict) {
+  const std::size_t taken = verdict.times_ms.size() + verdict.selection_times_ms.size();
+  return verdict.repeats - std::min<std::size_t>(verdict.repeats, taken);
+}
+
+void report_samples(Verdict& verdict, Track::Turn turn, StopReason stop) {
+  verdict.selection_times_ms.insert(verdict.selection_times_ms.end(), verdict.times_ms.begin(), verdict.times_ms.end());
+  verdict.times_ms = std::move(turn.times_ms);
+  verdict.summary = stats::summarize(verdict.times_ms);
+  verdict.batch = turn.batch;
+  verdict.clocks = turn.clocks;
+  verdict.stop_reason = stop;
+}
+
+}  // namespace
 
 Finals::Finals(DeviceRunner& runner, CandidateTable& table, Evidence& evidence, Hazards& hazards, const Budget& budget)
     : runner_(runner), table_(table), evidence_(evidence), hazards_(hazards), budget_(budget) {
@@ -142,21 +164,41 @@ bool Finals::confirm(const std::string& winner) {
 bool Finals::time_beside(const std::string& id, const std::string& winner) {
   constexpr std::size_t kSamples = 8;
   Verdict& verdict = entries_.at(id)->verdict;
-  const bool missed_final = verdict.stop_reason == StopReason::kDropped || verdict.stop_reason == StopReason::kScreened;
-  const std::size_t taken = verdict.times_ms.size() + verdict.selection_times_ms.size();
-  const std::size_t room = verdict.repeats - std::min<std::size_t>(verdict.repeats, taken);
-  if (id == winner || !missed_final || room < std::min(kSamples, verdict.times_ms.size()) || out_of_budget())
+  const std::size_t room = room_of(verdict);
+  if (id == winner || !missed_final(verdict) || room < std::min(kSamples, verdict.times_ms.size()) || out_of_budget())
     return false;
   std::optional<Turn> turn =
       sample(verdict, static_cast<std::uint32_t>(std::min(kSamples, room)), entries_.at(winner)->verdict.batch);
-  if (!turn) return true;
-  verdict.selection_times_ms.insert(verdict.selection_times_ms.end(), verdict.times_ms.begin(), verdict.times_ms.end());
-  verdict.times_ms = std::move(turn->times_ms);
-  verdict.summary = stats::summarize(verdict.times_ms);
-  verdict.batch = turn->batch;
-  verdict.clocks = turn->clocks;
-  verdict.stop_reason = StopReason::kTimeLimit;
+  if (turn) report_samples(verdict, std::move(*turn), StopReason::kTimeLimit);
   return true;
+}
+
+void Finals::time_in_full(const std::string& id) {
+  constexpr double kAllowedMs = 50;
+  constexpr double kMostSamples = 24;
+  if (!entries_.contains(id)) return;
+  Verdict& verdict = entries_.at(id)->verdict;
+  if (!can_win(verdict) || !missed_final(verdict)) return;
+  const double run_ms = verdict.summary.value().median_ms;
+  const std::size_t room = room_of(verdict);
+  // With so few repeats, its first samples must count too.
+  const bool adds = room < kFewestOfAFinalist;
+  const bool is_automatic = !adds && verdict.batch > 1 && runner_.plan().measure.batch == 0;
+  const std::uint32_t batch =
+      is_automatic ? std::max(verdict.batch, worker::auto_batch(run_ms, worker::Precision::kFinal)) : verdict.batch;
+  const auto affordable = static_cast<std::size_t>(std::min(kAllowedMs / std::max(run_ms * batch, 1e-6), kMostSamples));
+  const double needed_s = kFewestOfAFinalist * run_ms * batch / 1e3;
+  if (affordable < kFewestOfAFinalist && needed_s > budget_.racing_seconds()) return;
+  const std::size_t wanted = std::max(out_of_budget() ? 0 : affordable, kFewestOfAFinalist);
+
+  std::optional<Turn> turn = Turn{.batch = batch, .clocks = verdict.clocks};
+  if (room > 0) turn = sample(verdict, static_cast<std::uint32_t>(std::min(wanted, room)), batch);
+  if (!turn) return;
+  if (adds) std::ranges::copy(std::exchange(verdict.times_ms, {}), std::back_inserter(turn->times_ms));
+  const StopReason stop = stable(turn->times_ms) ? StopReason::kStable
+                          : room <= wanted       ? StopReason::kMaxRepeats
+                                                 : StopReason::kTimeLimit;
+  report_samples(verdict, std::move(*turn), stop);
 }
 
 void Finals::audit_runners_up(const std::string& winner) {
@@ -171,7 +213,10 @@ void Finals::audit_runners_up(const std::string& winner) {
         stop == StopReason::kStable || stop == StopReason::kMaxRepeats || stop == StopReason::kTimeLimit;
     if (!can_win(entry.verdict)) continue;
     const stats::Summary& own = *entry.verdict.summary;
-    if (was_in_final || stats::tied(best, own) ||
+    // The start has a finalist's samples, however slow it is.
+    const bool is_slow_start =
+        entry.verdict.id == runner_.plan().start && own.median_ms > kContenderFactor * best.median_ms;
+    if ((was_in_final && !is_slow_start) || stats::tied(best, own) ||
         (is_handful && own.median_ms < kWithinReach * (best.median_ms + kEventOverheadMs)))
       finalists.push_back(&entry);
   }

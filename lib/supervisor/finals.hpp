@@ -30,6 +30,8 @@ class Finals : public Track {
   /// Gives a candidate that missed the final fresh samples, batched like the winner's, so that the two compare. False
   /// when it needs none, or there is no room for them.
   bool time_beside(const std::string& id, const std::string& winner);
+  /// Gives a candidate that missed the final a finalist's samples. Out of time it gets the fewest, if those are quick.
+  void time_in_full(const std::string& id);
   /// Audits the winner's ties and the other finalists that have not been, fastest first, while there is time.
   /// Of a handful of candidates it audits all but the very slow, so that no status depends on which of them reached the
   /// final.

@@ -73,6 +73,14 @@ void ProblemRun::choose_winner(DeviceRunner& runner, double share) {
     runner.stagger_leader_ahead();
   }
   settle_winner();
+  time_start();
+}
+
+void ProblemRun::time_start() {
+  const std::optional<std::string>& start = verdicts_.start;
+  if (!start || !winner_ || with_.options.only) return;
+  unless_given_up([&](Finals& finals) { with_.time.past_budget([&] { finals.time_in_full(*start); }); });
+  if (settled_for_ != electorate()) settle_winner();
 }
 
 std::vector<std::string> ProblemRun::electorate() {
@@ -185,6 +193,18 @@ bool ProblemRun::audit_runners_up(double share) {
   return losses() != before;
 }
 
+void ProblemRun::keep_answers() {
+  verdicts_.answers = store_.standing_answers();
+  const auto winner =
+      std::ranges::find_if(table_.entries(), [&](const auto& one) { return one.verdict.id == winner_; });
+  if (!verdicts_.answers.empty() || source_.plan().checks.empty() || winner == table_.entries().end()) return;
+  unless_given_up([&, &candidate = winner->candidate](Finals& /*finals*/) {
+    with_.time.past_budget([&] {
+      verdicts_.answers = runner_->run({.kind = worker::Job::Kind::kSketch, .candidate = candidate}).findings.answers;
+    });
+  });
+}
+
 void ProblemRun::save_outputs(const std::filesystem::path& folder) {
   const std::optional<std::string>& only = with_.options.only;
   unless_given_up([&](Finals& finals) {
@@ -197,7 +217,7 @@ void ProblemRun::save_outputs(const std::filesystem::path& folder) {
 }
 
 void ProblemRun::keep_code(const std::set<std::string>& members, std::set<std::string>& kept) {
-  const std::filesystem::path folder = std::filesystem::absolute(output_).parent_path();
+  const std::filesystem::path folder = code_folder();
   // Verdicts that stand alone, away from their plan, get no folder beside them.
   std::error_code unreadable;
   if (!with_.is_sweep && !std::filesystem::equivalent(folder, source_.folder().root(), unreadable)) return;
@@ -211,6 +231,14 @@ void ProblemRun::keep_code(const std::set<std::string>& members, std::set<std::s
     if (kept.size() == before) continue;
     with_.time.past_budget([&, &wanted = candidate] { runner_->keep_code(wanted, folder); });
   }
+}
+
+std::set<std::string> ProblemRun::ptx_fingerprints() {
+  std::set<std::string> all;
+  for (const CandidateTable::Entry& entry : table_.entries()) {
+    for (const Launch& launch : entry.candidate.launches) all.insert(source_.folder().fingerprint(launch.ptx));
+  }
+  return all;
 }
 
 void ProblemRun::run_bare(const std::string& id) {

@@ -38,18 +38,23 @@ class ProblemRun {
 
   /// During screening on one GPU: holds an election where most dissent, so that a search is not misled for long.
   void review_reference(DeviceRunner& runner);
-  /// Settles what is right, races the screened candidates on `runner` in `share` of the time that is left, and audits
-  /// the winner.
+  /// Settles what is right, races the screened candidates on `runner` in `share` of the time that is left, audits
+  /// the winner and times the start.
   void choose_winner(DeviceRunner& runner, double share);
   [[nodiscard]] LossById losses();
   /// Times and audits a member of the table of kernels as it does a finalist. True when that changed losses().
   bool vouch_for(const std::string& id);
   /// Audits the runners-up, in `share` of the time that is left. True when what fell has changed losses().
   bool audit_runners_up(double share);
+  /// Puts what the outputs were held to into the verdicts, for `diff`.
+  void keep_answers();
   void save_outputs(const std::filesystem::path& folder);
   /// Keeps the machine code that may ship: the winner's, the start's and the `members`'; in a sweep, also that of the
   /// other finalists. `kept` holds the PTX files that have been seen to.
   void keep_code(const std::set<std::string>& members, std::set<std::string>& kept);
+  /// Where keep_code() writes.
+  [[nodiscard]] std::filesystem::path code_folder() const { return std::filesystem::absolute(output_).parent_path(); }
+  [[nodiscard]] std::set<std::string> ptx_fingerprints();
   /// For a sanitizer to watch. Whatever happens in that run changes no verdict.
   void run_bare(const std::string& id);
   /// Each gets a worker of its own; `spoilt` says whether one has run on the present worker.
@@ -71,6 +76,7 @@ class ProblemRun {
   void settle_doubts();
   void race_for_winner();
   bool confirm_winner();
+  void time_start();
   void note_reference();
   void give_up_without_reference(const Verdict& reference);
 

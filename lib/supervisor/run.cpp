@@ -9,6 +9,8 @@
 #include "base/log.hpp"
 #include "base/progress.hpp"
 #include "base/signals.hpp"
+#include "formats/kept_code.hpp"
+#include "formats/saved_outputs.hpp"
 #include "supervisor/cubin_folder.hpp"
 #include "supervisor/intake.hpp"
 #include "supervisor/other_devices.hpp"
@@ -89,6 +91,10 @@ class Run {
 
   void open_outputs() {
     const std::optional<SweepPlan>& sweep = intake_.sweep();
+    for (const PlanSource& source : intake_.sources()) {
+      if (const auto folder = options_.outputs_folder(sweep, source.problem()))
+        require_room_for_outputs(source.plan(), *folder);
+    }
     if (sweep) sweep_file_.emplace(request_.output, request_.plan, *sweep, options_);
     if (!sweep && options_.selection.limits())
       log::warn("--max-kernels and --within choose among a sweep's kernels, and this is a single problem");
@@ -147,8 +153,8 @@ class Run {
         changed |= problems_[p].audit_runners_up(1 / static_cast<double>(count - p));
     }
     for (std::size_t p = 0; p < count; ++p) {
-      if (const auto& folder = options_.save_outputs)
-        problems_[p].save_outputs(intake_.sweep() ? *folder / intake_.sweep()->problems[p].name : *folder);
+      if (const auto folder = options_.outputs_folder(intake_.sweep(), p)) problems_[p].save_outputs(*folder);
+      problems_[p].keep_answers();
     }
     keep_code();
     bool spoilt = false;
@@ -194,6 +200,16 @@ class Run {
     }
     std::set<std::string> kept;
     for (ProblemRun& problem : problems_) problem.keep_code(members, kept);
+    if (!kept.empty()) remove_stale_code();
+  }
+
+  /// Only where the folder of code is this plan's alone, and all of the plan is known.
+  void remove_stale_code() {
+    const bool is_alone = sweep_file_ || file_or_inside(request_.plan, "plan.json").filename() == "plan.json";
+    if (!is_alone || options_.only) return;
+    std::set<std::string> in_use;
+    for (ProblemRun& problem : problems_) in_use.merge(problem.ptx_fingerprints());
+    remove_other_cubins(problems_.front().code_folder(), in_use);
   }
 
   /// True when every problem has a winner.

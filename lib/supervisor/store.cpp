@@ -6,6 +6,7 @@
 #include "base/earlier_results.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/inputs.hpp"
 #include "formats/serialize.hpp"
 
 namespace ptxtune::supervisor {
@@ -24,6 +25,7 @@ Store::Store(fs::path file, const Verdicts& header, bool fresh) : file_(std::mov
                      (file_ / "verdicts.json").string());
   }
   if (file_.has_parent_path()) fs::create_directories(file_.parent_path());
+  note_input(file_);
   journal_.emplace(file_.string() + ".journal");
   if (fs::exists(file_) && fs::file_size(file_) > 0) read_earlier_file(header);
   for (Verdict& verdict : journal_->recover()) {
@@ -54,6 +56,7 @@ void Store::read_earlier_file(const Verdicts& header) {
   file_is_complete_ = earlier.complete;
   merged_ = earlier.merged_shards > 0 && !fresh_;
   if (earlier.complete && !merged_) earlier_winner_ = earlier.best;
+  earlier_answers_ = std::move(earlier.answers);
   for (Verdict& verdict : earlier.candidates) {
     if (verdict.key.empty()) continue;
     if (verdict.status == Status::kNotRun) {
@@ -130,6 +133,10 @@ void Store::require_others_kept(const std::string& only) const {
 }
 
 std::optional<std::string> Store::standing_winner() const { return earlier_.empty() ? earlier_winner_ : std::nullopt; }
+
+std::vector<Answer> Store::standing_answers() const {
+  return standing_winner() ? earlier_answers_ : std::vector<Answer>{};
+}
 
 void Store::record(const Verdict& verdict) {
   earlier_winner_.reset();

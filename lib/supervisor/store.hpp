@@ -27,6 +27,8 @@ class Store {
   void require_others_kept(const std::string& only) const;
   /// The winner of an earlier run that had exactly the verdicts taken so far, and raced them to the end.
   [[nodiscard]] std::optional<std::string> standing_winner() const;
+  /// Those of that run. None where no winner stands.
+  [[nodiscard]] std::vector<Answer> standing_answers() const;
 
   /// True when the earlier verdicts came from `merge`, and so from several GPUs.
   [[nodiscard]] bool was_merged() const { return merged_; }
@@ -58,6 +60,7 @@ class Store {
   std::unordered_map<std::string, Earlier> earlier_;
   std::unordered_map<std::string, Verdict> abandoned_;
   std::optional<std::string> earlier_winner_;
+  std::vector<Answer> earlier_answers_;
 };
 
 }  // namespace ptxtune::supervisor

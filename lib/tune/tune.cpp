@@ -12,6 +12,7 @@
 #include "base/progress.hpp"
 #include "base/signals.hpp"
 #include "formats/plan_files.hpp"
+#include "formats/saved_outputs.hpp"
 #include "formats/serialize.hpp"
 #include "planner/idle_dimensions.hpp"
 #include "planner/inbox.hpp"
@@ -83,13 +84,16 @@ class Session {
     std::vector<Plan> heads;
     std::vector<std::string> setups;
     const PlanFolder files(folder_.root());
+    const std::optional<SweepPlan> sweep = is_sweep() ? std::optional(spec::sweep_plan_of(problems_)) : std::nullopt;
     for (std::size_t p = 0; p < problems_.size(); ++p) {
       const Plan& head = heads.emplace_back(planner_->head(p));
+      // The runner asks too, but it does not know which files the spec has read.
+      if (const auto folder = options_.run.outputs_folder(sweep, p)) require_room_for_outputs(head, *folder);
       setups.push_back(fmt::format("{} {} {} {}", head.kernel, setup_digest(head, files, DefaultTolerances::kFixed),
                                    planner_->code_digest(p), name_of(options_.run.cache.value_or(head.measure.cache))));
     }
     proposals_.identify(setups);
-    if (is_sweep()) runner_.send(spec::sweep_plan_of(problems_));
+    if (sweep) runner_.send(*sweep);
     for (std::size_t p = 0; p < heads.size(); ++p) runner_.send(p, feed::Start{heads[p], options_.search_info()});
     plans_ = std::move(heads);
     progress_.emplace(proposals_.total(), budget_.deadline());

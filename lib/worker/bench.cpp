@@ -113,6 +113,10 @@ void Bench::attempt(const Job& job, Verdict& verdict, Findings& findings) {
   for (const Buffer& own : job.candidate.buffers) as_its_own_fault([&] { return memory_.bytes_of_buffer(own); });
   examiner_.bind(job.candidate, job.kind == Job::Kind::kRunOn ? job.basis.on(InputSet::kPlanned) : job.basis);
   if (job.kind == Job::Kind::kSurvey) return survey(job, findings);
+  if (job.kind == Job::Kind::kSketch) {
+    findings.answers = examiner_.checker().answers();
+    return;
+  }
   // A reference that remembered its planned inputs would give wrong expected values for any others.
   Modules fresh(folder_, with_.cache);
   const Prober::Load load_from = [&](Modules& modules) { return load(job.candidate, modules); };
@@ -144,6 +148,7 @@ void Bench::attempt(const Job& job, Verdict& verdict, Findings& findings) {
     case Job::Kind::kRecheck:
       return recheck(job, subject);
     case Job::Kind::kSurvey:
+    case Job::Kind::kSketch:
     case Job::Kind::kRunBare:
     case Job::Kind::kKeepCode:
       return;

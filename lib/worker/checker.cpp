@@ -86,6 +86,24 @@ std::vector<Survey> Checker::survey(Basis basis) {
   return surveys;
 }
 
+std::vector<Answer> Checker::answers() {
+  std::vector<Answer> answers;
+  for (std::size_t index = 0; index < checks_.size(); ++index) {
+    const ReferenceStore::Entry adopted =
+        expectations_.is_adopted(index, {}) ? expectations_.entry(index, {}) : ReferenceStore::Entry{};
+    if (const auto* values = std::get_if<ValuesCheck>(&checks_[index])) {
+      const Expected expected = expectations_.values(index, {});
+      answers.emplace_back(inspector_.sketch(expected.values, expected.tolerance)).name = values->buffer;
+    } else if (const auto* digest = std::get_if<DigestCheck>(&checks_[index])) {
+      answers.push_back({.name = digest->buffer, .digest = digest->digest.value_or(adopted.sum)});
+    } else {
+      const auto& rows = std::get<RowsCheck>(checks_[index]);
+      answers.push_back({rows.name, rows.rows.value_or(adopted.count), rows.checksum.value_or(adopted.sum)});
+    }
+  }
+  return answers;
+}
+
 Column Checker::output(const ValuesCheck& check, Basis basis) {
   if (check.any_order.empty()) return readback_.table({check.buffer}, check.count).columns[0];
   if (!arranged_.contains(check.buffer)) arrange_rows(check, basis);

@@ -38,6 +38,8 @@ class Checker {
 
   /// By check, with no run needed. The buffers must hold their initial contents.
   std::vector<Survey> survey(Basis basis);
+  /// Likewise, of the planned inputs.
+  std::vector<Answer> answers();
 
  private:
   /// The output as it is to be compared: cut to its count, and sorted where the order does not count.

@@ -1,10 +1,13 @@
 #include "worker/descriptors.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
 
 #include "base/files.hpp"
+#include "driver/device.hpp"
 #include "worker/rejection.hpp"
 
 namespace ptxtune::worker {
@@ -47,6 +50,13 @@ std::string encoded(const TensorMap& map, ElementType type, CUdeviceptr address)
                              map.fill == TensorMap::Fill::kNan ? CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA
                                                                : CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
                 "making a tensor map");
+  // Up to CUDA 13.1, the driver may set a bit that makes Blackwell read past a small tensor. Earlier GPUs ignore it.
+  constexpr std::uint32_t kLastFaultyDriver = 13010;
+  constexpr std::uint64_t kSmallTensorBytes = 128 << 10;
+  std::uint64_t last_byte = 0;
+  for (std::size_t axis = 0; axis < map.shape.size(); ++axis) last_byte += (shape.at(axis) - 1) * strides.at(axis);
+  if (driver::Device::cuda_version() <= kLastFaultyDriver && last_byte + 1 < kSmallTensorBytes)
+    made[0].opaque[1] &= ~(std::uint64_t{1} << 21U);
   return std::string(bytes_of(made));
 }
 
@@ -86,21 +96,39 @@ std::unique_ptr<driver::TextureObject> made_texture(const Texture& texture, Elem
   return std::make_unique<driver::TextureObject>(memory, sampling_of(texture, type));
 }
 
+std::string excess_of(const Patch& patch) {
+  const auto* map = std::get_if<TensorMap>(&patch.descriptor);
+  if (map == nullptr)
+    return fmt::format("a texture of shape [{}]", fmt::join(std::get<Texture>(patch.descriptor).shape, ", "));
+  std::uint64_t bytes = size_of(patch.type);
+  for (const std::uint64_t extent : map->box) bytes *= extent;
+  return fmt::format("a tensor map of shape [{}] with a box of {} bytes, which must fit shared memory",
+                     fmt::join(map->shape, ", "), bytes);
+}
+
 }  // namespace
 
 std::string Descriptors::bytes(const Patch& patch, driver::Span buffer, std::uint64_t offset) {
   if (const auto problem = descriptor_problem(patch.descriptor, patch.type, offset, buffer.bytes)) {
     throw Rejection(Status::kOverLimit, "'{}': {}", patch.buffer, *problem);
   }
-  if (const auto* map = std::get_if<TensorMap>(&patch.descriptor))
-    return encoded(*map, patch.type, buffer.address + offset);
+  try {
+    return make(patch, buffer.address + offset);
+  } catch (const driver::CudaError& error) {
+    // Every rule that all GPUs share is kept, so what is left is this one's sizes.
+    if (error.code() != CUDA_ERROR_INVALID_VALUE) throw;
+    throw Rejection(Status::kOverLimit, "'{}': this GPU does not take {}", patch.buffer, excess_of(patch));
+  }
+}
+
+std::string Descriptors::make(const Patch& patch, CUdeviceptr address) {
+  if (const auto* map = std::get_if<TensorMap>(&patch.descriptor)) return encoded(*map, patch.type, address);
 
   Patch wanted = patch;
   wanted.offset = 0;
   auto made = std::ranges::find(textures_, wanted, &Made::patch);
   if (made == textures_.end()) {
-    made = textures_.insert(
-        made, {wanted, made_texture(std::get<Texture>(patch.descriptor), patch.type, buffer.address + offset)});
+    made = textures_.insert(made, {wanted, made_texture(std::get<Texture>(patch.descriptor), patch.type, address)});
     made->texture->fill(stream_);
   }
   return std::string(bytes_of(std::array{made->texture->handle()}));

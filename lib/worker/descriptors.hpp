@@ -28,6 +28,8 @@ class Descriptors {
     std::unique_ptr<driver::TextureObject> texture;
   };
 
+  std::string make(const Patch& patch, CUdeviceptr address);
+
   driver::Stream& stream_;
   std::vector<Made> textures_;
 };

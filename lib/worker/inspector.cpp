@@ -6,6 +6,7 @@
 #include <cmath>
 #include <thread>
 
+#include "arrays/elements.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "protocol/heartbeat.hpp"
@@ -72,6 +73,7 @@ Inspector::Inspector(driver::Stream& stream, const std::string& image, const dri
       widen_(module_, "widen"),
       jiggle_(module_, "jiggle"),
       survey_(module_, "survey"),
+      sketch_(module_, "sketch"),
       fill_shared_(module_, "fill_shared") {}
 
 template <typename... Args>
@@ -145,6 +147,48 @@ Survey Inspector::survey(Column expected, CUdeviceptr initial) {
   launch(survey_, expected.len(), 1, what, cleared_findings(kCounts));
   const std::vector<Finding> counts = read_findings(kCounts);
   return {counts[0].sum, counts[1].sum, counts[2].sum, counts[3].sum};
+}
+
+Answer Inspector::sketch(Column expected, const Tolerance& tolerance) {
+  Answer answer{.elements = expected.len(),
+                .type = expected.type,
+                .rtol = tolerance.rtol,
+                .atol = tolerance.atol,
+                .mismatches = tolerance.mismatches};
+  if (!is_float(expected.type) && tolerance.rtol + tolerance.atol + tolerance.mismatches == 0)
+    answer.digest = digest(expected.span);
+  if (answer.elements <= Answer::kStretches) {
+    std::string bytes(expected.span.bytes, '\0');
+    if (!bytes.empty()) stream_.download(bytes.data(), expected.span);
+    for (std::uint64_t i = 0; i < answer.elements; ++i)
+      answer.samples.push_back(element_at(bytes, size_of(expected.type), i));
+    return answer;
+  }
+
+  std::vector<abi::Stretch> stretches(Answer::kStretches);
+  for (std::size_t i = 0; i < stretches.size(); ++i)
+    stretches[i] = {.start = answer.start_of(i), .end = answer.start_of(i + 1), .sampled = answer.sampled_in(i)};
+  const std::string_view bytes = bytes_of(stretches);
+  reserve_device_bytes(findings_, bytes.size());
+  CUdeviceptr address = findings_.address();
+  stream_.upload(address, bytes);
+  abi::Comparison what = comparison_of(expected, expected.span.address, tolerance);
+  std::array<void*, 2> parameters{&what, &address};
+  stream_.launch(sketch_, {.grid = {Answer::kStretches, 1, 1}, .block = {32, 1, 1}}, parameters.data());
+  stream_.download(stretches.data(), {address, bytes.size()});
+
+  for (const abi::Stretch& stretch : stretches) {
+    answer.samples.push_back(stretch.sample);
+    answer.non_finite += stretch.non_finite;
+    if (answer.digest || tolerance.mismatches > 0) continue;
+    // Hoeffding's bound; and no sum of n errors is above the root of n times their squares.
+    constexpr double kDeviations = 4;
+    const auto terms = static_cast<double>(stretch.end - stretch.start);
+    const Answer::Sum sum{stretch.sum, std::min(kDeviations, std::sqrt(terms)) * std::sqrt(stretch.squares)};
+    const bool overflowed = !std::isfinite(sum.value) || !std::isfinite(sum.allowance);
+    answer.sums.push_back(overflowed ? Answer::Sum{0, largest_float(ElementType::kF64)} : sum);
+  }
+  return answer;
 }
 
 void Inspector::fill_shared(std::uint8_t byte) {

@@ -72,6 +72,8 @@ class Inspector {
   void jiggle(Column floats, int bits, std::uint64_t seed);
   /// `initial` is 0 where the buffer starts as poison.
   Survey survey(Column expected, CUdeviceptr initial);
+  /// Without a name.
+  Answer sketch(Column expected, const Tolerance& tolerance);
   /// Queues the filling of every SM's shared memory.
   void fill_shared(std::uint8_t byte);
   /// As byte_digest().
@@ -103,7 +105,7 @@ class Inspector {
   std::uint32_t shared_bytes_;  ///< The most that a block can have.
   driver::Module module_;
   driver::Function poison_, compare_, digest_, hash_rows_, inspect_, stay_busy_, count_cycles_, read_lines_, widen_,
-      jiggle_, survey_, fill_shared_;
+      jiggle_, survey_, sketch_, fill_shared_;
   std::array<driver::Event, 4> pace_events_;
   driver::DeviceMemory findings_;
   driver::DeviceMemory watched_;

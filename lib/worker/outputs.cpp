@@ -2,21 +2,12 @@
 
 #include <cstring>
 
-#include "base/error.hpp"
 #include "base/files.hpp"
 #include "formats/data.hpp"
+#include "formats/saved_outputs.hpp"
 
 namespace ptxtune::worker {
 namespace {
-
-std::vector<Output> outputs_of(const Plan& plan, const Candidate& candidate) {
-  if (!plan.outputs.empty()) return plan.outputs;
-  std::vector<Output> outputs;
-  for (const Buffer& buffer : buffers_of(plan, candidate)) {
-    if (buffer.role == Role::kOut || buffer.role == Role::kInout) outputs.push_back({buffer.name, {buffer.name}});
-  }
-  return outputs;
-}
 
 template <typename Cell>
 void spread_cells(std::string_view column, char* target, std::size_t row_bytes) {
@@ -62,11 +53,8 @@ void save_outputs(const Plan& plan, const Candidate& candidate, driver::Stream& 
                   const fs::path& folder) {
   const Readback readback(stream, memory);
   for (const Output& output : outputs_of(plan, candidate)) {
-    if (output.name.find('/') != std::string::npos) {
-      throw InputError("cannot save output '{}': its name must not contain '/'", output.name);
-    }
     const Readback::Table table = readback.table(output.columns, output.count);
-    write_file(folder / (output.name + ".npy"), npy_file(table, output.stacked, stream, readback));
+    write_file(saved_output_file(folder, output), npy_file(table, output.stacked, stream, readback));
   }
 }
 

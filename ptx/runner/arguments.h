@@ -57,6 +57,17 @@ struct Survey {
   Finding overflowed;
 };
 
+/// One stretch of an Answer (lib/formats/answer.hpp). The host gives the first three.
+struct Stretch {
+  u64 start;
+  u64 end;
+  u64 sampled;
+  u64 sample;
+  u64 non_finite;
+  double sum;      ///< Of the finite elements, with random signs.
+  double squares;  ///< Of their tolerances.
+};
+
 /// What an output element holds before the checking run: for an integer the value half the type's range away; for a
 /// float NaN, or the smallest number where NaN is expected.
 #ifdef __CUDACC__

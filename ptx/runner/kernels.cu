@@ -205,6 +205,33 @@ extern "C" __global__ void survey(const Comparison what, Survey* counts) {
   add_to_sum(&counts->overflowed, overflowed);
 }
 
+/// A warp for each stretch, so that the order of each sum is fixed.
+extern "C" __global__ void sketch(const Comparison what, Stretch* stretches) {
+  Stretch& own = stretches[blockIdx.x];
+  const u64 end = own.end;
+  double sum = 0, squares = 0;
+  u64 non_finite = 0;
+#pragma unroll 4
+  for (u64 i = own.start + threadIdx.x; i < end; i += 32) {
+    const double value = number_of(load(what.expected, what.width, i), what);
+    const double tolerance = what.atol + what.rtol * fabs(value);
+    const bool counts = isfinite(value);
+    non_finite += counts ? 0 : 1;
+    sum += !counts ? 0 : (mix((i + 1) * kGolden) & 1) != 0 ? -value : value;
+    squares += counts ? tolerance * tolerance : 0;
+  }
+  for (int distance = 16; distance > 0; distance /= 2) {
+    sum += __shfl_xor_sync(~0U, sum, distance);
+    squares += __shfl_xor_sync(~0U, squares, distance);
+    non_finite += __shfl_xor_sync(~0U, non_finite, distance);
+  }
+  if (threadIdx.x != 0) return;
+  own.sample = load(what.expected, what.width, own.sampled);
+  own.non_finite = non_finite;
+  own.sum = sum;
+  own.squares = squares;
+}
+
 /// Shared memory keeps its contents from one kernel to the next. A block takes all that an SM has.
 extern "C" __global__ void fill_shared(u32 word, u32 vectors) {
   extern __shared__ uint4 whole[];

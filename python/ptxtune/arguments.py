@@ -35,7 +35,7 @@ class Arguments:
         if not isinstance(values, Mapping):
             raise InputError("`args` takes a dict of the kernel's arguments by name, in the order of its parameters")
         self._values = values
-        self._arrays = {name: value for name, value in values.items() if arrays.is_array(value)}
+        self._arrays = {name: arrays.as_known(name, value) for name, value in values.items() if arrays.is_array(value)}
         self._roles: dict[str, str] = {}
         for role, names in names_by_role.items():
             for name in [names] if isinstance(names, str) else names:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,36 @@ _STORED_AS = {"bool": "bool", "bf16": "uint16", "f8e4m3": "uint8", "f8e5m2": "ui
 
 
 def is_array(value: object) -> bool:
-    return hasattr(value, "dtype") and hasattr(value, "shape") and not isinstance(value, np.generic)
+    has_shape = hasattr(value, "dtype") and hasattr(value, "shape")
+    return (has_shape or hasattr(value, "__dlpack__")) and not isinstance(value, np.generic)
 
 
 def _is_torch(array: Any) -> bool:
     return hasattr(array, "data_ptr")
+
+
+def _is_cupy(array: Any) -> bool:
+    return hasattr(array, "flags") and hasattr(array, "get")
+
+
+def as_known(name: str, array: Any) -> Any:
+    """Another library's array as NumPy's, or as PyTorch's where only that can take it."""
+    if isinstance(array, np.ndarray) or _is_torch(array) or _is_cupy(array):
+        return array
+    readers: list[Callable[[Any], Any]] = []
+    if hasattr(array, "__dlpack__"):
+        readers += [np.from_dlpack, *([sys.modules["torch"].from_dlpack] if "torch" in sys.modules else [])]
+    if hasattr(array, "__array__"):
+        readers.append(np.asarray)
+    reason = "it has neither DLPack nor __array__"
+    for read in readers:
+        try:
+            return read(array)
+        except (BufferError, RuntimeError, TypeError, ValueError) as error:
+            reason = str(error)
+    raise InputError(
+        f"cannot read '{name}', a {type(array).__name__}: {reason}; pass an array of NumPy, PyTorch or CuPy"
+    )
 
 
 def element_type(name: str, value: Any) -> str:
@@ -56,7 +82,9 @@ def elements_of(name: str, array: Any) -> NDArray[Any]:
     if _is_torch(array):
         import torch
 
-        array = array.detach().resolve_conj().reshape(-1).view(torch.uint8).cpu().numpy()
+        flat = array.detach().resolve_conj().resolve_neg().contiguous()
+        # One element counts as contiguous, whatever its stride.
+        array = flat.as_strided((flat.numel(),), (1,)).view(torch.uint8).cpu().numpy()
     elif not isinstance(array, np.ndarray):
         array = array.get()
     return np.ascontiguousarray(array).reshape(-1).view(stored)
@@ -68,15 +96,28 @@ def copy_of(array: Any) -> Any:
 
 def assign(name: str, target: Any, values: Any) -> None:
     """Converts the values to the target's library and type."""
+    try:
+        _assign(name, target, as_known(name, values) if is_array(values) else values)
+    except InputError:
+        raise
+    except (RuntimeError, TypeError, ValueError) as error:
+        raise InputError(
+            f"cannot take what the reference gave for '{name}', a {type(values).__name__}: {error}"
+        ) from error
+
+
+def _assign(name: str, target: Any, values: Any) -> None:
     if _is_torch(values) and not _is_torch(target):
         values = values.detach().cpu()
         values = (values.double() if values.is_floating_point() else values).numpy()
-    elif hasattr(values, "get") and isinstance(target, np.ndarray):
+    elif _is_cupy(values) and isinstance(target, np.ndarray):
         values = values.get()
     if _is_torch(target):
         import torch
 
-        values = torch.as_tensor(values)
+        # PyTorch takes no reversed or read-only view, nor another byte order.
+        is_numpy = isinstance(values, np.ndarray)
+        values = torch.as_tensor(values.astype(values.dtype.newbyteorder("="), order="C") if is_numpy else values)
     elif isinstance(target, np.ndarray):
         values = np.asarray(values)
     else:

@@ -19,6 +19,7 @@ from pathlib import Path
 
 from ptxtune.errors import InputError, MachineError
 from ptxtune.references import Reference
+from ptxtune.scratch import Scratch
 
 _ERASE = "\033[K"
 _PATIENCE_S = 35  # The runner waits up to 30 s for a killed kernel to leave the GPU.
@@ -131,7 +132,11 @@ def _chunks(descriptor: int, reference: Reference | None) -> Iterator[bytes]:
 
 
 def run(
-    arguments: Sequence[object], display: Display, descriptors: Sequence[int] = (), reference: Reference | None = None
+    arguments: Sequence[object],
+    room: Scratch,
+    display: Display,
+    descriptors: Sequence[int] = (),
+    reference: Reference | None = None,
 ) -> None:
     """Returns when the program has ended, also after an exception such as KeyboardInterrupt."""
     with subprocess.Popen(
@@ -139,8 +144,8 @@ def run(
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
-        env={**os.environ, "PTXTUNE_PROGRESS": "1"} if display.progress else None,
-        pass_fds=[*descriptors, reference.descriptor] if reference else descriptors,
+        env={**os.environ, "TMPDIR": str(room.folder), **({"PTXTUNE_PROGRESS": "1"} if display.progress else {})},
+        pass_fds=[room.lifeline, *descriptors, *([reference.descriptor] if reference else [])],
     ) as process:
         assert process.stderr is not None
         try:

@@ -6,7 +6,6 @@ import contextlib
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from ptxtune import programs
 from ptxtune.errors import InputError
 from ptxtune.references import Reference
 from ptxtune.results import Results
+from ptxtune.scratch import Scratch, scratch
 
 
 def _key(name: str) -> str:
@@ -45,14 +45,16 @@ def _toml(value: Any) -> str:
 
 
 class Workspace:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, room: Scratch) -> None:
+        self.folder = room.folder
+        self._room = room
         self._stored = 0
 
     def store(self, elements: NDArray[Any]) -> str:
         self._stored += 1
         path = self.folder / f"{self._stored}.npy"
         np.save(path, elements.reshape(-1))
+        path.chmod(0o600)  # What is made of it gets no more readers.
         return str(path)
 
     def tune(
@@ -68,7 +70,7 @@ class Workspace:
         lines = [line for name, table in tables.items() for line in (f"[{name}]", *_members(table))]
         spec = self.folder / "spec.toml"
         spec.write_text("\n".join(lines) + "\n", encoding="utf-8")
-        arguments: list[object] = ["tune", spec, "-o", output]
+        arguments: list[object] = ["tune", spec, "-o", output, "--caller", os.getpid()]
         for flag, given in flags.items():
             arguments += [
                 f"--{flag}={one}" for one in (given if isinstance(given, list) else [given]) if one is not None
@@ -78,7 +80,7 @@ class Workspace:
             return f"in `{lines[int(place[1]) - 1][:200]}`: " if place[1] else ""
 
         try:
-            programs.run(arguments, display, descriptors, reference)
+            programs.run(arguments, self._room, display, descriptors, reference)
         except InputError as error:
             # The spec will be gone when the message is read.
             raise InputError(re.sub(rf"{re.escape(str(spec))}(?::(\d+):\d+)?: ", quoted, str(error))) from None
@@ -87,5 +89,5 @@ class Workspace:
 
 @contextlib.contextmanager
 def workspace() -> Iterator[Workspace]:
-    with tempfile.TemporaryDirectory(prefix="ptxtune-") as folder:
-        yield Workspace(Path(folder))
+    with scratch() as room:
+        yield Workspace(room)

@@ -57,6 +57,22 @@ TEST(ArrayFile, AnArchiveIsKnownUnderAnyNameAndNeverReadCutShort) {
               HasSubstr("damaged"));
 }
 
+TEST(ArrayFile, OneEightBitFloatIsNotTakenForAnother) {
+  const test::TempDir folder;
+  const std::string header = R"({"x":{"dtype":"F8_E4M3FNUZ","shape":[2],"data_offsets":[0,2]}})";
+  const std::string fnuz = folder.write(
+      "x.safetensors", std::string(bytes_of(std::array<std::uint64_t, 1>{header.size()})).append(header).append("ab"));
+  std::string npy = npy_header(ElementType::kU8, {2}) + "ab";
+  const std::string e5m2 = folder.write("x.npy", npy.replace(npy.find("|u1"), 3, "<f1"));
+  const auto error = [](const std::string& file) {
+    return input_error_of([&] { read_elements(file, ElementType::kF8E4M3); });
+  };
+  EXPECT_THAT(error(fnuz), HasSubstr("holds F8_E4M3FNUZ where f8e4m3 is expected"));
+  EXPECT_THAT(error(e5m2), HasSubstr("holds f8e5m2 where f8e4m3 is expected"));
+  EXPECT_EQ(read_elements(fnuz, ElementType::kU8, {"x"}), "ab");
+  EXPECT_EQ(read_elements(e5m2, ElementType::kF8E5M2), "ab");
+}
+
 TEST(ArrayFile, OtherFormatsAreRefusedByNameUnlessTheBufferIsOfBytes) {
   const test::TempDir folder;
   const std::vector<std::array<std::string, 3>> files{

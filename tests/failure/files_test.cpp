@@ -107,7 +107,7 @@ TEST_F(Files, TheCubinCacheIsTrimmedAndAnEntryIsFoundOnlyUnderItsOwnName) {
   const std::string first = read_file(entries[0]);
   write_file(entries[0], read_file(entries[1]));
   write_file(entries[1], first);
-  const std::string stale = folder.write("cache/ptxtune/cubin/stale.cubin", "");
+  const std::string stale = folder.write("cache/ptxtune/cubin/" + std::string(32, '0') + ".cubin", "");
   for (const std::string& old : {stale, folder / "cache/ptxtune/cubin/trimmed"})
     fs::last_write_time(old, fs::file_time_type::clock::now() - std::chrono::days(31));
   EXPECT_THAT(run({"--fresh"}, cache).statuses(), ElementsAre("ok", "ok", "ok"));

@@ -77,8 +77,12 @@ TEST(Npy, ReadsEitherByteOrderAndEitherAxisOrder) {
   EXPECT_EQ(numbers_in(array.bytes, kI16), generated(kI16, IotaInit{}, 12));
 }
 
-TEST(Npy, WritesTheHeaderThatNumpyWrites) {
-  EXPECT_TRUE(read_file(test::source_dir() / "tests/fuzz/seeds/npy/plain.npy").starts_with(npy_header(kF32, {4})));
+TEST(Npy, WritesTheHeaderThatNumpyWritesButForOneBlank) {
+  const std::string numpys = read_file(test::source_dir() / "tests/fuzz/seeds/npy/plain.npy");
+  std::string ours = npy_header(kF32, {4});
+  EXPECT_TRUE(has_own_npy_header(ours));
+  EXPECT_FALSE(has_own_npy_header(numpys));
+  EXPECT_TRUE(numpys.starts_with(ours.replace(ours.find("  }"), 3, " } ")));
 }
 
 TEST(Npy, AnyShapeReadsBackAndNoCutFileDoes) {

@@ -158,7 +158,7 @@ TEST_F(Choice, TheJsonHoldsTheTable) {
   EXPECT_THAT(read_file(folder / ("out/" + launch.at("cubin").get<std::string>())),
               AllOf(testing::StartsWith("\177ELF"), HasSubstr(launch.at("entry").get<std::string>())));
   EXPECT_EQ(table.at("kernels").at(2).at("start"), true);
-  EXPECT_THAT(try_export("json", {"-o", folder / "out/sweep.json"}).err, HasSubstr("would replace"));
+  EXPECT_THAT(try_export("json", {"-o", folder / "out/sweep.json"}).err, HasSubstr("leaves this file as it is"));
 }
 
 TEST_F(Choice, OtherToolsGetTheSweptConstantsAsDimensions) {

@@ -1,8 +1,11 @@
 import html
+import json
 import os
 import pickle
+import re
 import signal
 import subprocess
+import types
 from pathlib import Path
 
 import numpy as np
@@ -209,7 +212,7 @@ def test_progress_is_shown_and_wiped_and_a_notebook_gets_the_report(capsys):
     results = tune(progress=True)
     shown = capsys.readouterr().err
     assert "\rscale: measured" in shown
-    assert shown.endswith(" \r")
+    assert re.match(r"\r +\r", shown[shown.index("\r", shown.rindex("\rscale: ") + 1) :])
     assert results.winner.id in html.unescape(results._repr_html_())
     assert f"BLOCK={results.best['BLOCK']}" in str(results)
 
@@ -230,12 +233,67 @@ def test_the_example(programs):
     assert out.startswith("{'BLOCK': "), err
 
 
-def test_old_runs_make_room(tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_killed_caller_leaves_no_process_and_no_input(programs, tmp_path, monkeypatch, number):
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    code = "import test_tune; test_tune.tune(dims={'BLOCK': range(1, 1025), 'MODE': [0]}, folder='out')"
+    python = programs.start("-c", code)
+    programs.wait_until(Path("out/verdicts.json.journal").exists)
+    assert list(tmp_path.glob("tmp/*/*.npy"))
+    python.send_signal(number)
+    python.communicate()
+    programs.wait_until(lambda: not programs.alive())
+    assert not json.loads(Path("out/verdicts.json").read_text())["complete"]
+    assert not list(tmp_path.glob("tmp/*"))
+
+
+def test_what_holds_the_callers_arrays_is_private():
+    files = [file for file in tune(folder="out").folder.rglob("*") if file.is_file()]
+    assert {"plan.json", "verdicts.json"} < {file.name for file in files}
+    assert [file for file in files if file.stat().st_mode & 0o077] == []
+
+
+class OnlyDLPack:
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+def test_arrays_of_other_libraries_are_taken_or_refused_by_name():
+    x = np.linspace(-1, 1, N, dtype="f4")
+    results = tune(OnlyDLPack(x), OnlyDLPack(x.copy()), reference=lambda y, x, a, n: OnlyDLPack(a * x))
+    assert set(statuses(results, "BLOCK").values()) == {"ok"}
+    with pytest.raises(ptxtune.InputError, match="cannot read 'x', a SimpleNamespace"):
+        tune(types.SimpleNamespace(dtype="f4", shape=(N,)), x)
+    with pytest.raises(ptxtune.InputError, match="cannot take what the reference gave for 'y'"):
+        tune(reference=lambda y, x, a, n: ["text"] * N)
+
+
+def test_tensors_of_one_strided_element_and_reversed_answers():
+    torch = pytest.importorskip("torch")
+    x = torch.tensor([[3.0, 5.0]]).t()[:1, 0].as_strided((1,), (2,))
+    assert tune(args={"y": torch.zeros(1), "x": x, "a": 2.0, "n": 1}, reference=lambda y, x, a, n: a * x).best
+    x = torch.linspace(-1, 1, N)
+    assert tune(x, reference=lambda y, x, a, n: (a * x.numpy()[::-1])[::-1]).best
+
+
+def test_old_runs_make_room_and_the_users_files_stay(tmp_path):
     root = tmp_path / "cache/ptxtune/runs"
-    for age, gibibytes in enumerate([3, 2, 0]):
-        (root / f"old{age}/data").mkdir(parents=True)
-        with open(root / f"old{age}/data/x.bin", "wb") as file:
+    root.mkdir(parents=True)
+    names = ["k-abcdefg0", "k-abcdefg1", "k-abcdefg2", "kept", "k-with_own"]
+    for age, (name, gibibytes) in enumerate(zip(names, [3, 2, 0, 0, 0], strict=True)):
+        (root / name).mkdir(0o700)
+        (root / name / "data").mkdir()
+        with open(root / name / ("notes.txt" if name == "k-with_own" else "data/x.bin"), "wb") as file:
             file.truncate(gibibytes << 30)
-        os.utime(root / f"old{age}", (1000 - age, 1000 - age))
+        os.utime(root / name, (1000 - age, 1000 - age))
+    (root / "k-abcdefg3").touch()
+    os.utime(root / "k-abcdefg3", (1, 1))
     results = tune()
-    assert {run.name for run in root.iterdir()} == {"old0", results.folder.name}
+    assert {run.name for run in root.iterdir()} == {names[0], *names[3:], "k-abcdefg3", results.folder.name}
+
+
+def test_a_cache_that_cannot_be_written_is_the_machines_fault(tmp_path):
+    (tmp_path / "cache").touch()
+    with pytest.raises(ptxtune.MachineError, match="set XDG_CACHE_HOME"):
+        tune()

@@ -107,6 +107,12 @@ TEST(CiWorkflow, PassesAnUnchangedKernel) {
   EXPECT_THAT(read_file(folder / "gpu/results/junit.xml"), HasSubstr("tests=\"2\" failures=\"0\""));
 }
 
+TEST(CiWorkflow, FailsAKernelWithOtherAnswers) {
+  const TempDir folder;
+  EXPECT_EQ(run_workflow(folder, "  y[i] += 1;\n").status.code, 1);
+  EXPECT_THAT(read_file(folder / "summary.md"), HasSubstr("Regression: the answers have changed"));
+}
+
 TEST(CiWorkflow, FailsASlowerKernel) {
   const TempDir folder;
   const Captured result = run_workflow(folder, "  __nanosleep(2000);\n");

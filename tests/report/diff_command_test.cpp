@@ -96,6 +96,15 @@ TEST(DiffCommand, PairsTheResultsInTwoFoldersByName) {
   EXPECT_EQ(run_ptxtune({"diff", folder / "old/deep", folder / "new"}).status.code, 2);
 }
 
+TEST(DiffCommand, FailsWhenTheNewFolderLacksAResult) {
+  const TempDir folder;
+  for (const char* name : {"old/a.json", "old/b.json", "new/a.json"}) save(folder, name, run_of_times({1}));
+  EXPECT_EQ(diff_json(folder / "old", folder / "new", 1)["regression"], true);
+  diff_json(folder / "new", folder / "old", 0);
+  std::filesystem::remove(folder / "new/a.json");
+  EXPECT_EQ(diff_json(folder / "old", folder / "new", 1)["only_old"].size(), 2);
+}
+
 class PlanDiff : public testing::Test {
  protected:
   PlanDiff() {

@@ -140,6 +140,43 @@ TEST(VerdictDiff, AgainstAFileWithoutClocksOnlyAVeryLowClockExcuses) {
   EXPECT_EQ(diff_of(stored, at_clock(1.4, 1400)).best->change, Change::kInconclusive);
 }
 
+TEST(VerdictDiff, OnlyRecordedClocksLetADoubtfulSlowDownPass) {
+  using testing::IsEmpty;
+  using testing::Not;
+  EXPECT_THAT(diff_of(at_clock(1, 1600), at_clock(1.06, 1500)).undecided, IsEmpty());
+  const Verdicts stored = run_of_times({1});
+  EXPECT_THAT(diff_of(stored, at_clock(1.4, 1400)).undecided, IsEmpty());
+  EXPECT_THAT(diff_of(stored, at_clock(3, 1400)).undecided, Not(IsEmpty()));
+  EXPECT_THAT(diff_of(stored, run_of({timed(tile(1), 1.1, 0.9)})).undecided, IsEmpty());
+  EXPECT_THAT(diff_of(stored, run_of({timed(tile(1), 1.45, 0.9)})).undecided, Not(IsEmpty()));
+}
+
+TEST(VerdictDiff, TheStartIsGuardedWhicheverConfigurationItIs) {
+  Verdicts before = run_of_times({1, 2, 4});
+  Verdicts after = before;
+  before.start = before.candidates[1].id;
+  after.start = after.candidates[2].id;
+  before.candidates[1].stop_reason = StopReason::kDropped;
+  EXPECT_TRUE(diff_of(before, after).regression());
+  after.candidates[2].stop_reason = StopReason::kDropped;
+  EXPECT_FALSE(diff_of(before, after).regression());
+  EXPECT_THAT(diff_of(before, after).undecided, testing::ElementsAre(HasSubstr("the start's time is +100%")));
+}
+
+TEST(VerdictDiff, OutputsThatAreGoneOrOfAnotherSizeAreChanges) {
+  Verdicts before = run_of_times({1});
+  before.answers = {{.name = "path", .elements = 10, .digest = 7}, {.name = "receipt", .digest = 1}};
+  Verdicts after = before;
+  EXPECT_FALSE(diff_of(before, after).regression());
+  after.answers = {{.name = "path", .elements = 9, .digest = 7}};
+  EXPECT_THAT(diff_of(before, after).changed_answers,
+              testing::ElementsAre("'path' had 10 rows, and now has 9", HasSubstr("'receipt' is no longer")));
+  after.answers.clear();
+  EXPECT_FALSE(diff_of(before, after).regression());
+  after.candidates[0].checked = false;
+  EXPECT_TRUE(diff_of(before, after).regression());
+}
+
 TEST(VerdictDiff, AnotherFlushExplainsOnlySoMuch) {
   for (const double ms : {1.2, 1.6}) {
     Verdicts after = run_of_times({ms});

@@ -85,6 +85,41 @@ TEST_F(PlannedArguments, ADescriptorThatNeverWorksIsRefusedWithItsPlace) {
   }
 }
 
+TEST_F(Arguments, ADescriptorThatIsTooLargeForTheGpuIsOverALimit) {
+  const std::string source = R"(struct alignas(64) Map { unsigned long long words[16]; };
+__global__ void k(float* y, const __grid_constant__ Map map) { y[threadIdx.x] = 1 + threadIdx.x; }
+__global__ void sample(float* y, unsigned long long texture) { y[threadIdx.x] = 1 + threadIdx.x; })";
+  for (const auto& [entry, value, words] :
+       {std::tuple{"k", R"(tensor_map = { buffer = "x", shape = [256, 256, 8], box = [256, "N", 4] })",
+                   "box of 1048576 bytes"},
+        {"sample", R"(texture = { buffer = "x", shape = ["N * 800", 2], array = false })",
+         "texture of shape [204800, 2]"}}) {
+    write(source, "N = [1, 256]", entry);
+    replace("len = 32, role = \"in\", init = \"random\"", "len = 524288, role = \"in\", init = \"zeros\"");
+    replace(R"("y", "x"])", fmt::format(R"("y", {{ {} }}])", value));
+    EXPECT_THAT(tune(), ElementsAre(kOk, "over_limit")) << run.out << run.err;
+    EXPECT_THAT(at(1).detail, HasSubstr(words));
+  }
+}
+
+TEST_F(Arguments, ASmallTensorsMapLacksTheBitThatOlderDriversSetWrongly) {
+  write(R"(struct alignas(64) Map { unsigned long long words[16]; };
+__global__ void k(float* y, const __grid_constant__ Map map) { y[threadIdx.x] = 1 + (map.words[1] >> 21 & 1); })",
+        "N = [1]");
+  replace("len = 32, role = \"in\", init = \"random\"", "len = 65536, role = \"in\", init = \"zeros\"");
+  replace(R"("y", "x"])",
+          R"("y", { tensor_map = { buffer = "x", shape = [16, "rows"], strides = [1024], box = [16, 1] } }])");
+  append("[problem]\nrows = 32");
+  const auto has_bit = [&](const char* rows, const char* driver) {
+    EXPECT_THAT(tune({"--set", rows, "--fresh"}, {{"FAKE_CUDA_VERSION", driver}}), ElementsAre(kOk)) << run.err;
+    return to_double(ElementType::kF32, verdicts.answers.at(0).samples.at(0)) == 2;
+  };
+  EXPECT_FALSE(has_bit("rows=32", "13010"));
+  if (on_real_gpu()) return;
+  EXPECT_TRUE(has_bit("rows=33", "13010"));
+  EXPECT_TRUE(has_bit("rows=32", "13020"));
+}
+
 TEST_F(Arguments, ADependentLaunchIsCheckedWithTheOverlapThatItIsTimedWith) {
   use_case("dependent");
   const Plan plan = planned();

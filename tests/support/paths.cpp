@@ -17,6 +17,8 @@ fs::path shared_data_dir() { return source_dir().parent_path() / "shared" / "dat
 
 std::string TempDir::write(std::string_view name, std::string_view bytes) const {
   write_file(path() / name, bytes);
+  fs::permissions(path() / name, fs::perms::group_read | fs::perms::others_read,
+                  fs::perm_options::add);  // Whatever earlier tests read.
   return *this / name;
 }
 

@@ -61,6 +61,17 @@ class Sweeps : public TunedCase {
   const Words own_winners{"MODE=1", "MODE=2", "MODE=3"};
 };
 
+TEST_F(Sweeps, DiffFailsWhenAProblemIsNoLongerMeasured) {
+  ASSERT_EQ(sweep(), 0) << run.err;
+  fs::copy(folder / "out", folder / "old", fs::copy_options::recursive);
+  fs::remove(folder / "out/sweep/m=3.json");
+  EXPECT_EQ(ptxtune({"diff", folder / "old", folder / "out"}), 1);
+  ASSERT_EQ(sweep({"--set", "m=1,2"}), 0) << run.err;
+  EXPECT_EQ(ptxtune({"diff", folder / "old", folder / "out"}), 1);
+  EXPECT_THAT(run.out, HasSubstr("no longer measured"));
+  EXPECT_EQ(ptxtune({"diff", folder / "out", folder / "old"}), 0) << run.out;
+}
+
 TEST_F(Sweeps, EachProblemGetsItsWinnerInFilesThatFitTheSchemas) {
   ASSERT_EQ(sweep({"--save-outputs", folder / "saved"}), 0) << run.err;
   EXPECT_EQ(chosen(), own_winners);

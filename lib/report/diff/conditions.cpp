@@ -48,4 +48,10 @@ std::vector<std::string> Conditions::excuses(const TimedPair& pair, const Verdic
   return flags;
 }
 
+double Conditions::excusable(const TimedPair& pair) const {
+  const std::optional<Clocks>& clocks = pair.after->clocks;
+  if (!clocks || compares_clocks(pair) || clocks->sm_min_mhz == 0 || after_.sm_clock_mhz < clocks->sm_min_mhz) return 0;
+  return std::log(static_cast<double>(after_.sm_clock_mhz) / clocks->sm_min_mhz);
+}
+
 }  // namespace ptxtune::report

@@ -22,6 +22,8 @@ class Conditions {
   [[nodiscard]] Leeway leeway(const TimedPair& pair) const;
   /// The flags that may explain why this one of the pair was slower, by any amount.
   [[nodiscard]] std::vector<std::string> excuses(const TimedPair& pair, const Verdict& slower) const;
+  /// How much of a slow-down's logarithm those excuses of the new run put down to a recorded clock.
+  [[nodiscard]] double excusable(const TimedPair& pair) const;
 
  private:
   [[nodiscard]] bool compares_clocks(const TimedPair& pair) const;

@@ -34,12 +34,13 @@ struct FolderDiff {
   std::vector<File> files;
   std::vector<std::string> only_old;
   std::vector<std::string> only_new;
+  bool are_plans = false;
 };
 
 /// Stands in a FolderDiff for two files that could not be compared.
 DiffReport refusal_report(const Error& error);
 
-/// Its exit code is the highest of its files'.
+/// Its exit code is the highest of its files'. A file that the new side lacks counts as 1, and so does a new plan.
 DiffReport diff_report(const FolderDiff& diff);
 
 }  // namespace ptxtune::report

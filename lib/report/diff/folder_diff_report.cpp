@@ -22,7 +22,7 @@ Table folder_table(const FolderDiff& diff) {
     table.rows.push_back({{name, report.conclusion}, report.code == ExitCode::kDone ? Tone::kPlain : Tone::kBad});
   }
   for (const std::string& name : diff.only_old)
-    table.rows.push_back({{name, "Only in the old folder."}, Tone::kWarning});
+    table.rows.push_back({{name, "Only in the old folder, so it is no longer measured."}, Tone::kBad});
   for (const std::string& name : diff.only_new)
     table.rows.push_back({{name, "Only in the new folder."}, Tone::kWarning});
   return table;
@@ -40,7 +40,8 @@ DiffReport refusal_report(const Error& error) {
 DiffReport diff_report(const FolderDiff& diff) {
   DiffReport report{.conclusion = counted(diff.files.size(), "pair") + " of files"};
   report.document = {report.conclusion, {folder_table(diff)}};
-  bool regression = false;
+  if (!diff.only_old.empty() || (diff.are_plans && !diff.only_new.empty())) report.code = ExitCode::kNo;
+  bool regression = !diff.only_old.empty() && !diff.are_plans;
   bool inconclusive = false;
   for (const auto& [name, part] : diff.files) {
     report.code = std::max(report.code, part.code);

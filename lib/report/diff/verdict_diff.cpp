@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "report/cautions.hpp"
+#include "report/diff/answer_diff.hpp"
 #include "report/diff/conditions.hpp"
 #include "report/words.hpp"
 
@@ -77,6 +78,11 @@ class Judge {
       comparison.change = shift > 0 ? Change::kSlower : Change::kFaster;
       if (!leeway.why.empty()) comparison.remark = "even though " + leeway.why;
     }
+    if (comparison.change != Change::kInconclusive || least <= limit) return;
+    const bool is_gross = least > std::max(limit, std::log1p(kGrossSlowdown)) + score * noise_.run_noise();
+    comparison.may_hide_slowdown = excuses.empty() ? is_gross : least > limit + conditions_.excusable(pair);
+    if (comparison.may_hide_slowdown && !excuses.empty())
+      comparison.remark = "timings flagged " + joined(excuses, ", ");
   }
 
   void candidate(Comparison& comparison, double score) const {
@@ -103,6 +109,8 @@ class Judge {
  private:
   /// However low the threshold, samples this precise can show that a time is the same.
   static constexpr double kCoarsestSame = 0.03;
+  /// Scattered samples do not let a time pass that is this much longer.
+  static constexpr double kGrossSlowdown = 0.25;
 
   static void doubt(Comparison& comparison, std::string why) {
     comparison.change = Change::kInconclusive;
@@ -146,6 +154,63 @@ std::optional<Comparison> compare_best(const Entry* before, const Entry* after, 
   return best;
 }
 
+const Entry* entry_named(const Standings& standings, const std::optional<std::string>& id) {
+  const auto found = std::ranges::find_if(standings.entries, [&](const Entry& entry) { return *entry.id == id; });
+  return found == standings.entries.end() ? nullptr : &*found;
+}
+
+std::optional<Comparison> compare_start(const Entry* before, const Entry* after, const Judge& judge, double score) {
+  if (before == nullptr || after == nullptr || before->not_run() || after->not_run()) return std::nullopt;
+  Comparison start{*before, *after};
+  judge.candidate(start, score);
+  start.can_fail = has_ratio(start) && !after->unsafe();
+  if (start.change != Change::kSlower || start.regression || !start.can_fail) return start;
+  // Too few old samples can only have been too slow.
+  start.regression = fully_sampled(*after->verdict);
+  start.may_hide_slowdown = !start.regression;
+  start.remark = start.regression ? "" : "few samples";
+  return start;
+}
+
+void add_undecided(VerdictDiff& diff, const Standings& before, const Verdicts& run, const Standings& after) {
+  for (const Entry& entry : after.entries) {
+    if (!entry.not_run()) continue;
+    const bool was_winner = before.winner != nullptr && before.winner->id == *entry.id;
+    // One that worked, and was now cut off while it ran, may hang.
+    const Entry* was = entry.verdict->gpu_seconds > 0 ? entry_named(before, *entry.id) : nullptr;
+    if (!was_winner && *entry.id != run.start && (was == nullptr || was->rank == 0)) continue;
+    const char* role = was_winner ? "the old winner" : *entry.id == run.start ? "the start" : "a candidate";
+    diff.undecided.push_back(joined(
+        {fmt::format("{}, {}, was not measured", role, label_of(*entry.dims, *entry.id)), gist_of(*entry.detail)},
+        ": "));
+  }
+  if (after.winner != nullptr && lacks_its_audit(run, *after.winner))
+    diff.undecided.emplace_back("the new run ended before its winner was audited");
+  const auto add_if_hidden = [&](const Comparison& one, const std::string& subject) {
+    if (one.can_fail && one.may_hide_slowdown)
+      diff.undecided.push_back(
+          fmt::format("{} is {}, with {}", subject, change_text(one.ratio.value().value), one.remark));
+  };
+  if (diff.best) add_if_hidden(*diff.best, "the best time");
+  if (diff.start) add_if_hidden(*diff.start, "the start's time");
+  for (const Comparison& one : diff.compared) {
+    if (diff.undecided.empty()) add_if_hidden(one, "the time of " + label_of(*one.after.dims, *one.after.id));
+  }
+}
+
+void compare_answers(VerdictDiff& diff, const Verdicts& before, const Verdicts& after) {
+  const Verdict* winner = winner_of(after);
+  const bool checks_nothing = winner != nullptr && !winner->checked && !after.replayed && !after.plan_digest.empty();
+  if (!before.answers.empty() && (!after.answers.empty() || checks_nothing)) {
+    diff.changed_answers = changed_answers(before.answers, after.answers);
+  } else if (winner != nullptr) {
+    const char* lacking = !before.answers.empty() ? "The new file holds no"
+                          : after.answers.empty() ? "Neither file holds"
+                                                  : "The old file holds no";
+    diff.warnings.push_back(fmt::format("{} outputs, so only statuses and times are compared.", lacking));
+  }
+}
+
 void sort_for_reading(std::vector<Comparison>& compared) {
   const auto place = [](const Comparison& comparison) {
     return std::tuple(!comparison.regression, comparison.change,
@@ -174,14 +239,18 @@ std::size_t VerdictDiff::count(Change change) const {
 }
 
 bool VerdictDiff::regression() const {
-  return winner_lost || (best && best->regression) ||
+  return winner_lost || (best && best->regression) || (start && start->regression) ||
+         (!changed_answers.empty() && !options.accepts_new_answers) ||
          std::any_of(compared.begin(), compared.end(), [](const Comparison& one) { return one.regression; });
 }
 
 std::vector<const Comparison*> VerdictDiff::open_questions() const {
   std::vector<const Comparison*> open;
   if (best && best->change == Change::kInconclusive) open.push_back(&*best);
+  const bool guards_start = start && start->can_fail;
+  if (guards_start && start->change == Change::kInconclusive) open.push_back(&*start);
   for (const Comparison& one : compared) {
+    if (guards_start && one.before.id == start->before.id && one.after.id == start->after.id) continue;
     if (one.change == Change::kInconclusive && one.can_fail) open.push_back(&one);
   }
   return open;
@@ -222,7 +291,11 @@ VerdictDiff diff_verdicts(const NamedRun& before, const NamedRun& after, const D
   const Entry* new_best = new_standings.ranked > 0 ? &new_standings.entries.front() : nullptr;
   diff.best = compare_best(old_best, new_best, judge);
   diff.winner_lost = gave_up || (old_best != nullptr && new_standings.ranked == 0);
+  diff.start = compare_start(entry_named(old_standings, before.verdicts.start),
+                             entry_named(new_standings, after.verdicts.start), judge, gating_score);
   sort_for_reading(diff.compared);
+  compare_answers(diff, before.verdicts, after.verdicts);
+  add_undecided(diff, old_standings, after.verdicts, new_standings);
   return diff;
 }
 

@@ -16,6 +16,7 @@ struct DiffOptions {
   double run_noise = kDefaultRunNoise;
   bool across_devices = false;
   bool fail_on_inconclusive = false;
+  bool accepts_new_answers = false;
 };
 
 /// In the order in which they are listed.
@@ -34,8 +35,9 @@ struct Comparison {
   Change change = Change::kSame;
   std::optional<Ratio> ratio;  ///< When both have a time.
   bool regression = false;
-  bool can_fail = false;  ///< A slow-down here would be a regression.
-  std::string remark;     ///< Why it is inconclusive, does not count, or fails.
+  bool can_fail = false;           ///< A slow-down here would be a regression.
+  bool may_hide_slowdown = false;  ///< It is inconclusive, though slower than recorded clocks explain.
+  std::string remark;              ///< Why it is inconclusive, does not count, or fails.
 };
 
 /// It points into the verdicts that were compared.
@@ -45,6 +47,10 @@ struct VerdictDiff {
   double run_noise = 0;
   /// The old run's best against the new run's, which may be another candidate. Empty when either has none.
   std::optional<Comparison> best;
+  std::optional<Comparison> start;  ///< Likewise, where both runs have one.
+  std::vector<std::string> changed_answers;
+  /// What could not be judged, in words. With any, the diff does not pass.
+  std::vector<std::string> undecided;
   bool winner_lost = false;          ///< The old run has a winner, and the new one has no candidate that can win.
   std::vector<Comparison> compared;  ///< Regressions first, then by kind of change, the largest first.
   std::vector<Entry> only_old;

@@ -37,6 +37,8 @@ std::string ratio_text(const Ratio& ratio) {
 
 std::string conclusion_of(const VerdictDiff& diff) {
   if (!diff.regression()) {
+    if (!diff.undecided.empty())
+      return fmt::format("Cannot judge, so measure again: {}.", joined(diff.undecided, "; "));
     const std::vector<const Comparison*> open = diff.open_questions();
     if (open.empty()) return "No regression.";
     return fmt::format("No regression. But {} that could have shown one {} inconclusive: {}.",
@@ -47,26 +49,40 @@ std::string conclusion_of(const VerdictDiff& diff) {
     return one.regression && one.change == Change::kSlower;
   });
   const bool best_slower = diff.best && diff.best->regression;
-  return fmt::format("Regression: {}.", joined({diff.winner_lost ? "no winner any more" : "",
-                                                best_slower ? "best time " + change_text(diff.best->ratio->value) : "",
-                                                failing > 0 ? counted(failing, "candidate") + " newly failing" : "",
-                                                slower > 0 ? counted(slower, "candidate") + " slower" : ""},
-                                               ", "));
+  const bool start_slower = diff.start && diff.start->regression && diff.start->ratio;
+  const bool start_fails = diff.start && diff.start->regression && !start_slower;
+  const bool answers_differ = !diff.changed_answers.empty() && !diff.options.accepts_new_answers;
+  return fmt::format(
+      "Regression: {}.",
+      joined({answers_differ ? "the answers have changed" : "", diff.winner_lost ? "no winner any more" : "",
+              best_slower ? "best time " + change_text(diff.best->ratio->value) : "",
+              start_slower ? "start " + change_text(diff.start->ratio->value) : "",
+              start_fails ? "the start fails" : "", failing > 0 ? counted(failing, "candidate") + " newly failing" : "",
+              slower > 0 ? counted(slower, "candidate") + " slower" : ""},
+             ", "));
+}
+
+void add_role(Facts& facts, const std::string& role, const Comparison& one) {
+  const std::string time = fmt::format("{}: {} → {}{}", change_words(one.change), outcome_text(one.before),
+                                       outcome_text(one.after), one.ratio ? ", ratio " + ratio_text(*one.ratio) : "");
+  facts.push_back({role + " time", joined({time, one.remark}, "; "), tone_of(one)});
+  const std::string was = label_of(*one.before.dims, *one.before.id);
+  const std::string now = label_of(*one.after.dims, *one.after.id);
+  facts.push_back({role, was == now ? now : fmt::format("{} (was {})", now, was)});
 }
 
 Facts diff_facts(const VerdictDiff& diff) {
   Facts facts;
-  if (const auto& best = diff.best) {
-    const std::string time =
-        fmt::format("{}: {} → {}, ratio {}", change_words(best->change), outcome_text(best->before),
-                    outcome_text(best->after), ratio_text(*best->ratio));
-    facts.push_back({"Best time", joined({time, best->remark}, "; "), tone_of(*best)});
-    const std::string was = label_of(*best->before.dims, *best->before.id);
-    const std::string now = label_of(*best->after.dims, *best->after.id);
-    facts.push_back({"Best", was == now ? now : fmt::format("{} (was {})", now, was)});
+  const bool are_accepted = diff.options.accepts_new_answers;
+  for (const std::string& change : diff.changed_answers)
+    facts.push_back({"Answer", change, are_accepted ? Tone::kPlain : Tone::kBad});
+  if (!diff.changed_answers.empty() && !are_accepted) facts.push_back({"If intended", "pass --accept-new-answers"});
+  if (diff.best) {
+    add_role(facts, "Best", *diff.best);
   } else {
     facts.push_back({"Best time", "not compared: a run has no winner"});
   }
+  if (diff.start) add_role(facts, "Start", *diff.start);
   std::vector<std::string> counts;
   for (std::size_t kind = 0; kind < kChangeNames.size(); ++kind) {
     const auto change = static_cast<Change>(kind);
@@ -139,11 +155,14 @@ Json verdict_diff_json(const VerdictDiff& diff) {
       .add("kind", "verdicts")
       .add("regression", diff.regression())
       .add("inconclusive", !diff.open_questions().empty())
+      .add("undecided", diff.undecided)
+      .add("changed_answers", diff.changed_answers)
       .add("threshold_percent", diff.options.threshold * 100)
       .add("run_noise_percent", diff.run_noise * 100)
       .add("warnings", diff.warnings)
       .add("counts", counts.take())
       .add("best", diff.best ? comparison_json(*diff.best) : Json())
+      .add("start", diff.start ? comparison_json(*diff.start) : Json())
       .add("compared", json_list(diff.compared, comparison_json))
       .add("only_old", json_list(diff.only_old, side_json))
       .add("only_new", json_list(diff.only_new, side_json))
@@ -154,13 +173,12 @@ Json verdict_diff_json(const VerdictDiff& diff) {
 
 DiffReport diff_report(const VerdictDiff& diff, std::size_t top) {
   const bool is_open = !diff.open_questions().empty();
-  const bool fails = diff.regression() || (is_open && diff.options.fail_on_inconclusive);
-  DiffReport report{
-      fails ? ExitCode::kNo : ExitCode::kDone, conclusion_of(diff), {.title = diff.title}, verdict_diff_json(diff)};
+  ExitCode code = diff.undecided.empty() ? ExitCode::kDone : ExitCode::kMachine;
+  if (diff.regression() || (is_open && diff.options.fail_on_inconclusive)) code = ExitCode::kNo;
+  DiffReport report{code, conclusion_of(diff), {.title = diff.title}, verdict_diff_json(diff)};
   Document& document = report.document;
-  document.blocks.emplace_back(Paragraph{report.conclusion, fails     ? Tone::kBad
-                                                            : is_open ? Tone::kWarning
-                                                                      : Tone::kGood});
+  const Tone passing = is_open ? Tone::kWarning : Tone::kGood;
+  document.blocks.emplace_back(Paragraph{report.conclusion, code == ExitCode::kDone ? passing : Tone::kBad});
   document.blocks.emplace_back(diff_facts(diff));
   for (const std::string& warning : diff.warnings) document.blocks.emplace_back(Paragraph{warning, Tone::kWarning});
   add_changes(document, diff, top);

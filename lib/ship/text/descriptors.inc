@@ -7,6 +7,7 @@ struct TensorMap {
   cuuint32_t box[5];
   unsigned interleave, swizzle, l2_promotion;  ///< In bytes.
   CUtensorMapFloatOOBfill fill;
+  unsigned element_bytes;
 };
 
 /// The driver's enumerations go none, `least` bytes, twice that, and so on.
@@ -27,6 +28,12 @@ inline void put_tensor_map(Call& call, unsigned char* target, const TensorMap& m
   CUtensorMap made{};
   call.result = cuTensorMapEncodeTiled(&made, map.type, map.rank, reinterpret_cast<void*>(map.address), map.shape,
                                        map.strides, map.box, steps, interleave, swizzle, promotion, map.fill);
+  // Up to CUDA 13.1, the driver may set a bit that makes Blackwell read past a small tensor. Earlier GPUs ignore it.
+  cuuint64_t last_byte = (map.shape[0] - 1) * map.element_bytes;
+  for (unsigned axis = 1; axis < map.rank; ++axis) last_byte += (map.shape[axis] - 1) * map.strides[axis - 1];
+  int driver = 0;
+  if (last_byte + 1 < 128 * 1024 && cuDriverGetVersion(&driver) == CUDA_SUCCESS && driver <= 13010)
+    made.opaque[1] &= ~(cuuint64_t{1} << 21);
   std::memcpy(target, &made, sizeof made);
 }
 

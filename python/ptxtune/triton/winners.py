@@ -30,6 +30,7 @@ def _replace(path: Path, text: str) -> None:
     """A reader sees the old file or the new one."""
     written = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
+        written.touch(path.stat().st_mode & 0o666 | 0o200 if path.exists() else 0o666)
         written.write_text(text, encoding="utf-8")
         written.replace(path)
     finally:

@@ -19,7 +19,10 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* map, CUtensorMapDataType type, cuui
     *word++ = reinterpret_cast<std::uintptr_t>(address);
     for (const unsigned setting : std::initializer_list<unsigned>{type, rank, interleave, swizzle, promotion, fill})
       *word = *word << 8U | setting;
+    *word |= cuuint64_t{1} << 21U;  // As drivers up to CUDA 13.1 may, whatever the tensor's size.
+    std::uint64_t box_elements = 1;
     for (cuuint32_t axis = 0; axis < rank; ++axis) {
+      require((box_elements *= box[axis]) < 1U << 18U, CUDA_ERROR_INVALID_VALUE, "the size of the box");
       require(axis == 0 || strides[axis - 1] % 16 == 0, CUDA_ERROR_INVALID_VALUE, "a stride of the tensor");
       *++word = shape[axis] << 16U | box[axis];
       *++word = axis == 0 ? 0 : strides[axis - 1];
@@ -40,6 +43,7 @@ CUresult cuTexObjectCreate(CUtexObject* texture, const CUDA_RESOURCE_DESC* memor
       add({line.format, line.numChannels, line.sizeInBytes});
     } else {
       require(memory->resType == CU_RESOURCE_TYPE_PITCH2D, CUDA_ERROR_NOT_SUPPORTED, "the fake driver has no arrays");
+      require(rows.width <= 131'072, CUDA_ERROR_INVALID_VALUE, "the width of the texture");
       add({rows.format, rows.numChannels, rows.width, rows.height, rows.pitchInBytes});
     }
     add({result_at(sampling).addressMode[0], sampling->addressMode[1], sampling->filterMode, sampling->flags});
