@@ -39,7 +39,10 @@ void place_system_headers(Request& request) {
     log::debug("{}", error.what());
   }
   request.headers.merge(request.system_headers);
-  for (const std::string& folder : request.toolkit_folders) request.options.push_back("-I" + folder);
+  std::vector<std::string> folders = request.toolkit_folders;
+  folders.insert(folders.begin() + (folders.empty() ? 0 : 1), request.system_folders.begin(),
+                 request.system_folders.end());
+  for (const std::string& folder : folders) request.options.push_back("-I" + folder);
 }
 
 }  // namespace

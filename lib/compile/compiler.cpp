@@ -47,6 +47,7 @@ void store_reply(const Cache& cache, const std::string& key, const Source& sourc
 
 struct Compiler::Job {
   const Variant& variant;
+  Steps steps;
   std::string key;
   std::optional<Reply> reply;
   bool from_cache = false;
@@ -60,8 +61,8 @@ Compiler::Compiler(Toolkit toolkit, std::string identity, const fs::path& cache_
 
 /// Lines are kept for the driver to assemble, so that a profiler shows them. Without them, code can be shared and
 /// cached.
-bool Compiler::keeps_lines(const Source& source) const {
-  return source.options.debugs() || (source.options.asks_for_lines() && !ships_cubins());
+bool Compiler::keeps_lines(const Source& source, const Job& job) const {
+  return source.options.debugs() || job.steps.debugs() || (source.options.asks_for_lines() && !ships_cubins());
 }
 
 Reply Compiler::translate_or_throw(const Source& source, const Variant& variant, Product product) const {
@@ -96,7 +97,9 @@ void Compiler::run(const Source& source, std::span<Job*> jobs) const {
     for (std::size_t at = 0; at < jobs.size(); at += step)
       run(source, jobs.subspan(at, std::min(step, jobs.size() - at)));
   };
-  if (jobs.size() > 1 && (keeps_lines(source) || source.learnt->sharing_changes_code)) return run_apart(1);
+  // What is linked may be used from other files.
+  const bool stays_whole = keeps_lines(source, *jobs.front()) || jobs.front()->steps.is_relocatable();
+  if (jobs.size() > 1 && (stays_whole || source.learnt->sharing_changes_code)) return run_apart(1);
 
   Variant whole = jobs.front()->variant;
   for (const Job* job : jobs.subspan(1)) {
@@ -106,7 +109,7 @@ void Compiler::run(const Source& source, std::span<Job*> jobs) const {
   }
   Reply reply = translate_or_throw(source, whole, Product::kPtx);
   log::debug("{} ran on {} for {} variants", name(), source.name, jobs.size());
-  if (reply.outcome != Reply::Outcome::kCompiled || !whole.only_names || keeps_lines(source)) {
+  if (reply.outcome != Reply::Outcome::kCompiled || !whole.only_names || stays_whole) {
     if (jobs.size() > 1) return run_apart(jobs.size() < kFewestToHalve ? 1 : (jobs.size() + 1) / 2);
     return store_reply(cache_, jobs.front()->key, source, jobs.front()->reply.emplace(std::move(reply)));
   }
@@ -140,15 +143,19 @@ Output Compiler::finish(const Source& source, Job& job) const {
   if (reply.outcome != Reply::Outcome::kCompiled) {
     return {.error = shortened(reply.log), .diagnosis = Diagnosis(reply.log), .from_cache = job.from_cache};
   }
-  if (source.options.register_limit) reply.ptx = with_register_limit(reply.ptx, *source.options.register_limit);
-  Output output{.ptx = keeps_lines(source) ? reply.ptx : without_line_info(reply.ptx),
+  const bool has_lines = keeps_lines(source, job);
+  if (!has_lines) std::erase(job.steps.ptxas, "--generate-line-info");
+  if (job.steps.register_limit) reply.ptx = with_register_limit(reply.ptx, *job.steps.register_limit);
+  Output output{.ptx = has_lines ? reply.ptx : without_line_info(reply.ptx),
                 .ptx_with_lines = std::move(reply.ptx),
                 .lowered = std::move(reply.lowered),
                 .from_cache = job.from_cache};
   const bool for_older_driver = toolkit_.needs_cubins(target_);
   if (!ships_cubins() && !for_older_driver && source.options.ptxas.empty()) return output;
   if (ptxas_) {
-    output.assembly = ptxas_->assemble(output.ptx, job.variant.arch, source.options);
+    output.assembly = ptxas_->assemble(output.ptx, job.steps.ptxas);
+    if (job.steps.is_relocatable() && !source.is_linked_in && !output.assembly->cubin.empty())
+      output.assembly = link(source, job.variant, output);
   } else if (for_older_driver && !ships_cubins()) {
     output.assembly = assemble_itself(source, job);
   } else {
@@ -170,8 +177,9 @@ std::vector<Output> Compiler::compile_together(const Source& source, std::span<c
   std::vector<Job*> missing;
   for (const Variant& variant : variants) {
     // The folder is no part of the key, so a project that is moved or checked out again keeps its entries.
-    Job& job = jobs.emplace_back(Job{variant, fingerprint(fmt::format("{} {} {} {} {}", kEntryLayout, version(),
-                                                                      identity_, source.digest, variant.key()))});
+    Job& job = jobs.emplace_back(Job{variant, steps(source, variant.arch)});
+    job.key = fingerprint(fmt::format("{} {} {} {} {} {}", kEntryLayout, version(), identity_, job.steps.digest,
+                                      source.digest, variant.key()));
     job.reply = find_reply(cache_, job.key, source);
     job.from_cache = job.reply.has_value();
     if (!job.from_cache) missing.push_back(&job);

@@ -66,6 +66,15 @@ class Compiler {
   /// kCubin is asked only of a compiler that does not ship cubins, where there is no ptxas.
   enum class Product { kPtx, kCubin };
   [[nodiscard]] virtual Reply translate(const Source& source, const Variant& variant, Product product) const = 0;
+  [[nodiscard]] virtual Steps steps(const Source& source, const std::string& arch) const {
+    return plain_steps(source.options, arch);
+  }
+  /// Asked only where the steps give relocatable code.
+  [[nodiscard]] virtual Assembly link(const Source& /*source*/, const Variant& /*variant*/,
+                                      const Output& output) const {
+    return output.assembly.value();
+  }
+  [[nodiscard]] const Cache& cache() const { return cache_; }
   [[nodiscard]] const Patience& patience() const { return patience_; }
 
  private:
@@ -74,7 +83,7 @@ class Compiler {
   [[nodiscard]] Reply translate_or_throw(const Source& source, const Variant& variant, Product product) const;
   [[nodiscard]] Assembly assemble_itself(const Source& source, const Job& job) const;
   [[nodiscard]] Output finish(const Source& source, Job& job) const;
-  [[nodiscard]] bool keeps_lines(const Source& source) const;
+  [[nodiscard]] bool keeps_lines(const Source& source, const Job& job) const;
 
   Toolkit toolkit_;
   Target target_;

@@ -6,8 +6,10 @@
 
 #include "base/arch.hpp"
 #include "base/files.hpp"
+#include "base/hash.hpp"
 #include "base/temporary_folder.hpp"
 #include "base/text.hpp"
+#include "compile/device_link.hpp"
 #include "compile/standard_headers.hpp"
 
 namespace ptxtune::compile {
@@ -15,10 +17,10 @@ namespace {
 
 constexpr std::string_view kNameVariable = "ptxtune_name_";
 
+/// nvcc's own variables show in its steps.
 std::string nvcc_identity(const Toolkit& toolkit) {
   std::string identity = fmt::format("{} {} {}", toolkit.version, toolkit.file.string(), fs::file_size(toolkit.file));
-  for (const char* variable :
-       {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH"}) {
+  for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH"}) {
     const char* value = std::getenv(variable);
     identity += fmt::format("\n{}", value != nullptr ? value : "");
   }
@@ -26,8 +28,10 @@ std::string nvcc_identity(const Toolkit& toolkit) {
 }
 
 /// Taking a template's address makes nvcc compile it, and shows its PTX name as the value of a variable.
-std::string unit_text(const Variant& variant) {
+std::string unit_text(const Source& source, const Variant& variant) {
   std::string text(kAnchor);
+  // Relocatable code keeps the anchor, and files that are linked must not share its name.
+  if (source.is_linked_in) text.insert(text.find('('), "_" + source.digest);
   for (std::size_t i = 0; i < variant.names.size(); ++i) {
     text += fmt::format("#line 1 \"entry\"\n__device__ const void* {}{} = (const void*)({});\n", kNameVariable, i,
                         variant.names[i]);
@@ -110,14 +114,9 @@ Reply::Outcome outcome_of_failure(std::string_view log) {
 NvccCompiler::NvccCompiler(const Toolkit& toolkit, const fs::path& cache_folder)
     : Compiler(toolkit, nvcc_identity(toolkit), cache_folder) {}
 
-Reply NvccCompiler::run_nvcc(const Source& source, const Variant& variant, Mode mode) const {
-  const TemporaryFolder folder("nvcc");
-  const fs::path& scratch = folder.path();
-  write_file(scratch / "unit.cu", unit_text(variant));
-  Command command{.argv = {toolkit().file.string(), mode == Mode::kPreprocess ? "-E" : "-ptx",
-                           "-arch=" + Arch(variant.arch).virtual_name(), "-w"},
-                  .environment = {{"TMPDIR", scratch.string()}},
-                  .folder = source.folder};
+Command NvccCompiler::command_for(const Source& source, const fs::path& scratch, Arguments first) const {
+  Command command{.argv = std::move(first), .environment = {{"TMPDIR", scratch.string()}}, .folder = source.folder};
+  command.argv.insert(command.argv.begin(), toolkit().file.string());
   for (const std::string& option : source.options.passed) {
     // A spec may hold "-Xcompiler -fPIC" as one string.
     const std::size_t blank = option.starts_with("-I") ? option.npos : option.find(' ');
@@ -125,6 +124,60 @@ Reply NvccCompiler::run_nvcc(const Source& source, const Variant& variant, Mode 
     command.argv.push_back(option.substr(0, is_pair ? blank : option.npos));
     if (is_pair) command.argv.push_back(option.substr(blank + 1));
   }
+  for (const std::string& folder : source.system_folders())
+    command.argv.insert(command.argv.end(), {"-isystem", folder});
+  return command;
+}
+
+Steps NvccCompiler::steps(const Source& source, const std::string& arch) const {
+  const std::scoped_lock lock(source.learnt->mutex);
+  if (const auto known = source.learnt->steps.find(arch); known != source.learnt->steps.end()) return known->second;
+  const TemporaryFolder folder("nvcc");
+  const fs::path& scratch = folder.path();
+  Command command = command_for(source, scratch, {"--dryrun", "-cubin", "-arch=" + arch});
+  for (const std::string& option : source.options.ptxas) command.argv.push_back("-Xptxas=" + option);
+  if (const auto limit = source.options.register_limit) command.argv.push_back(fmt::format("-maxrregcount={}", *limit));
+  command.argv.insert(command.argv.end(), {scratch / "unit.cu", "-o", scratch / "output"});
+  const Reply reply = run_tool(std::move(command), patience());
+  Steps steps = steps_in_dry_run(reply.log, scratch.filename().string(), source.options);
+  if (reply.outcome == Reply::Outcome::kCompiled) return source.learnt->steps[arch] = std::move(steps);
+  // The compilation will say what is wrong, and must not be taken from the cache.
+  steps = plain_steps(source.options, arch);
+  steps.digest = fingerprint(scratch.string());
+  return steps;
+}
+
+Assembly NvccCompiler::link(const Source& source, const Variant& variant, const Output& output) const {
+  const LinkedParts parts = parts_to_link(*this, source, variant, output);
+  if (!parts.error.empty()) return {.log = parts.error};
+  Command command{.argv = {toolkit().file.string(), "-dlink", "-cubin", "-arch=" + variant.arch, "-o", "linked.cubin"}};
+  std::string key = nvcc_identity(toolkit()) + variant.arch;
+  for (const std::string& option : source.options.passed) {
+    if (option.starts_with("-Xnvlink=") || option.starts_with("--nvlink-options="))
+      key += command.argv.emplace_back(option);
+  }
+  for (const std::string& cubin : parts.cubins) key += fingerprint(cubin);
+  key = fingerprint(key);
+  if (auto cubin = cache().find(key)) return {std::move(*cubin)};
+
+  const TemporaryFolder scratch("nvlink");
+  command.folder = scratch.path();
+  command.environment["TMPDIR"] = scratch.path();
+  for (std::size_t i = 0; i < parts.cubins.size(); ++i)
+    write_file(scratch.path() / command.argv.emplace_back(fmt::format("part{}.cubin", i)), parts.cubins[i]);
+  const Reply reply = run_tool(std::move(command), patience());
+  if (reply.outcome != Reply::Outcome::kCompiled) return {.log = shortened(reply.log)};
+  std::string cubin = read_file(scratch.path() / "linked.cubin");
+  cache().store(key, cubin);
+  return {std::move(cubin)};
+}
+
+Reply NvccCompiler::run_nvcc(const Source& source, const Variant& variant, Mode mode) const {
+  const TemporaryFolder folder("nvcc");
+  const fs::path& scratch = folder.path();
+  write_file(scratch / "unit.cu", unit_text(source, variant));
+  Command command = command_for(
+      source, scratch, {mode == Mode::kPreprocess ? "-E" : "-ptx", "-arch=" + Arch(variant.arch).virtual_name(), "-w"});
   if (!source.options.asks_for_lines()) command.argv.emplace_back("-lineinfo");
   // nvcc's own -MD would preprocess a second time, for the host. It runs its steps in a shell, which reads TMPDIR.
   if (mode != Mode::kPreprocess) command.argv.emplace_back(R"(-Xcompiler=-MD,-MF,\"$TMPDIR/files\")");

@@ -25,6 +25,10 @@ class NvccCompiler final : public Compiler {
   enum class Mode { kPreprocess, kPtx, kLeanPtx };
 
   [[nodiscard]] Reply translate(const Source& source, const Variant& variant, Product product) const override;
+  [[nodiscard]] Steps steps(const Source& source, const std::string& arch) const override;
+  [[nodiscard]] Assembly link(const Source& source, const Variant& variant, const Output& output) const override;
+  /// nvcc with these arguments, and then the user's options.
+  [[nodiscard]] Command command_for(const Source& source, const std::filesystem::path& scratch, Arguments first) const;
   /// What nvcc writes in this `mode` comes back as the reply's `ptx`.
   [[nodiscard]] Reply run_nvcc(const Source& source, const Variant& variant, Mode mode) const;
 };

@@ -20,13 +20,14 @@ struct Request {
   std::map<std::string, std::string> headers;
   std::map<std::string, std::string> system_headers;  ///< Searched after the folders in `options`.
   std::vector<std::string> toolkit_folders;           ///< Searched last.
+  std::vector<std::string> system_folders;            ///< The user's, which are searched after the first of those.
   std::vector<std::string> options;
   std::vector<std::string> names;  ///< C++ expressions whose PTX names are wanted.
   std::string scratch;             ///< A folder for temporary files; Child fills it in.
   bool wants_cubin = false;        ///< In place of the PTX. The options must name a real architecture.
   static auto members(auto& m) {
-    return std::tie(m.folder, m.name, m.prefix, m.text, m.headers, m.system_headers, m.toolkit_folders, m.options,
-                    m.names, m.scratch, m.wants_cubin);
+    return std::tie(m.folder, m.name, m.prefix, m.text, m.headers, m.system_headers, m.toolkit_folders,
+                    m.system_folders, m.options, m.names, m.scratch, m.wants_cubin);
   }
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/files.hpp"
 #include "base/log.hpp"
+#include "compile/device_link.hpp"
 #include "compile/request.hpp"
 
 namespace ptxtune::compile {
@@ -33,6 +34,12 @@ void NvrtcCompiler::warm_up() const {
 }
 
 Reply NvrtcCompiler::translate(const Source& source, const Variant& variant, Product product) const {
+  Reply reply = run_nvrtc(source, variant, product);
+  if (!makes_relocatable_code(source.options.passed) || undefined_symbols(reply.ptx).empty()) return reply;
+  return {.outcome = Reply::Outcome::kBadOption, .log = "its code must be linked with other files"};
+}
+
+Reply NvrtcCompiler::run_nvrtc(const Source& source, const Variant& variant, Product product) const {
   Request request = make_request(source, variant, toolkit());
   if (product == Product::kCubin) ask_for_cubin(request, source, variant);
   // `-minimal` leaves out textures and the runtime's types, which saves a tenth of a small kernel's time.

@@ -21,6 +21,7 @@ class NvrtcCompiler final : public Compiler {
 
  private:
   [[nodiscard]] Reply translate(const Source& source, const Variant& variant, Product product) const override;
+  [[nodiscard]] Reply run_nvrtc(const Source& source, const Variant& variant, Product product) const;
 
   ChildSettings settings_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -10,27 +11,20 @@
 namespace ptxtune::compile {
 namespace {
 
-std::uint32_t register_count(const std::string& text) {
-  std::uint32_t count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc() || end != text.data() + text.size() || count == 0) {
-    throw InputError("the option --maxrregcount takes a number of registers, not '{}'", excerpt(text));
-  }
-  return count;
+/// Host compilers also take GNU's dialects and the drafts' names.
+std::string standard_named(std::string name) {
+  if (name.starts_with("gnu++")) name.replace(0, 3, "c");
+  return name == "c++1z" ? "c++17" : name == "c++2a" ? "c++20" : name;
 }
 
 }  // namespace
 
-std::optional<std::string> option_value(const std::vector<std::string>& options, std::size_t& index,
-                                        Spellings spellings) {
-  for (const std::string_view form : spellings) {
-    if (!options[index].starts_with(form)) continue;
-    const std::string& option = options[index];
-    const std::size_t start = option.find_first_not_of("= ", form.size());
-    if (start != option.npos) return option.substr(start);
-    if (index + 1 < options.size()) return options[++index];
-  }
-  return std::nullopt;
+std::optional<std::uint32_t> register_limit_of(const std::string& text) {
+  std::uint32_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || end != text.data() + text.size())
+    throw InputError("the option --maxrregcount takes a number of registers, not '{}'", excerpt(text));
+  return count == 0 ? std::nullopt : std::optional(count);
 }
 
 bool Options::has(Spellings spellings) const {
@@ -39,34 +33,51 @@ bool Options::has(Spellings spellings) const {
   });
 }
 
-Options sort_options(const std::vector<std::string>& written, const fs::path& base, const fs::path& source_folder,
+Options sort_options(const Arguments& written, const fs::path& base, const fs::path& source_folder,
                      const Toolkit& toolkit) {
   Options options;
   const auto resolved = [&](const std::string& path) { return fs::weakly_canonical(fs::absolute(base / path)); };
-  for (std::size_t index = 0; index < written.size(); ++index) {
-    const auto value_of = [&](Spellings spellings) { return option_value(written, index, spellings); };
-    if (const auto headers = value_of(kIncludeFolder)) {
-      const fs::path folder = resolved(*headers);
-      if (std::ranges::find(toolkit.include_folders, folder) != toolkit.include_folders.end()) continue;
-      options.passed.push_back("-I" + folder.lexically_proximate(source_folder).string());
-      options.include_folders.push_back(folder);
-    } else if (const auto header = value_of(kPreInclude)) {
-      // One that is not at this path is searched for as any header is.
-      const bool is_there = !fs::exists(source_folder / *header) && fs::exists(resolved(*header));
-      options.pre_includes.push_back(is_there ? resolved(*header).lexically_proximate(source_folder).string()
-                                              : *header);
-      options.passed.push_back("--pre-include=" + options.pre_includes.back());
+  const auto add_folders = [&](const std::string& list, std::vector<fs::path>& folders) {
+    for (const std::string& path : paths_in(list, base)) {
+      if (std::ranges::count(toolkit.include_folders, resolved(path)) == 0) folders.push_back(resolved(path));
+    }
+  };
+  Arguments words = deciding_options(written, base);
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    const auto value_of = [&](Spellings spellings) { return option_value(words, index, spellings); };
+    if (const auto own = value_of(kIncludeFolder)) {
+      add_folders(*own, options.include_folders);
+    } else if (const auto system = value_of(kSystemFolder)) {
+      add_folders(*system, options.system_folders);
+    } else if (const auto headers = value_of(kPreInclude)) {
+      for (const std::string& header : paths_in(*headers, base)) {
+        // One that is not at this path is searched for as any header is.
+        const bool is_there = !fs::exists(source_folder / header) && fs::exists(resolved(header));
+        options.pre_includes.push_back(is_there ? resolved(header).lexically_proximate(source_folder).string()
+                                                : header);
+        options.passed.push_back("--pre-include=" + options.pre_includes.back());
+      }
     } else if (const auto registers = value_of({"--maxrregcount", "-maxrregcount"})) {
-      options.register_limit = register_count(*registers);
+      options.register_limit = register_limit_of(*registers);
     } else if (const auto arch =
                    value_of({"--gpu-architecture", "-arch", "--generate-code", "-gencode", "--gpu-code", "-code"})) {
       options.architectures.push_back(*arch);
     } else if (const auto flags = value_of({"--ptxas-options", "-Xptxas"})) {
       for (std::string& option : split(*flags, ", \"")) options.ptxas.push_back(std::move(option));
-    } else if (!written[index].empty()) {
-      options.passed.push_back(written[index]);
+    } else if (const auto standard = words[index].starts_with("-stdlib") ? std::nullopt : value_of({"--std", "-std"})) {
+      options.passed.push_back("-std=" + standard_named(*standard));
+    } else if (!words[index].starts_with('-') && words[index].ends_with(".cu") && fs::exists(resolved(words[index]))) {
+      options.linked.push_back({resolved(std::exchange(words[index], "")), {}, base});
+    } else {
+      options.passed.push_back(words[index]);
     }
   }
+  for (LinkedFile& other : options.linked) other.options = words;
+  // As in the host compilers, a folder that is both kinds is a system one.
+  std::erase_if(options.include_folders,
+                [&](const fs::path& folder) { return std::ranges::count(options.system_folders, folder) > 0; });
+  for (const fs::path& folder : options.include_folders)
+    options.passed.push_back("-I" + folder.lexically_proximate(source_folder).string());
   return options;
 }
 

@@ -11,21 +11,6 @@
 #include "compile/diagnosis.hpp"
 
 namespace ptxtune::compile {
-namespace {
-
-std::vector<std::string> arguments_for(const std::string& arch, const Options& options) {
-  std::vector<std::string> arguments{"-arch=" + arch, "-m64"};
-  arguments.insert(arguments.end(), options.ptxas.begin(), options.ptxas.end());
-  if (options.register_limit) arguments.push_back(fmt::format("-maxrregcount={}", *options.register_limit));
-  if (options.debugs()) arguments.insert(arguments.end(), {"-g", "--dont-merge-basicblocks", "--return-at-end"});
-  for (std::size_t index = 0; index < options.passed.size(); ++index) {
-    if (const auto fuses = option_value(options.passed, index, {"--fmad", "-fmad"}))
-      arguments.push_back("--fmad=" + *fuses);
-  }
-  return arguments;
-}
-
-}  // namespace
 
 Ptxas::Ptxas(fs::path program, const Cache& cache, Patience patience)
     : program_(std::move(program)),
@@ -33,8 +18,8 @@ Ptxas::Ptxas(fs::path program, const Cache& cache, Patience patience)
       cache_(cache),
       patience_(patience) {}
 
-Assembly Ptxas::assemble(const std::string& ptx, const std::string& arch, const Options& options) const {
-  Command command{.argv = arguments_for(arch, options)};
+Assembly Ptxas::assemble(const std::string& ptx, const Arguments& arguments) const {
+  Command command{.argv = arguments};
   const std::string key = fingerprint(fmt::format("{}\n{}\n{}", identity_, fmt::join(command.argv, "\n"), ptx));
   if (auto cubin = cache_.find(key)) return {std::move(*cubin)};
 
@@ -47,8 +32,7 @@ Assembly Ptxas::assemble(const std::string& ptx, const std::string& arch, const 
   const std::string log = shortened(reply.log);
   if (reply.outcome == Reply::Outcome::kBroken) throw MachineError("{}", log);
   if (reply.outcome == Reply::Outcome::kRejected && log.starts_with("ptxas fatal") && log.find(" option") != log.npos) {
-    throw InputError("ptxas refuses the options '{}' or the architecture {}: {}", fmt::join(options.ptxas, " "), arch,
-                     log);
+    throw InputError("ptxas refuses the options '{}': {}", fmt::join(arguments, " "), log);
   }
   if (reply.outcome != Reply::Outcome::kCompiled) return {.log = log};
   std::string cubin = read_file(scratch.path() / "kernel.cubin");

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/cache.hpp"
-#include "compile/options.hpp"
+#include "compile/command_line.hpp"
 #include "compile/tool.hpp"
 
 namespace ptxtune::compile {
@@ -14,14 +14,14 @@ struct Assembly {
   std::string log;  ///< Why there is none.
 };
 
-/// The toolkit's assembler: PTX to machine code, as nvcc would call it. Any number of threads may use one at once.
+/// The toolkit's assembler: PTX to machine code. Any number of threads may use one at once.
 class Ptxas {
  public:
   /// `cache` must outlive it.
   Ptxas(std::filesystem::path program, const Cache& cache, Patience patience);
 
   /// Throws InputError for an option that it refuses, and MachineError when it does not work.
-  [[nodiscard]] Assembly assemble(const std::string& ptx, const std::string& arch, const Options& options) const;
+  [[nodiscard]] Assembly assemble(const std::string& ptx, const Arguments& arguments) const;
 
  private:
   std::filesystem::path program_;

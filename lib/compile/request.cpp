@@ -43,6 +43,7 @@ Request make_request(const Source& source, const Variant& variant, const Toolkit
       .prefix = prefix_of(source, variant),
       .text = fmt::format("{}{}{}\n#line 1\n{}\n", kAnchor, macros.definitions, variant.preamble, source.text),
       .headers = std::move(macros.headers),
+      .system_folders = source.system_folders(),
       .options = options_for(source, variant, toolkit),
       .names = variant.names};
   for (const auto& [name, text] : source.system_headers) request.system_headers.emplace(name, shielded(text));

@@ -11,6 +11,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/inputs.hpp"
 #include "compile/directives.hpp"
 #include "compile/standard_headers.hpp"
 #include "input/text_file.hpp"
@@ -28,6 +29,7 @@ std::optional<fs::path> find_in(const std::vector<fs::path>& folders, const std:
 /// `real` names the file as compilers will, and `shown` as the user did. A pipe can be read only once, so it has one
 /// version.
 std::string read_pinned(const Source& source, const fs::path& real, const fs::path& shown) {
+  note_input(shown);
   std::string bytes = read_file(shown, kMaxSourceBytes);
   if (fs::is_regular_file(real)) source.pinned->require_version(real, bytes);
   return bytes;
@@ -70,9 +72,15 @@ class Scanner {
   [[nodiscard]] std::string digest() const { return fingerprint(record_); }
 
  private:
+  [[nodiscard]] bool is_toolkits_own(const std::string& name) const {
+    return !source_.options.system_folders.empty() && !toolkit_.include_folders.empty() &&
+           find_in({toolkit_.include_folders.front()}, name);
+  }
+
   bool follow_user(const Include& include, const fs::path& folder) {
     std::optional<fs::path> file = include.quoted ? find_in({folder}, include.name) : std::nullopt;
     if (!file) file = find_in(source_.options.include_folders, include.name);
+    if (!file && !is_toolkits_own(include.name)) file = find_in(source_.options.system_folders, include.name);
     if (!file) return false;
     const fs::path real = fs::canonical(*file);
     if (user_files_.insert(real).second) {
@@ -116,6 +124,13 @@ class Scanner {
 
 bool Source::may_use(std::string_view word) const { return open_ended || pastes_tokens || words.contains(word); }
 
+std::vector<std::string> Source::system_folders() const {
+  std::vector<std::string> relative;
+  relative.reserve(options.system_folders.size());
+  for (const fs::path& one : options.system_folders) relative.push_back(one.lexically_proximate(folder).string());
+  return relative;
+}
+
 std::optional<std::string> Source::digest_of(const std::vector<std::string>& files) const {
   std::string fingerprints;
   for (const std::string& file : files) {
@@ -146,8 +161,9 @@ Source read_source(const fs::path& file, const std::vector<std::string>& options
   scanner.scan_user(opening.append(preamble), source.folder);
   scanner.scan_user(source.text, source.folder);
   if (source.open_ended) source.system_headers.insert(standard_headers().begin(), standard_headers().end());
-  source.digest = fingerprint(fmt::format("{}\n{}\n{}\n{}", source.name, fingerprint(source.text),
-                                          fmt::join(source.options.passed, "\n"), scanner.digest()));
+  source.digest = fingerprint(fmt::format("{}\n{}\n{}\n{}\n{}", source.name, fingerprint(source.text),
+                                          fmt::join(source.options.passed, "\n"),
+                                          fmt::join(source.system_folders(), "\n"), scanner.digest()));
   return source;
 }
 

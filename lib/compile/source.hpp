@@ -5,12 +5,14 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/pinned_files.hpp"
 #include "compile/options.hpp"
+#include "compile/steps.hpp"
 #include "compile/tokens.hpp"
 #include "input/text_file.hpp"
 
@@ -25,6 +27,8 @@ struct Source {
   std::string text;
   bool was_decoded = false;  ///< `text` is not the file's bytes: see as_code().
   Options options;
+  std::shared_ptr<const std::vector<LinkedFile>> project_files;  ///< Null, or more files that it may be linked with.
+  bool is_linked_in = false;                                     ///< It is such a file itself.
 
   std::string digest;  ///< Of its name, its text, the options that are passed, and every header that it may include.
   /// It includes a file that only the preprocessor can name, so `digest`, `words` and `uses` are not complete.
@@ -42,10 +46,15 @@ struct Source {
   /// What compiling it has shown. Threads share this.
   struct Learnt {
     std::atomic<bool> sharing_changes_code{false};
+    std::mutex mutex;                                                       ///< For the rest.
+    std::map<std::string, Steps> steps;                                     ///< nvcc's, by architecture.
+    std::map<std::filesystem::path, std::shared_ptr<const Source>> linked;  ///< Those that have been read.
   };
   std::unique_ptr<Learnt> learnt = std::make_unique<Learnt>();
   std::shared_ptr<PinnedFiles> pinned;  ///< The versions of its files, which all sources of a run share.
 
+  /// `options.system_folders` as a compiler is given them.
+  [[nodiscard]] std::vector<std::string> system_folders() const;
   /// False when the source cannot be using this identifier.
   [[nodiscard]] bool may_use(std::string_view word) const;
   /// Of the pinned contents of files that a compiler read. Empty when one is gone.

@@ -50,7 +50,7 @@ struct MacroText {
 std::string shielded(const std::string& text);
 
 /// The names of internal symbols take in the time and the process ID unless the file defines something external that is
-/// not a template. This function is never called, and is not in the PTX.
+/// not a template. This function is never called, and is only in relocatable PTX.
 inline constexpr std::string_view kAnchor = "extern \"C\" __device__ void ptxtune_anchor() {}\n";
 
 }  // namespace ptxtune::compile

@@ -1,6 +1,7 @@
 #include "planner/planner.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "base/log.hpp"
@@ -9,6 +10,17 @@
 #include "planner/interrupts.hpp"
 
 namespace ptxtune::planner {
+namespace {
+
+/// The project's code that this GPU would get, where that has features of its own. Else the GPU's.
+std::string arch_for(const std::string& gpu, std::vector<Arch> built) {
+  std::erase_if(built, [&](const Arch& one) { return !one.runs_on(Arch(gpu)); });
+  const auto best = std::ranges::max_element(
+      built, {}, [](const Arch& one) { return std::tuple(one.number(), one.is_exact(), one.is_specific()); });
+  return best != built.end() && best->is_specific() ? best->name() : gpu;
+}
+
+}  // namespace
 
 void add_to_plan(Plan& plan, Built built) {
   built.rethrow_failure();
@@ -43,12 +55,7 @@ Planner::~Planner() {
 }
 
 void Planner::begin(const std::string& local_arch, int cuda_version) {
-  if (needs_arch()) {
-    arch_ = local_arch;
-    for (const Arch& built_for : project_architectures()) {
-      if (built_for.is_specific() && built_for.number() == Arch(local_arch).number()) arch_ = built_for.name();
-    }
-  }
+  if (needs_arch()) arch_ = arch_for(local_arch, project_architectures());
   if (shop_.toolchain)
     shop_.toolchain->aim_at({Arch(arch_).number(), cuda_version != 0 ? cuda_version : driver::local_cuda_version()});
   shop_.sources = std::make_unique<Sources>(shop_.toolchain.get(), problems_.front().spec.file.parent_path(), arch_,

@@ -21,8 +21,10 @@ std::shared_ptr<const compile::Source> Sources::read(const Unit& unit) {
   auto& source =
       sources_[fmt::format("{}\n{}\n{}\n", unit.file.string(), fmt::join(unit.options, "\n"), unit.preamble)];
   if (source) return source;
-  source = std::make_shared<const compile::Source>(compile::read_source(
-      unit.file, unit.options, spec_folder_, unit.preamble, toolchain_->first().toolkit(), pinned_));
+  compile::Source read = compile::read_source(unit.file, unit.options, spec_folder_, unit.preamble,
+                                              toolchain_->first().toolkit(), pinned_);
+  read.project_files = unit.project_files;
+  source = std::make_shared<const compile::Source>(std::move(read));
   for (const std::string& arch : source->options.architectures) {
     if (arch == arch_) continue;
     std::call_once(warned_of_architecture_, [&] {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,6 +27,7 @@ struct Unit {
   compile::MacroHints hints;
   std::filesystem::path cubin;  ///< Beside PTX, or empty.
   bool is_gated = true;         ///< False for PTX whose compiler answers for its barriers.
+  std::shared_ptr<const std::vector<compile::LinkedFile>> project_files;  ///< See compile::Source.
   bool operator==(const Unit&) const = default;
 };
 

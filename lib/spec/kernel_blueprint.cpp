@@ -8,7 +8,6 @@
 #include "formats/serialize.hpp"
 #include "input/json.hpp"
 #include "spec/checks.hpp"
-#include "spec/compile_commands.hpp"
 #include "spec/kernel_formulas.hpp"
 #include "spec/resolver.hpp"
 #include "spec/substitution.hpp"
@@ -118,9 +117,17 @@ void KernelBlueprint::open(SourceSpec& source) {
     });
   }
   if (source.compile_commands.empty()) return;
-  const ProjectFlags flags = read_compile_commands(source.compile_commands, source.file);
-  source.options.insert(source.options.begin(), flags.options.begin(), flags.options.end());
-  architectures_.insert(architectures_.end(), flags.architectures.begin(), flags.architectures.end());
+  source.project = read_compile_commands(source.compile_commands, source.file);
+  std::ranges::copy(source.project.architectures, std::back_inserter(architectures_));
+  compile::Arguments all = source.project.options;
+  std::ranges::copy(source.options, std::back_inserter(all));
+  if (compile::makes_debug_code(all) && !compile::makes_debug_code(source.options)) {
+    source.place.fail(
+        "{} builds this file only with -G, and debug code's times say nothing of a release's. Configure a release "
+        "build, as with -DCMAKE_BUILD_TYPE=Release or --buildtype=release; or add \"-G\" to 'options' to tune debug "
+        "code",
+        source.compile_commands.string());
+  }
 }
 
 Unit KernelBlueprint::unit_for(const SourceSpec& source, const Config& config) const {
@@ -131,7 +138,9 @@ Unit KernelBlueprint::unit_for(const SourceSpec& source, const Config& config) c
               return substitute_options(source.options, {constants_, config});
             }),
             .preamble = source.preamble,
-            .hints = {source.macros.has_value(), in_entries_}};
+            .hints = {source.macros.has_value(), in_entries_},
+            .project_files = source.project.linked};
+  unit.options.insert(unit.options.begin(), source.project.options.begin(), source.project.options.end());
   if (source.macros)
     std::erase_if(unit.macros, [&](const auto& macro) { return std::ranges::count(*source.macros, macro.first) == 0; });
   return unit;

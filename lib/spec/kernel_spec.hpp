@@ -10,6 +10,7 @@
 
 #include "expr/expression.hpp"
 #include "formats/plan.hpp"
+#include "spec/compile_commands.hpp"
 #include "spec/place.hpp"
 
 /// A user's kernel as a spec describes it, before any configuration is chosen. Paths are already resolved.
@@ -37,6 +38,7 @@ struct SourceSpec {
   std::string preamble;                            ///< Generated source that is put before the file.
   std::filesystem::path cubin;                     ///< Beside PTX, or empty.
   std::filesystem::path compile_commands;          ///< Its project's flags come from there, unless this is empty.
+  ProjectFlags project;                            ///< Those flags, once the blueprint has read them.
   std::optional<std::vector<std::string>> macros;  ///< The only dimensions that are macros.
   Place place;
 };

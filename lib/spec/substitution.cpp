@@ -25,26 +25,37 @@ std::optional<std::string> value_in_braces(std::string_view text, const Values& 
   return to_string(expression->value(values));
 }
 
-std::string substitute_option(std::string_view option, const Values& values) {
-  const Constants no_constants;
-  if (const std::size_t equals = option.find('='); option.starts_with("-D") && equals != option.npos) {
-    return std::string(option.substr(0, equals + 1)) +
-           substitute_cpp(option.substr(equals + 1), {no_constants, values.config});
+/// The part of `text` from its start that is a pair of braces, or else runs up to one of `ends`.
+std::string_view piece_of(std::string_view text, std::string_view ends) {
+  const bool in_braces = text.starts_with('{') && text.find('}') != text.npos;
+  return text.substr(0, in_braces ? text.find('}') + 1 : std::max<std::size_t>(text.find_first_of(ends), 1));
+}
+
+std::optional<std::string> value_if_braced(std::string_view piece, const Values& values) {
+  if (!piece.starts_with('{') || !piece.ends_with('}')) return std::nullopt;
+  return value_in_braces(piece.substr(1, piece.size() - 2), values);
+}
+
+std::string substitute_definition(std::string_view definition, const Values& values) {
+  const std::size_t equals = definition.find('=');
+  std::string value;
+  for (std::string_view rest = definition.substr(equals + 1); !rest.empty();) {
+    const std::string_view piece = piece_of(rest, "{");
+    rest.remove_prefix(piece.size());
+    value += value_if_braced(piece, values).value_or(std::string(piece));
   }
+  return std::string(definition.substr(0, equals + 1)) + substitute_cpp(value, values);
+}
+
+std::string substitute_option(std::string_view option, const Values& values) {
   std::string result;
   while (!option.empty()) {
-    const bool in_braces = option.starts_with('{') && option.find('}') != option.npos;
-    const std::size_t length =
-        in_braces ? option.find('}') + 1 : std::max<std::size_t>(option.find_first_of("=, {"), 1);
-    const std::string_view piece = option.substr(0, length);
+    const std::string_view piece = piece_of(option, "=, {");
     option.remove_prefix(piece.size());
-    if (const auto dimension = values.config.find(piece);
-        dimension != values.config.end() && !option.starts_with('=')) {
-      result += to_string(dimension->second);
-    } else {
-      result += (in_braces ? value_in_braces(piece.substr(1, length - 2), values) : std::nullopt)
-                    .value_or(std::string(piece));
-    }
+    // A whole word that is a constant's name is likelier a folder, as in "-I", "src".
+    const bool may_be_name = !option.starts_with('=') && (!result.empty() || values.config.contains(piece));
+    const std::optional<DimValue> named = may_be_name ? values(piece) : std::nullopt;
+    result += named ? to_string(*named) : value_if_braced(piece, values).value_or(std::string(piece));
   }
   return result;
 }
@@ -75,7 +86,11 @@ std::string substitute_cpp(std::string_view text, const Values& values) {
 std::vector<std::string> substitute_options(const std::vector<std::string>& options, const Values& values) {
   std::vector<std::string> result;
   result.reserve(options.size());
-  for (const std::string& option : options) result.push_back(substitute_option(option, values));
+  for (const std::string& option : options) {
+    const bool defines = option.starts_with("-D") || (!result.empty() && result.back() == "-D");
+    result.push_back(defines && option.find('=') != option.npos ? substitute_definition(option, values)
+                                                                : substitute_option(option, values));
+  }
   return result;
 }
 

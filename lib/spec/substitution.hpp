@@ -16,8 +16,9 @@ using expr::Values;
 /// C++ with each name replaced as a macro would be, except members and qualified names.
 std::string substitute_cpp(std::string_view text, const Values& values);
 
-/// Compiler options with the dimensions in them. In a `-D` value those are C++ names. Elsewhere, a dimension stands
-/// alone as a value, as in `-maxrregcount=REGS`, or an expression stands in braces, as in `-Xptxas=-O{LEVEL}`.
+/// Compiler options with the dimensions and constants in them. In a `-D` value those are C++ names. Elsewhere, one
+/// stands alone as a value, as in `-maxrregcount=REGS`. Anywhere, an expression stands in braces, as in
+/// `-Xptxas=-O{LEVEL}`.
 std::vector<std::string> substitute_options(const std::vector<std::string>& options, const Values& values);
 
 /// The expression's text, with only the names that have no value left in it.
