@@ -5,8 +5,9 @@
     scripts/ifds_from_llvm.py program.ll -o rules
     ptxtune tune plans/ifds.toml --input rules -o out
 
-Fact i is a function's i-th stack slot, generated where it is allocated and killed where it is stored to. A direct call
-links its block to the callee's entry, and each returning block of the callee back.
+Fact i is a function's i-th stack slot, generated where it is allocated and killed where it is stored to. A block that
+does both only kills it. A direct call links its block to the callee's entry, and each returning block of the callee
+back.
 """
 
 from __future__ import annotations
@@ -158,7 +159,7 @@ def derive_rules(functions: Sequence[Function]) -> dict[str, list[Rule]]:
                 if label not in numbers:
                     raise InputError(f"{function.place}: {function.name} branches to %{label}, which it does not have")
                 rules["intra"].append((proc, index, numbers[label]))
-            rules["gen"] += [(proc, index, fact) for fact in block.allocated]
+            rules["gen"] += [(proc, index, fact) for fact in block.allocated if fact not in block.stored]
             rules["kill"] += [(proc, index, fact) for fact in dict.fromkeys(block.stored)]
             for name in block.callees:
                 callee = procs.get((function.module, name), procs.get((None, name)))

@@ -56,7 +56,7 @@ class TableReader {
       std::size_t line = cursor_.line;
       if (!take_plain_digits(values)) {
         const std::optional<Row> row = next();
-        if (!row) return table;
+        if (!row) break;
         line = row->line;
         for (std::size_t column = 0; column < names_.size(); ++column)
           values[layout_.order[column]] = integer_in(*row, column);
@@ -66,11 +66,32 @@ class TableReader {
         table.columns[column].push_back(values[layout_.order[column]]);
       table.lines.push_back(static_cast<std::uint32_t>(line));
     }
+    refuse_doubtful_start(table);
+    return table;
   }
 
   std::vector<std::string> warnings;
 
  private:
+  void refuse_doubtful_start(const UnsignedTable& table) const {
+    if (table.lines.empty() && row_like_title_) {
+      throw InputError(
+          "{}:{}: no line holds unsigned integers, and this one could be a row of names; give each name a number. If "
+          "the table is meant to be empty, remove the line",
+          origin_, *row_like_title_);
+    }
+    if (table.lines.empty() || layout_.separator != ',' || names_.size() < 2 || layout_.header_line != 0 ||
+        row_like_title_)
+      return;
+    for (std::size_t column = 0; column < names_.size(); ++column) {
+      if (table.columns[column].front() != column) return;
+    }
+    throw InputError(
+        "{}:{}: this line could be a row, or the header that pandas writes for unnamed columns. If it is a header, "
+        "remove it; if it is a row, put the line '{}' above it",
+        origin_, table.lines.front(), fmt::join(names_, ","));
+  }
+
   /// The fast path, for millions of rows: short runs of digits with one separator between them.
   bool take_plain_digits(std::span<std::uint64_t> values) {
     constexpr std::ptrdiff_t kSafeDigits = 19;
@@ -97,8 +118,10 @@ class TableReader {
       const Cells& names = layout_.width() > names_.size() ? layout_.header : names_;
       if (schema_.kind == Kind::kIntegers) {
         refuse_words(*row);
-        throw InputError("{}:{}: expected {} columns ({}), found {}", origin_, row->line, names.size(),
-                         fmt::join(names, ", "), row->cells.size());
+        const bool has_more = row->cells.size() > names.size() && row->line == layout_.first_line;
+        throw InputError("{}:{}: expected {} columns ({}), found {}{}", origin_, row->line, names.size(),
+                         fmt::join(names, ", "), row->cells.size(),
+                         has_more ? "; to pass over the others, give the wanted ones these names in a header" : "");
       }
       throw InputError(
           "{}:{}: {} cells, but there are {} columns ({}); quote cells that hold the separator, and start notes with #",
@@ -121,8 +144,10 @@ class TableReader {
     }
     if (is_blank(row, schema_, layout_)) return false;
     if (row.line < layout_.first_line || row.line == layout_.header_line) {
-      if (row.line != layout_.header_line && row.cells != layout_.header)
+      if (row.line != layout_.header_line && row.cells != layout_.header) {
         warn(row, fmt::format("is skipped as a title; it is no row of {}", fmt::join(names_, ", ")));
+        if (row.cells.size() == layout_.width()) row_like_title_ = row.line;
+      }
       last_above_ = row.cells;
       return false;
     }
@@ -169,7 +194,8 @@ class TableReader {
   table_layout::Layout layout_;
   table_layout::Cursor cursor_;
   Cells names_;
-  Cells last_above_;  ///< The header, or the title that stands in its place.
+  std::optional<std::size_t> row_like_title_;  ///< The line of the last title that has a row's width.
+  Cells last_above_;                           ///< The header, or the title that stands in its place.
 };
 
 void log_warnings(const std::vector<std::string>& warnings) {

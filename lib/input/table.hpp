@@ -64,8 +64,8 @@ struct UnsignedTable {
 };
 
 /// A table of unsigned integers with exactly these columns, fast enough for millions of rows. A header that holds the
-/// same names, in any order and letter case, orders the columns, and may name more, which are passed over. Any other
-/// header, or a title, is skipped with a warning.
+/// same names, in any order and letter case, orders the columns, and may name more, which are passed over. So may one
+/// with an edge list's usual names. Any other header, or a title, is skipped with a warning.
 UnsignedTable parse_unsigned_table(std::string_view text, std::string_view origin,
                                    const std::vector<std::string>& columns);
 /// Logs the warnings, the number of rows and the first one.

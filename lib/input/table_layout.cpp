@@ -55,6 +55,27 @@ bool is_damaged(const Cells& cells, const Schema& schema, const Layout& layout) 
   return false;
 }
 
+/// For a header with more columns than are wanted, and other names: an edge's usual two, or else all but those that
+/// are plainly a row's number or its attributes.
+std::optional<std::vector<std::size_t>> order_by_custom(const Cells& cells, const Schema& schema) {
+  if (schema.kind != kIntegers || cells.size() <= schema.columns.size() || std::ranges::any_of(cells, looks_numeric))
+    return std::nullopt;
+  const auto places = [&](std::initializer_list<std::string_view> words, bool among) {
+    std::vector<std::size_t> found;
+    for (std::size_t place = 0; place < cells.size(); ++place) {
+      if ((std::ranges::count(words, lower_case(cells[place])) > 0) == among) found.push_back(place);
+    }
+    return found;
+  };
+  const std::vector<std::size_t> sources = places({"from", "src", "source"}, true);
+  const std::vector<std::size_t> targets = places({"to", "dst", "dest", "destination", "target"}, true);
+  if (schema.columns.size() == 2 && sources.size() == 1 && targets.size() == 1)
+    return std::vector{sources[0], targets[0]};
+  std::vector<std::size_t> rest =
+      places({"", "index", "weight", "w", "cost", "distance", "label", "time", "timestamp", "note", "comment"}, false);
+  return rest.size() == schema.columns.size() ? std::optional(std::move(rest)) : std::nullopt;
+}
+
 /// Reads the first rows with one separator, and scores how well that went.
 class Trial {
  public:
@@ -86,7 +107,20 @@ class Trial {
     std::iota(layout.order.begin(), layout.order.end(), std::size_t{0});
   }
 
+  /// The line above the first row is a header by custom only if it is as wide. Else it is a title, whatever it says.
+  void take_header_above(const Row& row) {
+    if (started_ || !layout.header.empty() || row.cells.size() != above_.cells.size()) return;
+    const auto order = order_by_custom(above_.cells, *schema_);
+    if (!order || !std::ranges::all_of(*order, [&](std::size_t place) { return looks_numeric(row.cells[place]); }))
+      return;
+    layout.order = *order;
+    layout.header = above_.cells;
+    layout.header_line = above_.line;
+  }
+
   void see(const Row& row) {
+    take_header_above(row);
+    if (!started_) above_ = row;
     const bool fit = fits(row.cells, *schema_, layout);
     const bool first = layout.header.empty();
     const bool header = !started_ && (first || (!fit && row.cells != layout.header)) && take_header(row);
@@ -128,6 +162,7 @@ class Trial {
   }
 
   const Schema* schema_;
+  Row above_;
   bool started_ = false;  ///< A row has fitted.
   std::vector<std::size_t> misfits_;
   std::size_t of_width_ = 0;

@@ -43,7 +43,7 @@ body:
   EXPECT_EQ(problem.shape, (Shape{2, 3, 3}));
   EXPECT_EQ(problem.intra.columns, (Columns{{0, 1, 1}, {0, 0, 0}, {1, 1, 2}}));
   EXPECT_EQ(problem.inter.columns, (Columns{{0, 1, 1}, {1, 1, 2}, {1, 0, 0}, {0, 1, 1}}));
-  EXPECT_EQ(problem.gen.columns, (Columns{{0, 1, 1}, {0, 0, 0}, {1, 1, 2}}));
+  EXPECT_EQ(problem.gen.columns, (Columns{{0, 1}, {0, 0}, {1, 1}}));
   EXPECT_EQ(problem.kill.columns, (Columns{{0, 1}, {1, 0}, {1, 2}}));
 }
 
@@ -66,6 +66,24 @@ define void @main() {
 )ir");
   ASSERT_EQ(run.status.code, 0) << run.err;
   EXPECT_EQ(read_problem(dir.path() / "rules").kill.columns[2], (Column{2, 3, 4}));
+}
+
+TEST(IfdsFromLlvm, ASlotThatItsOwnBlockSetsIsNotUninitialised) {
+  const test::TempDir dir;
+  for (const bool is_set_at_once : {true, false}) {
+    const Captured run = convert_ir(dir, std::string("define i32 @main(i1 %c) {\n  %x = alloca i32\n") +
+                                             (is_set_at_once ? "  store i32 1, ptr %x\n" : "") + R"ir(
+  br i1 %c, label %then, label %end
+then:
+  store i32 2, ptr %x
+  br label %end
+end:
+  ret i32 0
+}
+)ir");
+    ASSERT_EQ(run.status.code, 0) << run.err;
+    EXPECT_EQ(read_problem(dir.path() / "rules").gen.columns[2], is_set_at_once ? Column{} : Column{1});
+  }
 }
 
 TEST(IfdsFromLlvm, SaysWhatIsWrongWithItsInput) {

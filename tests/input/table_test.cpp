@@ -56,6 +56,20 @@ TEST(Table, FaultsNameTheirLine) {
   EXPECT_THAT(error("a\tb\n1\t1,234\n2\t7.5\n"), HasSubstr("t.csv:2: '1,234' in column 'b' is ambiguous"));
 }
 
+TEST(UnsignedTable, AFirstRowThatCouldBePandasHeaderIsRefusedAmongCommas) {
+  for (const char* text : {"0,1\n5,6\n", "My graph\n0,1\n5,6\n"})
+    EXPECT_THAT(input_error_of([&] { edges_of(text); }), HasSubstr("the header that pandas writes")) << text;
+  for (const char* text : {"0\t1\n5\t6\n", "0;1\n5;6\n", "src,dst\n0,1\n5,6\n", "u,v\n0,1\n5,6\n"})
+    EXPECT_THAT(edges_of(text).columns[0], ElementsAre(0, 5)) << text;
+}
+
+TEST(UnsignedTable, AnExtraColumnIsPassedOverWhereItsNameTells) {
+  for (const char* text : {"from,to,weight\n1,2,0.5\n3,4,7\n", "id\tTarget\tSource\n0\t2\t1\n1\t4\t3\n",
+                           ",a,b\n0,1,2\n1,3,4\n", "Edges from A to B\n1 2\n3 4\n"})
+    EXPECT_THAT(edges_of(text).columns, ElementsAre(ElementsAre(1, 3), ElementsAre(2, 4))) << text;
+  EXPECT_THAT(input_error_of([&] { edges_of("a,b,c\n1,2,3\n"); }), HasSubstr("these names in a header"));
+}
+
 TEST(UnsignedTable, EveryWayOfSavingGivesTheSameColumns) {
   for (const char* text :
        {"1\t2\n3\t4\n", "1 2\n  3   4 ", "1,2\n3, 4,\n", "\"1\";\"2\"\n;\n3,0;4\n", "% graph\n1 2 # first\n\n+3\t4.0\n",

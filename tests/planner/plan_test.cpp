@@ -311,7 +311,7 @@ TEST_F(Planning, LogsAnEdgeListsFirstRowAndWarnsOfAnEmptyOne) {
     EXPECT_EQ(run.status.code, 0) << run.err;
     return run.err;
   };
-  EXPECT_THAT(log_of("0,1\n5,6\n6,7\n"), AllOf(HasSubstr("streets.tsv: 3 rows; the first, on line 1, is: 0, 1"),
+  EXPECT_THAT(log_of("0 1\n5 6\n6 7\n"), AllOf(HasSubstr("streets.tsv: 3 rows; the first, on line 1, is: 0, 1"),
                                                testing::Not(HasSubstr("warning"))));
   for (const char* empty : {"", "from,to\n", "# none\n"})
     EXPECT_THAT(log_of(empty), AllOf(HasSubstr("warning"), HasSubstr("the relation 'edge' is empty")));

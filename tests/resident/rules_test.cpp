@@ -94,6 +94,14 @@ TEST(ResidentRules, RefusesAnythingElseAtItsLineAndColumn) {
       {"'path(x) :- e(x, _), paht(x).'", "4:30", "did you mean 'path'"},
       {"'p(x) :- e(x, y) /* no end'", "4:26", "no */"},
       {"'p(x) :- e(x,'", "4:22", "the rules end here"},
+      {"'p(x, r) :- e(x, _), r = x % 2.'", "4:36", "could be a remainder"},
+      {"'''\np(x, r) :- e(x, _), r = x\n% 2.'''", "6:1", "could be a remainder"},
+      {"'#include \"more.dl\"'", "4:10", "'#include' could be a directive"},
+      {"'p(x) :- e(x, _). # if 0'", "4:27", "'#if' could be a directive"},
+      {"'%* p(x) :- e(x, _). *%'", "4:10", "a comment of several lines"},
+      {"'p(y) :- e(n, y).'", "4:20", "'n' could be a variable or the constant"},
+      {"'p(x, z) :- p(x, y), e(Y, z).'", "4:32", "'y' and 'Y' differ only in case"},
+      {"'p(x) :- e(x, _). P(x) :- p(x).'", "4:10", "'p' differs only in case from 'P'"},
       {"' '", "4:9", "there are no rules"},
       {"'''\np(x) :- e(x, y)\n  q(x) :- p(x).'''", "6:3", "the '.' that ends the rule"},
       {"\"\"\"/* é\\u00e9 */\\tp(x) :- \\\n   e(x, y),\\n?\"\"\"", "5:14", "not '?'"},
@@ -135,6 +143,50 @@ TEST(ResidentRules, DuplicatesAreRemovedBetweenJoinsWhereTheSourceMakesMany) {
                "[1, 2], [2, 3], [3, 3]", rows));
     EXPECT_EQ(analyse_loops(schedule).at(0).fusion.value().loop.set_count, parents == 2 ? 1 : 2);
     EXPECT_EQ(heads_of(schedule).at("s").size(), parents * (parents - 1) + 4);
+  }
+}
+
+TEST(ResidentRules, ANameThatIsUsedOnceDrawsAWarning) {
+  const test::TempDir dir;
+  const auto warnings_of = [&](const std::string& rule) {
+    return test::run_ptxtune({"plan", dir.write("s.toml", spec_with_rules(rule)), "--print-schedule"}).err;
+  };
+  EXPECT_THAT(warnings_of("'p(x, z) :- e(x, y), e(u, z).'"),
+              testing::AllOf(HasSubstr("s.toml:4:26: 'y' is used only once"), HasSubstr("'u' is used only once")));
+  EXPECT_EQ(warnings_of("'p(x) :- e(x, _other), x < n. % a note'"), "");
+}
+
+TEST(ResidentRules, OneRecursionHasALimitOfAtoms) {
+  std::string rule = "p(x0, x30) :- p(x0, x1)";
+  for (int atom = 1; atom < 30; ++atom) rule += fmt::format(", p(x{}, x{})", atom, atom + 1);
+  std::string rules = "p(x, y) :- e(x, y).";
+  for (int copy = 0; copy < 100; ++copy) rules += rule + ".";
+  EXPECT_THAT(refusal_of(request_of(spec_with_rules("'" + rules + "'"))), HasSubstr("at most 1024 recursive atoms"));
+}
+
+TEST(ResidentInput, ADerivedRelationStartsWithItsTable) {
+  const test::TempDir dir;
+  const std::string head = "[workload]\nkind = 'resident'\n";
+  WorkloadRequest request = request_of(head + "rules = 'marked(y) :- marked(x), edge(x, y).'");
+  request.input = dir.path();
+  dir.write("marked.facts", "1\n");
+  dir.write("marked.npy", "saved by an earlier run");
+  ASSERT_EQ(run_captured({.argv = {"gzip", dir.write("edge.facts", "1\t2\n2\t3\n7\t8\n")}}).status.code, 0);
+  const RandomRules::Facts expected{{"marked", {{1}, {2}, {3}}}};
+  EXPECT_EQ(heads_of(read_schedule(request)), expected);
+  WorkloadRequest printed = request_of(head + "heads = ['marked']\n" + rules::expand_rules(request).text);
+  printed.input = dir.path();
+  EXPECT_EQ(heads_of(read_schedule(printed)), expected);
+}
+
+TEST(ResidentInput, ATableOfNamesIsRefused) {
+  const test::TempDir dir;
+  WorkloadRequest request = request_of(
+      "[workload]\nkind = 'resident'\nrules = 'out(x, y) :- edge(x, y).'\n"
+      "relations.edge = { columns = ['a:symbol', 'b:symbol'], input = true }");
+  for (const char* names : {"a\tb\nb\tc\n", "b\tc\n", "b\tc\nc\td\nd\te\n"}) {
+    request.input = dir.write("edge.facts", names);
+    EXPECT_THAT(refusal_of(request), HasSubstr("no line holds unsigned integers")) << names;
   }
 }
 

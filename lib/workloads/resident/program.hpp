@@ -56,6 +56,7 @@ void read_columns(const Node& list, Variable& variable);
 /// Whether a relation's declaration gives it rows.
 bool is_source(const Node& relation);
 bool input_is_folder(const WorkloadRequest& request);
+bool has_input_table(const std::string& name, const WorkloadRequest& request);
 /// Whether the input's tables stand in for the relations' own files, since no relation has `input = true`.
 bool input_replaces_files(const WorkloadRequest& request);
 

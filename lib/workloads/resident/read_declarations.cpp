@@ -1,15 +1,13 @@
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cctype>
 #include <map>
-#include <set>
 
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "input/table.hpp"
 #include "workloads/resident/program.hpp"
+#include "workloads/resident/table_folder.hpp"
 
 namespace ptxtune::resident {
 namespace {
@@ -49,38 +47,20 @@ void read_file_rows(const Node& node, const std::filesystem::path& path, Variabl
   }
 }
 
-bool reads_input(const Node& relation) { return flag_or(relation, "input", false); }
+/// True also where `input` names a table.
+bool reads_input(const Node& relation) {
+  const Node* input = relation.find("input");
+  return input != nullptr && (input->is<std::string>() || input->boolean());
+}
 
-/// The input, or the table in that folder that has the relation's name, in any letter case and with any extension.
+/// The input, or the relation's table in that folder.
 fs::path input_table(const Node& relation, const WorkloadRequest& request) {
   if (!request.input)
     relation.place.fail("there is no input to read; set input = \"FILE\" in [workload], or pass --input FILE");
   if (!input_is_folder(request)) return *request.input;
-  std::error_code error;
-  std::set<std::string> names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(*request.input, error)) {
-    if (std::error_code broken; !entry.is_directory(broken)) names.insert(entry.path().filename().string());
-  }
-  if (error) relation.place.fail("cannot list {}: {}", request.input->string(), error.message());
-  std::vector<std::string> stems;
-  std::vector<std::string> exact;
-  std::vector<std::string> found;
-  for (const std::string& name : names) {
-    stems.push_back(fs::path(name).stem().string());
-    if (name.ends_with('~')) continue;
-    if (stems.back() == relation.key) exact.push_back(name);
-    if (lower_case(stems.back()) == lower_case(relation.key)) found.push_back(name);
-  }
-  if (!exact.empty()) found = exact;
-  if (found.empty()) {
-    relation.place.fail("{0} has no table for the input relation '{1}', such as {1}.tsv{2}", request.input->string(),
-                        relation.key, suggestion(relation.key, stems));
-  }
-  if (found.size() > 1) {
-    relation.place.fail("{} has more than one table for '{}' ({}); keep one", request.input->string(), relation.key,
-                        fmt::join(found, ", "));
-  }
-  return *request.input / found.front();
+  const Node* input = relation.find("input");
+  const std::string& name = input != nullptr && input->is<std::string>() ? input->string() : relation.key;
+  return relation.place.blame([&] { return TableFolder(*request.input).table(name); });
 }
 
 /// False for a relation that is not a source.
@@ -159,9 +139,15 @@ bool input_is_folder(const WorkloadRequest& request) {
   return request.input && fs::is_directory(*request.input, missing);
 }
 
+bool has_input_table(const std::string& name, const WorkloadRequest& request) {
+  return input_is_folder(request) && !TableFolder(request.input.value()).files_for(name).empty();
+}
+
 bool input_replaces_files(const WorkloadRequest& request) {
   const Node* relations = request.table.find("relations");
-  return input_is_folder(request) && relations != nullptr && std::ranges::none_of(relations->members(), reads_input) &&
+  const auto has_own_table = [](const Node& node) { return reads_input(node) && node.at("input").is<bool>(); };
+  return input_is_folder(request) && relations != nullptr &&
+         std::ranges::none_of(relations->members(), has_own_table) &&
          std::ranges::any_of(relations->members(), [](const Node& node) { return node.find("file") != nullptr; });
 }
 

@@ -78,6 +78,7 @@ struct Signature {
   bool is_declared = false;
   bool is_derived = false;  ///< Some rule has it as its head.
   spec::Place first_use;
+  std::string table;  ///< Of the input, where that has another name than the relation.
 };
 
 struct RuleSet {

@@ -124,8 +124,9 @@ class ScheduleWriter {
       for (std::size_t i = 0; i < columns.size(); ++i) {
         if (signature.types[i] != ColumnType::kU32) columns[i] += fmt::format(":{}", name_of(signature.types[i]));
       }
+      const std::string input = signature.table.empty() ? "true" : fmt::format("\"{}\"", signature.table);
       text += fmt::format("\n[workload.relations.{}]\ncolumns = {}\n{}", name, list_text(columns),
-                          signature.is_derived ? "" : "input = true\n");
+                          signature.is_derived ? "" : "input = " + input + "\n");
     }
     return text;
   }

@@ -55,6 +55,21 @@ class Parser {
     here().fail("expected {}, not '{}'{}", wanted, excerpt(token_), hint_for(token_));
   }
 
+  /// Other Datalogs read % and # in other ways. `token_` is still the one before.
+  void refuse_unless_comment(std::string_view rest) const {
+    if (rest[0] == '%' && at_word())
+      here().fail("'%' after a value could be a remainder, and there is no arithmetic; start a comment here with //");
+    if (rest.starts_with("%*")) here().fail("'%*' could open a comment of several lines; write /* and */, or //");
+    if (rest[0] != '#') return;
+    const std::string_view after = rest.substr(std::min(rest.find_first_not_of(" \t", 1), rest.size()));
+    const std::string_view word = after.substr(0, std::ranges::find_if_not(after, is_word_character) - after.begin());
+    constexpr std::array<std::string_view, 12> kDirectives = {"include", "define", "undef", "if",     "ifdef", "ifndef",
+                                                              "elif",    "else",   "endif", "pragma", "error", "line"};
+    const bool is_attached = !word.empty() && after.size() + 1 == rest.size();
+    if (is_attached || std::ranges::count(kDirectives, word) > 0)
+      here().fail("'#{}' could be a directive, and those are not supported; start a comment with //", excerpt(word));
+  }
+
   void skip_blanks() {
     while (position_ < text_.size()) {
       const std::string_view rest = text_.substr(position_);
@@ -63,6 +78,7 @@ class Parser {
         if (end == std::string_view::npos) here().fail("this comment has no */");
         position_ += end + 2;
       } else if (rest.starts_with("//") || rest[0] == '%' || rest[0] == '#') {
+        refuse_unless_comment(rest);
         position_ += std::min(rest.find('\n'), rest.size());
       } else if (std::isspace(static_cast<unsigned char>(rest[0])) != 0) {
         ++position_;

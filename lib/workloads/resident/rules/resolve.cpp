@@ -1,7 +1,9 @@
 #include "workloads/resident/rules/resolve.hpp"
 
 #include <optional>
+#include <span>
 
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "workloads/resident/program.hpp"
 #include "workloads/resident/rules/parse.hpp"
@@ -27,6 +29,65 @@ std::vector<Term*> terms_of(Rule& rule) {
 void substitute(Rule& rule, const std::string& variable, const Term& value) {
   for (Term* term : terms_of(rule)) {
     if (term->variable == variable) *term = {value.variable, value.constant, term->place};
+  }
+}
+
+/// A misspelt name makes a right rule of another meaning, so each likely one is caught.
+void check_names(Rule& rule, const Constants& problem) {
+  const std::vector<Term*> terms = terms_of(rule);
+  for (const Term* term : terms) {
+    const std::string& name = term->variable;
+    if (!term->is_variable() || name[0] == kAnonymous) continue;
+    const bool is_bound = std::ranges::any_of(rule.body, [&](const Atom& atom) { return atom.has(name); });
+    if (problem.contains(name) && is_bound) {
+      term->place.fail(
+          "'{0}' could be a variable or the constant of [problem]. Rename the variable; for the constant, put a new "
+          "variable in the atom and add a comparison, as in v = {0}",
+          name);
+    }
+    if (problem.contains(name)) continue;
+    for (const Term* earlier : std::span(terms.begin(), std::ranges::find(terms, term))) {
+      if (earlier->variable != name && !problem.contains(earlier->variable) &&
+          lower_case(earlier->variable) == lower_case(name))
+        term->place.fail(
+            "'{}' and '{}' differ only in case, and would be two variables; spell them alike, or rename one",
+            earlier->variable, name);
+    }
+  }
+  for (const Term* term : terms) {
+    const std::string& name = term->variable;
+    const bool is_bound = std::ranges::any_of(rule.body, [&](const Atom& atom) { return atom.has(name); });
+    if (!term->is_variable() || name[0] == kAnonymous || name[0] == '_' || !is_bound) continue;
+    if (std::ranges::count(terms, name, &Term::variable) == 1)
+      log::warn("{}: '{}' is used only once, so it matches any value; write _ if that is meant", term->place.name(),
+                name);
+  }
+}
+
+void require_distinct_relations(const RuleSet& set) {
+  std::map<std::string, const std::string*> by_lower_case;
+  for (const auto& [name, signature] : set.relations) {
+    const auto [other, is_new] = by_lower_case.emplace(lower_case(name), &name);
+    if (is_new) continue;
+    signature.first_use.fail("'{}' differs only in case from '{}' at {}; spell them alike, or rename one", name,
+                             *other->second, set.relations.at(*other->second).first_use.name());
+  }
+}
+
+/// A derived relation starts with the rows of the input's table of its name, if there is one.
+void add_seeds(RuleSet& set, const WorkloadRequest& request) {
+  std::vector<std::string> seeded;
+  for (const auto& [name, signature] : set.relations) {
+    if (signature.is_derived && !signature.types.empty() && has_input_table(name, request)) seeded.push_back(name);
+  }
+  for (const std::string& name : seeded) {
+    const Signature like = set.relations.at(name);
+    Atom head{.relation = name, .place = like.first_use};
+    for (const std::string& column : like.columns) head.terms.push_back({column, 0, like.first_use});
+    Atom source = head;
+    source.relation = set.free_name("given_" + name);
+    set.relations[source.relation] = {like.columns, like.types, false, false, like.first_use, name};
+    set.rules.push_back({std::move(head), {std::move(source)}});
   }
 }
 
@@ -143,6 +204,7 @@ RuleSet resolve_rules(const WorkloadRequest& request) {
     set.relations[node.key] = {variable.columns, variable.relation.schema, true, false, node.key_place};
   }
   for (Rule& rule : set.rules) {
+    check_names(rule, request.problem);
     bind_variables(rule, request.problem);
     add_use(rule.head, set);
     for (const Atom& atom : rule.body) add_use(atom, set);
@@ -153,7 +215,9 @@ RuleSet resolve_rules(const WorkloadRequest& request) {
                            rule.head.relation);
     }
   }
+  require_distinct_relations(set);
   infer_types(set);
+  add_seeds(set, request);
   return set;
 }
 

@@ -67,6 +67,7 @@ class Rewriter {
 
   void run() {
     for (Stratum stratum : stratify(set_.rules)) {
+      require_few_atoms(stratum);
       for (Rule& rule : set_.rules) {
         if (!is_in(rule.head, stratum) || count_recursive(rule, stratum) == 0) continue;
         select_before_the_loop(rule, stratum);
@@ -80,6 +81,17 @@ class Rewriter {
   }
 
  private:
+  /// Each atom may become a helper, and planning a loop takes the square of its relations.
+  void require_few_atoms(const Stratum& stratum) const {
+    constexpr std::ptrdiff_t kMaxRecursiveAtoms = 1024;
+    std::ptrdiff_t atoms = 0;
+    for (const Rule& rule : set_.rules) {
+      atoms += is_in(rule.head, stratum) ? count_recursive(rule, stratum) : 0;
+      if (atoms > kMaxRecursiveAtoms)
+        rule.head.place.fail("the rules of one recursion have at most {} recursive atoms together", kMaxRecursiveAtoms);
+    }
+  }
+
   void adopt(Rule& rule, Split split, const std::string& name) {
     Atom& head = split.helper.head;
     head.relation = set_.free_name(name);
