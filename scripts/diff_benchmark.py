@@ -11,7 +11,6 @@ import itertools
 import json
 import os
 import re
-import shutil
 import statistics
 import subprocess
 import sys
@@ -47,11 +46,14 @@ class Yardstick:
     name: str
     pins: tuple[str, ...]
     first_stretch: float
+    start: str
+    """A slow configuration, so that the diff guards one that is no finalist."""
 
 
 YARDSTICKS = (
-    Yardstick("jacobi", (), 0.015),
-    Yardstick("sgemm", ("BLOCK_X=16", "TILE_K=16"), 0.05),  # 48 of its 427 configurations
+    Yardstick("jacobi", (), 0.015, "BLOCK_X = 16, BLOCK_Y = 1, ROWS = 1"),
+    # 48 of its 427 configurations
+    Yardstick("sgemm", ("BLOCK_X=16", "TILE_K=16"), 0.05, "BLOCK_Y = 16, TILE_X = 1, TILE_Y = 1"),
 )
 
 
@@ -87,7 +89,9 @@ class Bench:
                 sys.exit(f"plans/{name}.cu: cannot find the start of the kernel's body")
             source = LINGER.replace("STRETCH", f"{stretch:.4f}f") + source
         (folder / f"{name}.cu").write_text(source)
-        spec = shutil.copy(ROOT / "plans" / f"{name}.toml", folder)
+        spec = folder / f"{name}.toml"
+        shipped = (ROOT / "plans" / spec.name).read_text()
+        spec.write_text(shipped.replace("[space]\n", f"[space]\nstart = {{ {self.yardstick.start} }}\n"))
         pins = [f"--set={pin}" for pin in self.yardstick.pins]
         call(self.build / "ptxtune", "plan", spec, "-o", folder / "plan", *pins, *self.plan_flags)
         return folder / "plan" / "plan.json"

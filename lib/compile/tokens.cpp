@@ -43,6 +43,12 @@ bool is_scalar_type(std::string_view word) {
   return word.ends_with("_t") || std::ranges::find(kTypes, word) != kTypes.end();
 }
 
+/// Also as a pointer or a reference to one.
+bool follows_scalar_type(const std::vector<Token>& tokens, std::size_t at) {
+  while (at > 0 && (tokens[at - 1] == "*" || tokens[at - 1] == "&" || tokens[at - 1] == "__restrict__")) --at;
+  return at > 0 && tokens[at - 1].is_word() && is_scalar_type(tokens[at - 1].text);
+}
+
 }  // namespace
 
 bool Token::is_word() const { return is_word_part(text[0]) && !is_digit(text[0]) && !text.ends_with('"'); }
@@ -94,7 +100,7 @@ void NameUses::add(std::string_view text) {
     if (token.directive.starts_with("if") || token.directive.starts_with("elif") ||
         (opens_directive && (token.directive == "define" || token.directive == "undef"))) {
       tested.emplace(token.text);
-    } else if (before.is_word() && (template_depth == 1 || is_scalar_type(before.text)) && i + 1 < tokens.size() &&
+    } else if (((before.is_word() && template_depth == 1) || follows_scalar_type(tokens, i)) && i + 1 < tokens.size() &&
                std::string_view("=,>);{").find(tokens[i + 1].text[0]) != std::string_view::npos) {
       declared.emplace(token.text);
     }

@@ -141,7 +141,7 @@ Json as_json(const SweepPlan& plan) {
 }
 
 std::optional<fs::path> find_sweep(const fs::path& path) {
-  const fs::path file = file_or_inside(path, "sweep.json");
+  fs::path file = file_or_inside(path, "sweep.json");
   std::error_code unreadable;
   // Where a folder has nothing else, a damaged one is still its sweep, and the reader says what is wrong.
   if (file != path && fs::exists(file, unreadable) && !fs::exists(path / "verdicts.json", unreadable)) return file;

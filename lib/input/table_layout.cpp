@@ -107,20 +107,19 @@ class Trial {
     std::iota(layout.order.begin(), layout.order.end(), std::size_t{0});
   }
 
-  /// The line above the first row is a header by custom only if it is as wide. Else it is a title, whatever it says.
-  void take_header_above(const Row& row) {
-    if (started_ || !layout.header.empty() || row.cells.size() != above_.cells.size()) return;
-    const auto order = order_by_custom(above_.cells, *schema_);
-    if (!order || !std::ranges::all_of(*order, [&](std::size_t place) { return looks_numeric(row.cells[place]); }))
-      return;
-    layout.order = *order;
-    layout.header = above_.cells;
-    layout.header_line = above_.line;
+  /// A line is a header by custom only if the first row of numbers is as wide. Else it is a title, whatever it says.
+  void look_for_customary_header(const Row& row) {
+    if (started_ || !layout.header.empty()) return;
+    if (auto order = order_by_custom(row.cells, *schema_)) {
+      customary_ = {
+          .separator = layout.separator, .header = row.cells, .header_line = row.line, .order = std::move(*order)};
+    } else if (row.cells.size() == customary_.header.size() && std::ranges::any_of(row.cells, looks_numeric)) {
+      layout = customary_;
+    }
   }
 
   void see(const Row& row) {
-    take_header_above(row);
-    if (!started_) above_ = row;
+    look_for_customary_header(row);
     const bool fit = fits(row.cells, *schema_, layout);
     const bool first = layout.header.empty();
     const bool header = !started_ && (first || (!fit && row.cells != layout.header)) && take_header(row);
@@ -162,7 +161,7 @@ class Trial {
   }
 
   const Schema* schema_;
-  Row above_;
+  Layout customary_;
   bool started_ = false;  ///< A row has fitted.
   std::vector<std::size_t> misfits_;
   std::size_t of_width_ = 0;

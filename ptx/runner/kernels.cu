@@ -211,7 +211,7 @@ extern "C" __global__ void sketch(const Comparison what, Stretch* stretches) {
   const u64 end = own.end;
   double sum = 0, squares = 0;
   u64 non_finite = 0;
-#pragma unroll 4
+#pragma unroll 1
   for (u64 i = own.start + threadIdx.x; i < end; i += 32) {
     const double value = number_of(load(what.expected, what.width, i), what);
     const double tolerance = what.atol + what.rtol * fabs(value);

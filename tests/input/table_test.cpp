@@ -67,6 +67,7 @@ TEST(UnsignedTable, AnExtraColumnIsPassedOverWhereItsNameTells) {
   for (const char* text : {"from,to,weight\n1,2,0.5\n3,4,7\n", "id\tTarget\tSource\n0\t2\t1\n1\t4\t3\n",
                            ",a,b\n0,1,2\n1,3,4\n", "Edges from A to B\n1 2\n3 4\n"})
     EXPECT_THAT(edges_of(text).columns, ElementsAre(ElementsAre(1, 3), ElementsAre(2, 4))) << text;
+  EXPECT_THAT(input_error_of([&] { edges_of("from,to,weight\nNaN,2,3\n"); }), HasSubstr("e.tsv:2: 'NaN'"));
   EXPECT_THAT(input_error_of([&] { edges_of("a,b,c\n1,2,3\n"); }), HasSubstr("these names in a header"));
 }
 

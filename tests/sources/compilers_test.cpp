@@ -46,6 +46,11 @@ TEST_F(Compilers, AFailedAssertionChangesNoCompiler) {
   }
 }
 
+TEST_F(Compilers, ADimensionMayHaveThePointerParametersName) {
+  write("__global__ void k(float* __restrict__ C, const float *B) { *C = *B; }", "B = [1]\nC = [2]");
+  EXPECT_THAT(planned().candidates, SizeIs(1)) << run.err;
+}
+
 TEST_F(Compilers, OneRankingNeverMixesThem) {
   write("#if N == 2\n#include <iostream>\n#endif\n" + kCopy, "N = [1, 2]");
   const Plan plan = planned();
