@@ -19,14 +19,14 @@ double elapsed_ms(const Event& start, const Event& stop) {
   return elapsed;
 }
 
-Module load_module(const std::string& image) {
+Module load_module(const char* image) {
   std::array<char, 8192> log{};
   std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes this option's number in place of a pointer
   std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(std::uintptr_t{log.size() - 1})};
   CUmodule module = nullptr;
   try {
-    check(api().cuModuleLoadDataEx(&module, image.c_str(), options.size(), options.data(), values.data()),
+    check(api().cuModuleLoadDataEx(&module, image, options.size(), options.data(), values.data()),
           "loading the module");
   } catch (const CudaError& error) {
     if (log.front() == '\0') throw;

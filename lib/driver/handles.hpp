@@ -31,8 +31,8 @@ Event make_event();
 void wait_for(const Event& event, const char* doing);
 double elapsed_ms(const Event& start, const Event& stop);
 
-/// `image` is a cubin or PTX. Throws CudaError with the driver's log.
-Module load_module(const std::string& image);
+/// `image` is a cubin, a fatbin or PTX. Throws CudaError with the driver's log.
+Module load_module(const char* image);
 
 class DeviceMemory {
  public:

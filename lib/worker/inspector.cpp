@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <thread>
+#include <utility>
 
 #include "arrays/elements.hpp"
 #include "base/files.hpp"
@@ -18,10 +19,6 @@ namespace {
 namespace abi = runner_abi;
 static_assert(sizeof(abi::Deviation) % sizeof(abi::Finding) == 0);
 static_assert(abi::kGuardBytes == Inspector::kGuardBytes && abi::kMaxColumns == RowsCheck::kMaxColumns);
-
-constexpr const char* kRunnerPtx =
-#include "runner_kernels.inc"
-    ;
 
 abi::Number number_of(ElementType type) {
   if (type == ElementType::kBF16) return abi::Number::kBrainFloat;
@@ -55,13 +52,11 @@ void reserve_device_bytes(driver::DeviceMemory& memory, std::size_t bytes) {
 
 }  // namespace
 
-std::string Inspector::ptx() { return kRunnerPtx; }
-
-Inspector::Inspector(driver::Stream& stream, const std::string& image, const driver::Device& device)
+Inspector::Inspector(driver::Stream& stream, driver::Module module, const driver::Device& device)
     : stream_(stream),
       sm_count_(device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)),
       shared_bytes_(device.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)),
-      module_(driver::load_module(image)),
+      module_(std::move(module)),
       poison_(module_, "poison"),
       compare_(module_, "compare"),
       digest_(module_, "digest"),

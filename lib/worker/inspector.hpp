@@ -56,10 +56,7 @@ class Inspector {
  public:
   static constexpr std::size_t kGuardBytes = 4096;
 
-  /// The kernels' PTX, whose machine code is the `image` that the constructor takes.
-  static std::string ptx();
-
-  Inspector(driver::Stream& stream, const std::string& image, const driver::Device& device);
+  Inspector(driver::Stream& stream, driver::Module module, const driver::Device& device);
 
   /// Sets each element to a value that cannot pass for the expected one.
   void poison(Column target, CUdeviceptr expected);

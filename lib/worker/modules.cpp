@@ -26,7 +26,7 @@ namespace {
 
 driver::Module load_or_reject(const CubinCache& cache, const std::string& path, const std::string& text) {
   try {
-    return driver::load_module(cache.image(text));
+    return driver::load_module(cache.image(text).c_str());
   } catch (const driver::CudaError& error) {
     if (error.code() == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) refuse_old_driver(path, text);
     if (error.code() == CUDA_ERROR_JIT_COMPILER_NOT_FOUND) throw MachineError("{}", error.what());
@@ -53,7 +53,7 @@ driver::Module load_if_it_fits(const fs::path& file) {
   if (!is_whole_elf(cubin))
     throw InputError("{} is not a cubin, or is cut short; plan again", file.filename().string());
   try {
-    return driver::load_module(cubin);
+    return driver::load_module(cubin.c_str());
   } catch (const driver::CudaError& error) {
     if (error.is_the_machines()) throw;
     log::debug("{}: {}", file.string(), error.what());
@@ -86,7 +86,7 @@ const LoadedModule& Modules::get(const Launch& launch) {
     const std::string text = read_code(folder_.resolve(launch.ptx), kMaxJsonBytes);
     driver::Module module = launch.cubin.empty() || rewrite_ ? nullptr : load_if_it_fits(folder_.resolve(launch.cubin));
     const Code code = module ? Code::kCubin : Code::kPtx;
-    if (rewrite_) module = driver::load_module(cache_.image_of_copy(rewrite_(launch, text)));
+    if (rewrite_) module = driver::load_module(cache_.image_of_copy(rewrite_(launch, text)).c_str());
     if (!module) module = load_or_reject(cache_, launch.ptx, text);
     ptx::Signatures signatures = ptx::read_signatures(text, launch.ptx);
     return loaded_[key] = {std::move(module), std::move(signatures), code, asks_to_keep_lines(text)};

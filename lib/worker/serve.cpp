@@ -13,6 +13,7 @@
 #include "base/log.hpp"
 #include "worker/assembler.hpp"
 #include "worker/benches.hpp"
+#include "worker/own_kernels.hpp"
 
 namespace ptxtune::worker {
 namespace {
@@ -91,11 +92,11 @@ void open_and_answer(Line& line, std::uint32_t ordinal, const std::filesystem::p
     return opened;
   });
   const CubinCache cache(cubin_folder, info);
-  auto own_kernels = std::async(std::launch::async, [&] { return cache.image(Inspector::ptx()); });
+  OwnKernels own_kernels(cache);
   device.open();
   log::debug("worker: context created");
   driver::Stream stream;
-  Inspector inspector(stream, own_kernels.get(), device);
+  Inspector inspector(stream, own_kernels.load(), device);
   const driver::Nvml nvml = nvml_opening.get();
   info.driver = nvml.driver_version().value_or(info.driver);
   GpuMonitor monitor(nvml, inspector);

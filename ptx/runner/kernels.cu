@@ -1,5 +1,6 @@
-// The runner's own kernels, which poison and check buffers. The build embeds their PTX, marked as ISA 6.3 for sm_70 so
-// that every supported driver takes it: use no newer instruction. Buffers start on 16-byte boundaries.
+// The runner's own kernels, which poison and check buffers. The build embeds their machine code, and their PTX marked
+// as ISA 6.3 for sm_70 so that every supported driver takes it: use no newer instruction. Buffers start on 16-byte
+// boundaries.
 #include "arguments.h"
 
 using namespace ptxtune::runner_abi;
