@@ -30,7 +30,8 @@ TEST_F(Elections, TheMajorityOutvotesAWrongFirstConfiguration) {
   for (const char* round : {"first", "resumed"}) {
     ASSERT_THAT(tune(), ElementsAre(kWrong, kOk, kOk, kOk)) << round;
     EXPECT_EQ(run.status.code, 0);
-    EXPECT_EQ(verdicts.reference, at(1).id);
+    // Whichever of them was compiled first.
+    EXPECT_THAT(verdicts.reference, testing::AnyOf(at(1).id, at(2).id, at(3).id)) << round;
     EXPECT_THAT(exported(), Not(HasSubstr("WARNING")));
   }
   replace("256]", "256, 512]");
