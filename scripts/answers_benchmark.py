@@ -9,13 +9,14 @@ import argparse
 import itertools
 import json
 import os
-import subprocess
 import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+
+from diff_benchmark import call
 
 SCRIPTS = Path(__file__).resolve().parent
 TYPES = {"f16": ("__half", "float"), "bf16": ("__nv_bfloat16", "float"), "f32": ("float",) * 2, "f64": ("double",) * 2}
@@ -50,22 +51,15 @@ repeats = 5
 """
 
 
-def ptxtune(program: Path, *arguments: str | Path, allowed: tuple[int, ...] = (0,)) -> int:
-    done = subprocess.run([program, *arguments], capture_output=True, text=True, check=False)
-    if done.returncode not in allowed:
-        sys.exit(f"ptxtune {' '.join(map(str, arguments))} exited {done.returncode}:\n{done.stdout}{done.stderr}")
-    return done.returncode
-
-
 def tally(program: Path, case: Case) -> Counter[str]:
     with tempfile.TemporaryDirectory() as scratch:
         runs = {order: Path(scratch, str(order)) for order in (*RIGHT, *WRONG)}
         for order, run in runs.items():
             run.with_suffix(".toml").write_text(case.spec(order))
-            ptxtune(program, "tune", run.with_suffix(".toml"), "-o", run)
+            call(program, "tune", run.with_suffix(".toml"), "-o", run)
 
         def fails(old: int, new: int) -> int:
-            return ptxtune(program, "diff", runs[old], runs[new], "--threshold", "1000000", allowed=(0, 1))
+            return call(program, "diff", runs[old], runs[new], "--threshold", "1000000", allowed=(0, 1))
 
         found = Counter({name: fails(0, order) for order, name in WRONG.items()})
         found["false"] = sum(itertools.starmap(fails, itertools.combinations(RIGHT, 2)))

@@ -60,7 +60,7 @@ YARDSTICKS = (
 def call(*command: str | Path, allowed: tuple[int, ...] = (0,)) -> int:
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode not in allowed:
-        sys.exit(f"{' '.join(map(str, command))} exited {done.returncode}:\n{done.stderr}")
+        sys.exit(f"{' '.join(map(str, command))} exited {done.returncode}:\n{done.stdout}{done.stderr}")
     return done.returncode
 
 

@@ -25,8 +25,7 @@ bool is_older_than(const fs::path& path, std::chrono::days age) {
 bool is_entry(const fs::path& file) {
   constexpr std::size_t kKeyDigits = 32;
   const std::vector<std::string> parts = split(file.filename().string(), ".");
-  return !parts.empty() && parts[0].size() == kKeyDigits &&
-         parts[0].find_first_not_of("0123456789abcdef") == std::string::npos;
+  return !parts.empty() && is_hex(parts[0], kKeyDigits);
 }
 
 }  // namespace

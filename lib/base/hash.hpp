@@ -20,6 +20,8 @@ std::uint64_t hash64(std::string_view bytes);
 
 /// 16 lower-case hex digits.
 std::string hex64(std::uint64_t value);
+/// True for just so many digits as these functions write.
+bool is_hex(std::string_view text, std::size_t digits);
 
 /// The splitmix64 finaliser.
 constexpr std::uint64_t mix64(std::uint64_t x) {

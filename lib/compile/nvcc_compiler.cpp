@@ -139,10 +139,10 @@ Steps NvccCompiler::steps(const Source& source, const std::string& arch) const {
   if (const auto limit = source.options.register_limit) command.argv.push_back(fmt::format("-maxrregcount={}", *limit));
   command.argv.insert(command.argv.end(), {scratch / "unit.cu", "-o", scratch / "output"});
   const Reply reply = run_tool(std::move(command), patience());
-  Steps steps = steps_in_dry_run(reply.log, scratch.filename().string(), source.options);
-  if (reply.outcome == Reply::Outcome::kCompiled) return source.learnt->steps[arch] = std::move(steps);
+  if (reply.outcome == Reply::Outcome::kCompiled)
+    return source.learnt->steps[arch] = steps_in_dry_run(reply.log, scratch.filename().string(), source.options);
   // The compilation will say what is wrong, and must not be taken from the cache.
-  steps = plain_steps(source.options, arch);
+  Steps steps = plain_steps(source.options, arch);
   steps.digest = fingerprint(scratch.string());
   return steps;
 }

@@ -23,9 +23,8 @@ void remove_other_cubins(const fs::path& folder, const std::set<std::string>& fi
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder / "code", ignored)) {
     const std::vector<std::string> parts = split(entry.path().filename().string(), ".");
-    const bool is_kept = parts.size() == 3 && parts[0].size() == kCubinNameDigits &&
-                         parts[0].find_first_not_of("0123456789abcdef") == std::string::npos &&
-                         parts[1].starts_with("sm_") && parts[2] == "cubin";
+    const bool is_kept =
+        parts.size() == 3 && is_hex(parts[0], kCubinNameDigits) && parts[1].starts_with("sm_") && parts[2] == "cubin";
     if (!is_kept) continue;
     const auto nearest = fingerprints.lower_bound(parts[0]);
     if (nearest == fingerprints.end() || !nearest->starts_with(parts[0])) fs::remove(entry.path(), ignored);

@@ -14,6 +14,10 @@ bool can_win(const Verdict& verdict) {
          std::isfinite(verdict.summary->median_ms);
 }
 
+bool missed_final(const Verdict& verdict) {
+  return verdict.stop_reason == StopReason::kDropped || verdict.stop_reason == StopReason::kScreened;
+}
+
 bool blames_machine(const Verdict& verdict) {
   if (verdict.status == Status::kOk || verdict.status == Status::kNotRun) return false;
   if (verdict.cause) return verdict.cause == Cause::kMachine;

@@ -213,6 +213,9 @@ struct Verdicts {
 /// True for an `ok` candidate that has a time and is not unsafe.
 bool can_win(const Verdict& verdict);
 
+/// True where a race stopped sampling it before the final.
+bool missed_final(const Verdict& verdict);
+
 /// True for a failure that is the machine's.
 bool blames_machine(const Verdict& verdict);
 

@@ -52,7 +52,7 @@ bool is_planners(const fs::path& file) {
   const std::string stem = file.stem().string();
   if (stem.size() < kDigitsInName) return false;
   const std::string digits = stem.substr(stem.size() - kDigitsInName);
-  return digits.find_first_not_of("0123456789abcdef") == digits.npos && fingerprint_file(file).starts_with(digits);
+  return is_hex(digits, kDigitsInName) && fingerprint_file(file).starts_with(digits);
 }
 
 void remove_if_empty(const fs::path& folder) { ::rmdir(folder.c_str()); }

@@ -49,7 +49,7 @@ bool has_time(const Verdict& verdict) {
 }
 
 bool fully_sampled(const Verdict& verdict) {
-  if (verdict.stop_reason == StopReason::kDropped || verdict.stop_reason == StopReason::kScreened) return false;
+  if (missed_final(verdict)) return false;
   const std::size_t taken = verdict.summary ? verdict.summary->n + verdict.summary->outliers_rejected : 0;
   return taken >= std::min<std::size_t>(verdict.repeats, kFewestOfAFinalist);
 }

@@ -12,10 +12,6 @@
 namespace ptxtune::supervisor {
 namespace {
 
-bool missed_final(const Verdict& verdict) {
-  return verdict.stop_reason == StopReason::kDropped || verdict.stop_reason == StopReason::kScreened;
-}
-
 /// The samples that `repeats` still allows.
 std::size_t room_of(const Verdict& verdict) {
   const std::size_t taken = verdict.times_ms.size() + verdict.selection_times_ms.size();

@@ -193,11 +193,15 @@ bool ProblemRun::audit_runners_up(double share) {
   return losses() != before;
 }
 
+const CandidateTable::Entry* ProblemRun::entry_of(const std::string& id) {
+  const auto found = std::ranges::find(table_.entries(), id, [](const auto& one) { return one.candidate.id; });
+  return found == table_.entries().end() ? nullptr : &*found;
+}
+
 void ProblemRun::keep_answers() {
   verdicts_.answers = store_.standing_answers();
-  const auto winner =
-      std::ranges::find_if(table_.entries(), [&](const auto& one) { return one.verdict.id == winner_; });
-  if (!verdicts_.answers.empty() || source_.plan().checks.empty() || winner == table_.entries().end()) return;
+  const CandidateTable::Entry* winner = winner_ ? entry_of(*winner_) : nullptr;
+  if (!verdicts_.answers.empty() || source_.plan().checks.empty() || winner == nullptr) return;
   unless_given_up([&, &candidate = winner->candidate](Finals& /*finals*/) {
     with_.time.past_budget([&] {
       verdicts_.answers = runner_->run({.kind = worker::Job::Kind::kSketch, .candidate = candidate}).findings.answers;
@@ -242,10 +246,8 @@ std::set<std::string> ProblemRun::ptx_fingerprints() {
 }
 
 void ProblemRun::run_bare(const std::string& id) {
-  const auto entry = std::ranges::find(table_.entries(), id, [](const auto& one) { return one.candidate.id; });
-  if (entry == table_.entries().end() || entry->verdict.status == Status::kTimeout ||
-      entry->verdict.status == Status::kFault)
-    return;
+  const CandidateTable::Entry* entry = entry_of(id);
+  if (entry == nullptr || entry->verdict.status == Status::kTimeout || entry->verdict.status == Status::kFault) return;
   unless_given_up([&, &candidate = entry->candidate](Finals& /*finals*/) {
     with_.time.within_budget([&] { runner_->run({.kind = worker::Job::Kind::kRunBare, .candidate = candidate}); });
   });

@@ -41,8 +41,7 @@ args = ["{0}", "x", {{ i32 = {2} }}]
 
   int diff(std::vector<std::string> flags = {}) {
     flags.insert(flags.begin(), {"diff", folder / "old.json", folder / "new.json"});
-    run = run_ptxtune(std::move(flags));
-    return run.status.code;
+    return ptxtune(std::move(flags));
   }
 
   int diff_of_answers(const std::string& body) {

@@ -60,6 +60,12 @@ args = ["y", "x", "tmp", {{ i32 = "MODE" }}]
     folder.write(file, text.replace(text.find(from), from.size(), to));
   }
 
+  /// Returns the exit code.
+  int ptxtune(std::vector<std::string> arguments, Environment environment = {}) {
+    run = run_ptxtune(std::move(arguments), std::move(environment));
+    return run.status.code;
+  }
+
   /// Returns the statuses. Whatever it writes must fit the schemas.
   std::vector<std::string> tune(std::vector<std::string> flags = {}, Environment environment = {}) {
     flags.insert(flags.begin(), {"tune", folder / "spec.toml", "-o", folder / "out"});

@@ -25,11 +25,6 @@ class OwnFiles : public TunedCase {
     replace(R"(role = "out")", fmt::format(R"(role = "inout", init = {{ file = "{}" }})", file));
   }
 
-  int ptxtune(Words arguments) {
-    run = run_ptxtune(std::move(arguments));
-    return run.status.code;
-  }
-
   [[nodiscard]] fs::perms others_rights(const fs::path& file) const {
     return fs::status(folder.path() / file).permissions() & (fs::perms::group_all | fs::perms::others_all);
   }

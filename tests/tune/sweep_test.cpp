@@ -22,11 +22,6 @@ class Sweeps : public TunedCase {
     append("[problem]\nm = [1, 2, 3]");
   }
 
-  int ptxtune(Words arguments, Environment environment = {}) {
-    run = run_ptxtune(std::move(arguments), std::move(environment));
-    return run.status.code;
-  }
-
   int sweep(Words flags = {}, Environment environment = {}) {
     flags.insert(flags.begin(), {"tune", folder / "spec.toml", "-o", folder / "out"});
     return ptxtune(std::move(flags), std::move(environment));

@@ -239,8 +239,7 @@ std::size_t VerdictDiff::count(Change change) const {
 }
 
 bool VerdictDiff::regression() const {
-  return winner_lost || (best && best->regression) || (start && start->regression) ||
-         (!changed_answers.empty() && !options.accepts_new_answers) ||
+  return winner_lost || (best && best->regression) || (start && start->regression) || has_unaccepted_answers() ||
          std::any_of(compared.begin(), compared.end(), [](const Comparison& one) { return one.regression; });
 }
 

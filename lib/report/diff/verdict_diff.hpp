@@ -58,6 +58,7 @@ struct VerdictDiff {
   std::vector<std::string> warnings;
 
   [[nodiscard]] std::size_t count(Change change) const;
+  [[nodiscard]] bool has_unaccepted_answers() const { return !changed_answers.empty() && !options.accepts_new_answers; }
   [[nodiscard]] bool regression() const;
   /// The inconclusive comparisons that could have been regressions, `best` first.
   [[nodiscard]] std::vector<const Comparison*> open_questions() const;

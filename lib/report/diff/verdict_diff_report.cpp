@@ -51,15 +51,14 @@ std::string conclusion_of(const VerdictDiff& diff) {
   const bool best_slower = diff.best && diff.best->regression;
   const bool start_slower = diff.start && diff.start->regression && diff.start->ratio;
   const bool start_fails = diff.start && diff.start->regression && !start_slower;
-  const bool answers_differ = !diff.changed_answers.empty() && !diff.options.accepts_new_answers;
-  return fmt::format(
-      "Regression: {}.",
-      joined({answers_differ ? "the answers have changed" : "", diff.winner_lost ? "no winner any more" : "",
-              best_slower ? "best time " + change_text(diff.best->ratio->value) : "",
-              start_slower ? "start " + change_text(diff.start->ratio->value) : "",
-              start_fails ? "the start fails" : "", failing > 0 ? counted(failing, "candidate") + " newly failing" : "",
-              slower > 0 ? counted(slower, "candidate") + " slower" : ""},
-             ", "));
+  return fmt::format("Regression: {}.", joined({diff.has_unaccepted_answers() ? "the answers have changed" : "",
+                                                diff.winner_lost ? "no winner any more" : "",
+                                                best_slower ? "best time " + change_text(diff.best->ratio->value) : "",
+                                                start_slower ? "start " + change_text(diff.start->ratio->value) : "",
+                                                start_fails ? "the start fails" : "",
+                                                failing > 0 ? counted(failing, "candidate") + " newly failing" : "",
+                                                slower > 0 ? counted(slower, "candidate") + " slower" : ""},
+                                               ", "));
 }
 
 void add_role(Facts& facts, const std::string& role, const Comparison& one) {
@@ -73,10 +72,9 @@ void add_role(Facts& facts, const std::string& role, const Comparison& one) {
 
 Facts diff_facts(const VerdictDiff& diff) {
   Facts facts;
-  const bool are_accepted = diff.options.accepts_new_answers;
   for (const std::string& change : diff.changed_answers)
-    facts.push_back({"Answer", change, are_accepted ? Tone::kPlain : Tone::kBad});
-  if (!diff.changed_answers.empty() && !are_accepted) facts.push_back({"If intended", "pass --accept-new-answers"});
+    facts.push_back({"Answer", change, diff.has_unaccepted_answers() ? Tone::kBad : Tone::kPlain});
+  if (diff.has_unaccepted_answers()) facts.push_back({"If intended", "pass --accept-new-answers"});
   if (diff.best) {
     add_role(facts, "Best", *diff.best);
   } else {

@@ -32,14 +32,20 @@ void substitute(Rule& rule, const std::string& variable, const Term& value) {
   }
 }
 
+Variables bound_by_body(const Rule& rule) {
+  Variables bound;
+  for (const Atom& atom : rule.body) add_variables(atom.terms, bound);
+  return bound;
+}
+
 /// A misspelt name makes a right rule of another meaning, so each likely one is caught.
 void check_names(Rule& rule, const Constants& problem) {
   const std::vector<Term*> terms = terms_of(rule);
+  const Variables bound = bound_by_body(rule);
   for (const Term* term : terms) {
     const std::string& name = term->variable;
     if (!term->is_variable() || name[0] == kAnonymous) continue;
-    const bool is_bound = std::ranges::any_of(rule.body, [&](const Atom& atom) { return atom.has(name); });
-    if (problem.contains(name) && is_bound) {
+    if (problem.contains(name) && bound.contains(name)) {
       term->place.fail(
           "'{0}' could be a variable or the constant of [problem]. Rename the variable; for the constant, put a new "
           "variable in the atom and add a comparison, as in v = {0}",
@@ -56,8 +62,7 @@ void check_names(Rule& rule, const Constants& problem) {
   }
   for (const Term* term : terms) {
     const std::string& name = term->variable;
-    const bool is_bound = std::ranges::any_of(rule.body, [&](const Atom& atom) { return atom.has(name); });
-    if (!term->is_variable() || name[0] == kAnonymous || name[0] == '_' || !is_bound) continue;
+    if (!term->is_variable() || name[0] == kAnonymous || name[0] == '_' || !bound.contains(name)) continue;
     if (std::ranges::count(terms, name, &Term::variable) == 1)
       log::warn("{}: '{}' is used only once, so it matches any value; write _ if that is meant", term->place.name(),
                 name);
@@ -93,8 +98,7 @@ void add_seeds(RuleSet& set, const WorkloadRequest& request) {
 
 /// An equality makes two variables one, or gives an unbound one its value. So does a constant of the problem.
 void bind_variables(Rule& rule, const Constants& problem) {
-  Variables bound;
-  for (const Atom& atom : rule.body) add_variables(atom.terms, bound);
+  Variables bound = bound_by_body(rule);
   const auto is_free = [&](const Term& term) { return term.is_variable() && !bound.contains(term.variable); };
   for (Term* term : terms_of(rule)) {
     if (!is_free(*term) || !problem.contains(term->variable)) continue;
