@@ -15,7 +15,7 @@ install(DIRECTORY docs DESTINATION ${share}/doc/ptxtune)
 install(FILES README.md CHANGELOG.md DESTINATION ${share}/doc/ptxtune OPTIONAL)
 
 # The notices of the libraries that are compiled in, as the distribution words them.
-install(FILES lib/report/page/chartjs-licence.txt DESTINATION ${share}/doc/ptxtune/licences RENAME chart.js)
+install(FILES lib/results/report/page/chartjs-licence.txt DESTINATION ${share}/doc/ptxtune/licences RENAME chart.js)
 foreach(package libcli11-dev libfmt-dev libminizip-dev libspdlog-dev libssl-dev libtomlplusplus-dev libxxhash-dev
                 nlohmann-json3-dev zlib1g-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)

@@ -10,7 +10,7 @@
 #include <random>
 #include <string>
 
-#include "../tests/launcher/cases/host.h"
+#include "../tests/results/export/cases/host.h"
 #include "linear.h"
 
 namespace {

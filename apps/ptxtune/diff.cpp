@@ -3,6 +3,7 @@
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "common/run_flags.hpp"
+#include "diff/diff_report.hpp"
 #include "formats/serialize.hpp"
 #include "input/json.hpp"
 #include "interchange/file_kind.hpp"
@@ -10,7 +11,6 @@
 #include "interchange/results.hpp"
 #include "ptxtune/commands.hpp"
 #include "ptxtune/output_flags.hpp"
-#include "report/diff/diff_report.hpp"
 
 namespace ptxtune::app {
 namespace {

@@ -5,6 +5,10 @@
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "common/run_flags.hpp"
+#include "export/chooser.hpp"
+#include "export/launcher.hpp"
+#include "export/measured_code.hpp"
+#include "export/table_json.hpp"
 #include "input/json.hpp"
 #include "interchange/launchbound_results.hpp"
 #include "interchange/t4.hpp"
@@ -12,10 +16,6 @@
 #include "ptxtune/output_flags.hpp"
 #include "report/cautions.hpp"
 #include "report/export/build_files.hpp"
-#include "ship/chooser.hpp"
-#include "ship/launcher.hpp"
-#include "ship/measured_code.hpp"
-#include "ship/table_json.hpp"
 
 namespace ptxtune::app {
 namespace {

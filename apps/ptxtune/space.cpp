@@ -28,7 +28,7 @@ void print_swept_space(const spec::Problems& problems, const SpaceFlags& flags) 
 }
 
 ExitCode run_space(const SpaceFlags& flags) {
-  const spec::Problems problems = load_spec(flags.spec, interchange::T1Parts::kSpace);
+  const spec::Problems problems = load_spec(flags.spec, T1Parts::kSpace);
   const spec::Settled& settled = problems.front();
   if (problems.size() > 1) {
     print_swept_space(problems, flags);

@@ -39,10 +39,10 @@ void add_planning_flags(CLI::App& command, SpecFlags& flags) {
       ->type_name("N");
 }
 
-spec::Problems load_spec(const SpecFlags& flags, interchange::T1Parts parts) {
+spec::Problems load_spec(const SpecFlags& flags, T1Parts parts) {
   const spec::Overrides overrides{spec::parse_settings(flags.settings), flags.input, flags.arch, flags.compiler};
-  std::vector<spec::Spec> specs = interchange::is_t1(flags.spec) ? std::vector{interchange::read_t1(flags.spec, parts)}
-                                                                 : spec::read_toml_spec(flags.spec, overrides.settings);
+  std::vector<spec::Spec> specs = is_t1(flags.spec) ? std::vector{read_t1(flags.spec, parts)}
+                                                    : spec::read_toml_spec(flags.spec, overrides.settings);
   workloads::check_kind(specs.front());
   spec::Problems problems = spec::settle(std::move(specs), overrides);
   log::debug("the spec is read");

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "interchange/t1.hpp"
 #include "planner/planner.hpp"
 #include "spec/settle.hpp"
+#include "t1/t1.hpp"
 
 namespace ptxtune::app {
 
@@ -28,7 +28,7 @@ CLI::Option* add_spec_flags(CLI::App& command, SpecFlags& flags);
 void add_planning_flags(CLI::App& command, SpecFlags& flags);
 
 /// Reads a TOML spec or a T1 file, and applies the flags.
-spec::Problems load_spec(const SpecFlags& flags, interchange::T1Parts parts = interchange::T1Parts::kAll);
+spec::Problems load_spec(const SpecFlags& flags, T1Parts parts = T1Parts::kAll);
 
 /// Checks a spec and the files that it names. Returns one line that sums it up, or throws InputError.
 std::string validate_spec(const std::filesystem::path& path);

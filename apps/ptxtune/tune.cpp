@@ -1,4 +1,4 @@
-#include "tune/tune.hpp"
+#include "tuner/tune.hpp"
 
 #include <charconv>
 #include <memory>
@@ -11,8 +11,8 @@
 #include "ptxtune/spec_flags.hpp"
 #include "report/sweep_report.hpp"
 #include "report/text_report.hpp"
-#include "tune/earlier.hpp"
-#include "tune/replay.hpp"
+#include "tuner/earlier.hpp"
+#include "tuner/replay.hpp"
 
 namespace ptxtune::app {
 namespace {

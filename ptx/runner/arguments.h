@@ -57,7 +57,7 @@ struct Survey {
   Finding overflowed;
 };
 
-/// One stretch of an Answer (lib/formats/answer.hpp). The host gives the first three.
+/// One stretch of an Answer (lib/common/formats/answer.hpp). The host gives the first three.
 struct Stretch {
   u64 start;
   u64 end;

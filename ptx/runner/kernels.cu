@@ -41,7 +41,7 @@ __device__ void add_to_sum(Finding* finding, u64 value) {
 
 __device__ void note_index(Finding* finding, u64 index) { atomicMax(&finding->first_complement, ~index); }
 
-/// This thread's share of ByteDigest (lib/arrays/digest.hpp), without the length's term.
+/// This thread's share of ByteDigest (lib/common/arrays/digest.hpp), without the length's term.
 __device__ u64 digest_share(u64 address, u64 bytes) {
   const u64 pairs = bytes / 16;
   u64 sum = 0;
@@ -97,7 +97,7 @@ __device__ double error_of(u64 got_bits, u64 expected_bits, double expected, con
   return got == expected ? 0 : fabs(got - expected);
 }
 
-/// row_hash() of lib/arrays/digest.hpp.
+/// row_hash() of lib/common/arrays/digest.hpp.
 __device__ u64 hash_row(const Columns& table, u64 row) {
   u64 hash = 0;
   for (u32 column = 0; column < table.count;) {

@@ -16,7 +16,7 @@ target_link_options(fake_options INTERFACE LINKER:--version-script=${CMAKE_CURRE
 function(fake_library target name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_library(${target} SHARED ${sources})
-  target_link_libraries(${target} PRIVATE ptxtune_options fake_options)  # In this order, so that its flags win.
+  target_link_libraries(${target} PRIVATE ptxtune_prelude fake_options)  # In this order, so that its flags win.
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.1 UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   foreach(source ${sources})
     get_filename_component(folder ${source} DIRECTORY)

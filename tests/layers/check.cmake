@@ -1,37 +1,42 @@
-# Fails when a module in the folder LIB includes one that is not on an earlier line here. docs/architecture.md says why.
+# Fails when a module in the folder LIB includes one that it may not use. docs/architecture.md has the rule.
 cmake_minimum_required(VERSION 3.22)
-set(layers
-  "base"
-  "input expr stats ptx_reader"
-  "arrays space gate driver compile"
-  "formats"
-  "spec search protocol"
-  "workloads worker supervisor interchange report cluster draft"
-  "planner ship"
-  "tune")
 
-set(earlier ptx runner)  # Device code, from the ptx/ folder at the top.
-foreach(layer ${layers})
-  string(REPLACE " " ";" modules ${layer})
-  foreach(module ${modules})
-    set(allowed_${module} ${earlier} ${module})
+# Each group's modules, in an order in which each uses only earlier ones, and the groups that it may use.
+set(modules_common prelude base input expr stats ptx_reader arrays driver launch formats protocol)
+set(modules_plan space compile gate spec t1 draft planner)
+set(modules_run worker supervisor cluster)
+set(modules_results interchange report diff export)
+set(modules_workloads workloads)
+set(modules_tune search tuner)
+set(uses_plan common)
+set(uses_run common)
+set(uses_results common)
+set(uses_workloads common plan)
+set(uses_tune common plan run results workloads)
+
+foreach(group common plan run results workloads tune)
+  set(earlier ptx runner)  # Device code, from the ptx/ folder at the top.
+  foreach(used ${uses_${group}})
+    list(APPEND earlier ${modules_${used}})
   endforeach()
-  list(APPEND earlier ${modules})
+  foreach(module ${modules_${group}})
+    list(APPEND earlier ${module})
+    set(allowed_${group}/${module} ${earlier})
+  endforeach()
 endforeach()
-list(REMOVE_ITEM allowed_supervisor driver)  # It never touches CUDA.
-list(REMOVE_ITEM allowed_supervisor compile spec)  # The runner knows no language or compiler.
-list(REMOVE_ITEM allowed_worker compile spec)
+list(REMOVE_ITEM allowed_run/supervisor driver worker)  # It never touches CUDA.
 
 file(GLOB_RECURSE files RELATIVE ${LIB} ${LIB}/*.cpp ${LIB}/*.hpp)
 if(NOT files)
   message(FATAL_ERROR "${LIB} holds no sources")
 endif()
 foreach(file ${files})
-  string(REGEX MATCH "^[a-z_]+" module ${file})
-  file(STRINGS ${LIB}/${file} includes REGEX "^#include \"[a-z_]+/")
+  string(REGEX MATCH "^[a-z_]+/[a-z0-9_]+" module ${file})
+  string(REGEX REPLACE "^workloads/.*" workloads/workloads module ${module})
+  file(STRINGS ${LIB}/${file} includes REGEX "^#include \"[a-z0-9_]+/")
   foreach(include ${includes})
-    string(REGEX REPLACE "^#include \"([a-z_]+)/.*" "\\1" used ${include})
-    if(NOT used IN_LIST allowed_${module} OR (used STREQUAL workloads AND module STREQUAL planner AND NOT include MATCHES registry))
+    string(REGEX REPLACE "^#include \"([a-z0-9_]+)/.*" "\\1" used ${include})
+    if(NOT used IN_LIST allowed_${module})
       message(SEND_ERROR "${file} includes ${used}/, against the layers in ${CMAKE_CURRENT_LIST_FILE}")
     endif()
   endforeach()

@@ -1,1 +1,0 @@
-ptxtune_module(cluster USES base formats)

@@ -1,0 +1,1 @@
+ptxtune_module(protocol COLD USES base input formats)

@@ -1,1 +1,0 @@
-ptxtune_module(draft USES base expr input arrays formats compile spec)

@@ -1,1 +1,0 @@
-ptxtune_module(interchange USES base expr stats formats space spec)

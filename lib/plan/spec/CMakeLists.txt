@@ -1,0 +1,1 @@
+ptxtune_module(spec COLD USES base expr space formats compile)

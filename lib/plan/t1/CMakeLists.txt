@@ -1,0 +1,1 @@
+ptxtune_module(t1 COLD USES base expr formats space spec)

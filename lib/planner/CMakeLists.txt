@@ -1,1 +1,0 @@
-ptxtune_module(planner USES base ptx_reader formats space gate compile spec registry LINKS ptxtune_driver)

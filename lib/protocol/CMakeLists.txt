@@ -1,1 +1,0 @@
-ptxtune_module(protocol USES base input formats)

@@ -1,0 +1,1 @@
+ptxtune_module(diff COLD USES base formats report)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "export/table.hpp"
+#include "report/export/winners.hpp"
+
+/// The choice of a kernel, as code that is both C99 and constexpr C++14. The header and the launcher share it.
+namespace ptxtune::ship {
+
+/// What its declarations start with.
+struct Linkage {
+  std::string function;
+  std::string table;
+};
+
+/// The code that gives a constant of the caller's problem.
+using ConstantCode = std::function<std::string(const std::string& name)>;
+
+/// What the rest calls. It needs float.h, limits.h and math.h.
+std::string arithmetic_code(const Linkage& linkage);
+
+/// Defines `int NAME_choose(int family, const long long* at)`, which gives a kernel's index or -1.
+std::string chooser_code(const Table& table, const std::string& name, const Linkage& linkage);
+/// Its `family`.
+std::string family_code(const Table& table, const ConstantCode& constant);
+/// The elements of its `at`.
+std::string free_values_code(const Table& table, const ConstantCode& constant);
+
+/// Makes the header's `select` follow this sweep's table. Throws InputError for a second sweep of its kernel and GPU.
+void add_sweep(std::vector<report::KernelWinners>& kernels, const Tuning& tuning, const Table& table,
+               const std::optional<std::string>& prefix);
+
+}  // namespace ptxtune::ship

@@ -1,0 +1,68 @@
+#include "export/load_code.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "input/limits.hpp"
+#include "report/escape.hpp"
+
+namespace ptxtune::ship {
+namespace {
+
+/// In words, which compile much faster than bytes and are aligned as the driver wants. Zeros follow.
+std::string words_of(const fs::path& cubin) {
+  const std::string bytes = read_file(cubin, kMaxJsonBytes);
+  if (!bytes.starts_with("\177ELF"))
+    throw InputError("{} is not a cubin; delete it and measure again, which resumes", cubin.string());
+  std::vector<std::uint64_t> words(bytes.size() / sizeof(std::uint64_t) + 1);
+  std::memcpy(words.data(), bytes.data(), bytes.size());
+  std::string text;
+  for (std::size_t at = 0; at < words.size(); ++at) text += fmt::format("{}{:#x},", at % 6 == 0 ? "\n" : "", words[at]);
+  return text;
+}
+
+/// -1 where it depends on the problem.
+std::int64_t fixed_number(const formulas::Term& term) {
+  return term.names().empty() ? term.integer(expr::Lookup()) : -1;
+}
+
+bool may_have_large_clusters(const formulas::Launch& launch) {
+  constexpr double kPortableBlocks = 8;
+  if (!launch.cluster) return false;
+  double blocks = 1;
+  for (const formulas::Term& axis : *launch.cluster) {
+    if (fixed_number(axis) < 0) return true;
+    blocks *= static_cast<double>(fixed_number(axis));
+  }
+  return blocks > kPortableBlocks;
+}
+
+}  // namespace
+
+std::size_t LoadCode::add_module(const fs::path& cubin, std::optional<std::size_t> owner) {
+  const auto [image, is_new_image] = images_.emplace(cubin, images_.size());
+  if (is_new_image)
+    arrays_ += fmt::format("inline constexpr std::uint64_t code_{}[] = {{{}\n}};\n", image->second, words_of(cubin));
+  const auto [module, is_new] = modules_.emplace(std::pair(image->second, owner), modules_.size());
+  if (is_new) statements_ += fmt::format("  load.code({}, code_{});\n", module->second, image->second);
+  return module->second;
+}
+
+std::size_t LoadCode::add_function(std::size_t module, const std::string& entry, const formulas::Launch& launch) {
+  statements_ += fmt::format("  load.function({}, {}, {}, {}, {});\n", functions_, module, report::c_string(entry),
+                             fixed_number(launch.shared_bytes), may_have_large_clusters(launch));
+  return functions_++;
+}
+
+std::size_t LoadCode::add_variable(std::size_t module, const std::string& name,
+                                   const std::optional<std::string>& bytes) {
+  statements_ += fmt::format("  load.variable({}, {}, {});\n", variables_, module, report::c_string(name));
+  if (bytes)
+    statements_ += fmt::format("  load.set({}, {}, {});\n", variables_, report::c_string(*bytes), bytes->size());
+  return variables_++;
+}
+
+}  // namespace ptxtune::ship

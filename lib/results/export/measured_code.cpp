@@ -1,0 +1,125 @@
+#include "export/measured_code.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "formats/kept_code.hpp"
+#include "formats/kernel_table.hpp"
+#include "formats/plan_files.hpp"
+#include "input/text_file.hpp"
+#include "ptx_reader/signature.hpp"
+#include "supervisor/file_header.hpp"
+
+namespace ptxtune::ship {
+namespace {
+
+/// The files of the problems' plans, which share a folder.
+class CodeFinder {
+ public:
+  CodeFinder(const Tuning& tuning, const std::vector<ProblemPlan>& plans)
+      : tuning_(tuning), plans_(plans), folder_(fs::absolute(tuning.plan).parent_path()) {}
+
+  /// Null where the plan lacks it.
+  [[nodiscard]] const Candidate* planned(std::size_t problem, const std::string& id) const {
+    const std::vector<Candidate>& candidates = plans_[problem].plan.candidates;
+    const auto found = std::ranges::find(candidates, id, &Candidate::id);
+    return found != candidates.end() ? &*found : nullptr;
+  }
+
+  [[nodiscard]] const Candidate& measured(std::size_t problem, const std::string& id) const {
+    const Candidate* candidate = planned(problem, id);
+    if (candidate != nullptr && was_measured(problem, *candidate)) return *candidate;
+    throw InputError("{} does not hold {} as {} measured it; measure this plan, or name the measured one with --plan",
+                     plans_[problem].file.string(), id, tuning_.verdicts_file(problem).string());
+  }
+
+  const fs::path& cubin(std::size_t problem, const std::string& id, const Launch& launch) {
+    const Verdicts& run = tuning_.results.runs[problem];
+    const bool ran_own = !launch.cubin.empty() && !find_verdict(run, id)->cautions.contains(Caution::kCubinUnfit);
+    const fs::path beside = tuning_.verdicts_file(problem).parent_path();
+    fs::path& file = cubins_[{beside, ran_own ? launch.cubin : launch.ptx}];
+    if (file.empty()) file = ran_own ? folder_.resolve(launch.cubin) : kept_cubin(beside, ptx(launch), run.device);
+    return file;
+  }
+
+  LaunchCode code(const LaunchOrigin& origin, const std::string& id) {
+    const std::vector<Launch>& launches = measured(origin.problem, id).launches;
+    if (origin.position >= launches.size() || !launches[origin.position].timed) {
+      throw InputError("{}: its formulas have more launches than {}; plan again", plans_[origin.problem].file.string(),
+                       id);
+    }
+    const Launch& launch = launches[origin.position];
+    // A launch that names no entry means the module's only one.
+    return {launch.entry.empty() ? ptx::read_signatures(ptx(launch), launch.ptx).entries.at(0).name : launch.entry,
+            folder_.resolve(launch.ptx), cubin(origin.problem, id, launch),
+            ptx(launch).find(".reqnctapercluster") != std::string::npos};
+  }
+
+  bool is_kept(std::size_t problem, const std::string& id) {
+    const Candidate* candidate = planned(problem, id);
+    return candidate != nullptr && std::ranges::all_of(candidate->launches, [&](const Launch& launch) {
+             return !launch.timed || fs::exists(cubin(problem, id, launch));
+           });
+  }
+
+ private:
+  [[nodiscard]] std::string ptx(const Launch& launch) const {
+    return read_code(folder_.resolve(launch.ptx), kMaxJsonBytes);
+  }
+
+  /// A key names the driver too, and merged shards may have had several. Then the whole plan must be the same.
+  [[nodiscard]] bool was_measured(std::size_t problem, const Candidate& candidate) const {
+    const Verdicts& run = tuning_.results.runs[problem];
+    const Plan& plan = plans_[problem].plan;
+    const std::string shared = supervisor::shared_key(setup_digest(plan, folder_), run.settings, run.device);
+    return find_verdict(run, candidate.id)->key == fingerprint(shared + candidate_digest(candidate, folder_)) ||
+           run.plan_digest == plan_digest(plan, folder_);
+  }
+
+  const Tuning& tuning_;
+  const std::vector<ProblemPlan>& plans_;
+  PlanFolder folder_;
+  std::map<std::pair<fs::path, std::string>, fs::path> cubins_;
+};
+
+void add_init(KernelCode& code, const Buffer& buffer) {
+  if (buffer.role == Role::kIn || buffer.role == Role::kInout) return;
+  if (std::holds_alternative<std::monostate>(buffer.init)) return;
+  const auto* fill = std::get_if<FillInit>(&buffer.init);
+  const Bits ones = 0x0101010101010101U >> (64 - 8 * size_of(buffer.type));
+  if (fill != nullptr && fill->value == (fill->value & 0xffU) * ones) {
+    code.resets.push_back({buffer.name, static_cast<std::uint8_t>(fill->value)});
+  } else {
+    code.other_inits.push_back(buffer.name);
+  }
+}
+
+}  // namespace
+
+std::vector<KernelCode> measured_code(const Tuning& tuning, const std::vector<ProblemPlan>& plans, const Table& table) {
+  CodeFinder finder(tuning, plans);
+  std::vector<KernelCode> all;
+  for (const Kernel& kernel : table.kernels) {
+    KernelCode& code = all.emplace_back();
+    for (const LaunchOrigin& origin : kernel.origins) code.launches.push_back(finder.code(origin, kernel.id));
+    for (const Buffer& buffer : buffers_of(plans[kernel.home].plan, finder.measured(kernel.home, kernel.id)))
+      add_init(code, buffer);
+  }
+  return all;
+}
+
+bool choose_among_kept(Tuning& tuning, const std::vector<ProblemPlan>& plans) {
+  CodeFinder finder(tuning, plans);
+  const Sweep& sweep = tuning.results.sweep;
+  bool all_kept = true;
+  for (std::size_t p = 0; p < plans.size(); ++p) all_kept &= finder.is_kept(p, sweep.problems[p].chosen.value());
+  if (all_kept) return false;
+  return choose_kernels_among(tuning.results, [&](std::size_t problem, const std::string& id) {
+    return finder.is_kept(problem, id) && tuning.may_ship(problem, id);
+  });
+}
+
+}  // namespace ptxtune::ship

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "export/table.hpp"
+
+namespace ptxtune::ship {
+
+struct LaunchCode {
+  std::string entry;
+  std::filesystem::path ptx;
+  std::filesystem::path cubin;   ///< The machine code that was measured. It may not exist.
+  bool has_own_cluster = false;  ///< Its PTX may name a cluster size.
+};
+
+/// What a kernel needs besides its formulas.
+struct KernelCode {
+  std::vector<LaunchCode> launches;
+  /// The `out` and `scratch` buffers that start as one byte repeated. The runner sets those before each run.
+  std::vector<Fill> resets;
+  std::vector<std::string> other_inits;  ///< Such buffers that start as anything else.
+};
+
+/// By kernel. Throws InputError where the plans are not those that were measured.
+std::vector<KernelCode> measured_code(const Tuning& tuning, const std::vector<ProblemPlan>& plans, const Table& table);
+
+/// Where a chosen candidate's machine code was not kept, chooses again among those whose code was. Gives true if that
+/// changed the choice. Leaves the choice alone where some problem would then have no kernel.
+bool choose_among_kept(Tuning& tuning, const std::vector<ProblemPlan>& plans);
+
+}  // namespace ptxtune::ship

@@ -1,0 +1,66 @@
+#include "export/table_json.hpp"
+
+#include "base/files.hpp"
+#include "export/measured_code.hpp"
+#include "formats/serialize.hpp"
+#include "input/json_object.hpp"
+#include "report/cautions.hpp"
+
+namespace ptxtune::ship {
+namespace {
+
+void add_run(JsonObject& object, const Kernel& kernel, const KernelCode& code, const fs::path& folder) {
+  const auto to_json = [](const auto& part) { return formulas::as_json(part); };
+  const auto path = [&](const fs::path& file) { return fs::relative(fs::absolute(file), folder).string(); };
+  Json launches = Json::array();
+  for (std::size_t at = 0; at < code.launches.size(); ++at) {
+    const LaunchCode& files = code.launches[at];
+    JsonObject launch;
+    launch.add("entry", files.entry).add("ptx", path(files.ptx));
+    launches.push_back(launch.add_if(fs::exists(files.cubin), "cubin", path(files.cubin)).take());
+    launches.back().update(to_json(kernel.run.launches[at]));
+  }
+  object.add("constraints", json_list(kernel.constraints, to_json));
+  object.add("buffers", json_list(kernel.run.buffers, to_json));
+  object.add_list("resets", code.resets, [](const Fill& reset) {
+    return JsonObject().add("buffer", reset.buffer).add("byte", reset.byte).take();
+  });
+  object.add("launches", std::move(launches));
+}
+
+Json tuned_problem_json(const Tuning& tuning, const Table& table, std::size_t index) {
+  const TunedProblem& problem = table.problems[index];
+  const Kernel& kernel = table.kernels[problem.kernel];
+  const Verdicts run = tuning.source(index, kernel.id).verdicts;
+  JsonObject object;
+  object.add("problem", as_json(problem.values)).add("kernel", problem.kernel).add("id", kernel.id);
+  object.add("median_ms", find_verdict(run, kernel.id)->summary.value().median_ms);
+  object.add("losses", json_list(problem.losses, [](const auto& loss) { return loss ? Json(*loss) : Json(); }));
+  return object.add_unless_empty("cautions", report::cautions_of(run)).take();
+}
+
+}  // namespace
+
+Json table_json(const Tuning& tuning, const std::vector<ProblemPlan>& plans) {
+  const Table table = table_of(tuning, plans);
+  const std::vector<KernelCode> code =
+      why_no_formulas(tuning, plans) ? std::vector<KernelCode>() : measured_code(tuning, plans, table);
+  Json problems = Json::array();
+  for (std::size_t p = 0; p < table.problems.size(); ++p) problems.push_back(tuned_problem_json(tuning, table, p));
+  Json kernels = Json::array();
+  for (std::size_t k = 0; k < table.kernels.size(); ++k) {
+    const Kernel& kernel = table.kernels[k];
+    JsonObject object;
+    object.add("id", kernel.id).add("dims", as_json(kernel.dims)).add("exact", as_json(table.families[kernel.family]));
+    object.add_if(kernel.is_start, "start", true);
+    if (!code.empty()) add_run(object, kernel, code[k], fs::absolute(tuning.results.file).parent_path());
+    kernels.push_back(object.take());
+  }
+  const Verdicts& first = tuning.results.runs.front();
+  JsonObject object;
+  object.add("schema", kTableSchema).add("kernel", first.kernel).add("gpu", first.device.name);
+  object.add("compute_capability", first.device.compute_capability).add("free_constants", table.free_constants);
+  return object.add("problems", std::move(problems)).add("kernels", std::move(kernels)).take();
+}
+
+}  // namespace ptxtune::ship

@@ -1,0 +1,148 @@
+#include "export/tuning.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/log.hpp"
+#include "formats/kernel_table.hpp"
+#include "formats/serialize.hpp"
+#include "input/text_file.hpp"
+#include "interchange/results.hpp"
+
+namespace ptxtune::ship {
+namespace {
+
+/// The verdicts of a sweep's problem lie one folder below its plan.
+fs::path plan_beside(const fs::path& results) {
+  const fs::path beside = results.parent_path() / "plan.json";
+  const fs::path above = results.parent_path() / ".." / "plan.json";
+  return !fs::exists(beside) && fs::exists(above) && read_if_sweep_plan(above) ? above : beside;
+}
+
+fs::path plan_file_of(const Tuning& tuning, const std::optional<SweepPlan>& sweep, const ProblemValues& problem) {
+  if (!sweep) return tuning.plan;
+  const auto planned = std::ranges::find(sweep->problems, problem, &PlannedProblem::problem);
+  if (planned != sweep->problems.end()) return tuning.plan.parent_path() / planned->plan_file();
+  throw InputError("{} lacks the problem {} of {}; name the plan that was measured with --plan", tuning.plan.string(),
+                   config_text(problem), tuning.name);
+}
+
+void choose_audited_kernels(Tuning& tuning, const Selection& selection) {
+  choose_kernels(tuning.results, selection);
+  const std::vector<SweptProblem>& problems = tuning.results.sweep.problems;
+  bool all_audited = true;
+  for (std::size_t p = 0; p < problems.size(); ++p)
+    all_audited &= !problems[p].chosen || tuning.may_ship(p, *problems[p].chosen);
+  const auto may_ship = [&](std::size_t problem, const std::string& id) { return tuning.may_ship(problem, id); };
+  if (all_audited || !choose_kernels_among(tuning.results, may_ship)) return;
+  log::warn(
+      "{}: the best table has kernels that were not audited, so this is the best of the rest; to get it, measure "
+      "again with the same --max-kernels and --within, which resumes",
+      tuning.name);
+}
+
+}  // namespace
+
+bool Tuning::may_ship(std::size_t problem, const std::string& id) const {
+  const Verdict* verdict = find_verdict(results.runs[problem], id);
+  return verdict != nullptr && !lacks_its_audit(results.runs[problem], *verdict);
+}
+
+fs::path Tuning::verdicts_file(std::size_t problem) const {
+  return results.file.parent_path() / results.sweep.problems[problem].verdicts;
+}
+
+report::ExportSource Tuning::source(std::size_t problem, const std::optional<std::string>& id) const {
+  report::ExportSource one{is_sweep ? verdicts_file(problem).string() : name, results.runs[problem]};
+  one.verdicts.best = id;
+  return one;
+}
+
+std::vector<report::ExportSource> Tuning::sources() const {
+  std::vector<report::ExportSource> all;
+  all.reserve(results.runs.size());
+  for (std::size_t p = 0; p < results.runs.size(); ++p) all.push_back(source(p, results.sweep.problems[p].chosen));
+  return all;
+}
+
+Tuning read_tuning(const fs::path& path, const std::optional<fs::path>& plan, const Selection& selection) {
+  const std::optional<fs::path> sweep_file = find_sweep(path);
+  Tuning tuning{.name = path.string(), .is_sweep = sweep_file.has_value()};
+  SweepResults& results = tuning.results;
+  if (sweep_file) {
+    results = read_sweep_results(*sweep_file);
+    if (selection.limits()) choose_audited_kernels(tuning, selection);
+  } else {
+    results.file = file_or_inside(path, "verdicts.json");
+    const Verdicts& run = results.runs.emplace_back(interchange::read_results(path));
+    results.sweep = {.kernel = run.kernel, .problems = {{run.problem, 1, results.file.filename().string(), run.best}}};
+  }
+  tuning.plan = plan                         ? file_or_inside(*plan, "plan.json")
+                : results.sweep.plan.empty() ? plan_beside(results.file)
+                                             : results.file.parent_path() / results.sweep.plan;
+  if (plan && !fs::exists(tuning.plan)) throw InputError("--plan: there is no file {}", tuning.plan.string());
+  return tuning;
+}
+
+std::vector<ProblemPlan> read_plans(const Tuning& tuning) {
+  std::vector<ProblemPlan> plans;
+  if (!fs::exists(tuning.plan)) return plans;
+  const std::optional<SweepPlan> sweep = read_if_sweep_plan(tuning.plan);
+  for (const Verdicts& run : tuning.results.runs) {
+    const fs::path file = plan_file_of(tuning, sweep, run.problem);
+    const std::string origin = file.string();
+    ProblemPlan& one = plans.emplace_back(ProblemPlan{file, parse_plan(read_text(file, kMaxJsonBytes), origin)});
+    if (one.plan.kernel != run.kernel || one.plan.problem != run.problem) {
+      throw InputError("{} is for {} with {}, but {} is for {} with {}; name the plan that was measured with --plan",
+                       origin, one.plan.kernel, config_text(one.plan.problem), tuning.name, run.kernel,
+                       config_text(run.problem));
+    }
+    if (one.plan.formulas.is_null()) continue;
+    const Json holder{{"formulas", one.plan.formulas}};
+    const JsonNode root(holder, origin);
+    one.formulas = formulas::read_formulas(root.at("formulas"));
+  }
+  return plans;
+}
+
+std::optional<std::string> why_no_formulas(const Tuning& tuning, const std::vector<ProblemPlan>& plans) {
+  if (plans.empty())
+    return fmt::format("there is no plan {}; name the plan that was measured with --plan", tuning.plan.string());
+  const auto lacking = std::ranges::find_if(plans, [](const ProblemPlan& one) { return !one.formulas; });
+  if (lacking == plans.end()) return std::nullopt;
+  if (!lacking->plan.workload.is_null()) {
+    return "the launches of a workload follow from its input, and not from expressions; tune each problem that you "
+           "need, and take its configuration from the header or the JSON";
+  }
+  return fmt::format(
+      "{} has no 'formulas', so it is from an earlier release, another tool, a compile command or a workload; for a "
+      "spec with a [[launch]], run 'ptxtune tune' on it again, and it resumes",
+      lacking->file.string());
+}
+
+Verdicts as_one_run(const Tuning& tuning) {
+  const std::vector<Verdicts>& runs = tuning.results.runs;
+  Verdicts whole = runs.front();
+  if (runs.size() == 1) return whole;
+  const std::vector<ProblemValues> swept = swept_values(values_of(tuning.results.sweep.problems));
+  for (const auto& constant : swept.front()) whole.problem.erase(constant.first);
+  whole.inputs_digest = whole.plan_digest = "";
+  whole.best.reset();
+  whole.candidates.clear();
+  whole.excluded.clear();
+  for (std::size_t p = 0; p < runs.size(); ++p) {
+    const auto with_problem = [&](auto one) {
+      one.dims.insert(swept[p].begin(), swept[p].end());
+      one.id = config_id(whole.kernel, one.dims);
+      return one;
+    };
+    std::ranges::transform(runs[p].candidates, std::back_inserter(whole.candidates), with_problem);
+    std::ranges::transform(runs[p].excluded, std::back_inserter(whole.excluded), with_problem);
+    whole.complete &= runs[p].complete;
+    whole.budget_exhausted |= runs[p].budget_exhausted;
+  }
+  return whole;
+}
+
+}  // namespace ptxtune::ship

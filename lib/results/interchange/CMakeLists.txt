@@ -1,0 +1,1 @@
+ptxtune_module(interchange COLD USES base stats formats)

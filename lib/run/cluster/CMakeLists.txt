@@ -1,0 +1,1 @@
+ptxtune_module(cluster COLD USES base formats)

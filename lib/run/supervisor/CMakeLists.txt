@@ -1,0 +1,1 @@
+ptxtune_module(supervisor COLD USES base stats formats protocol)

@@ -1,1 +1,0 @@
-ptxtune_module(spec USES base expr space formats compile)

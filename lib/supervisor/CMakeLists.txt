@@ -1,1 +1,0 @@
-ptxtune_module(supervisor USES base stats formats protocol)

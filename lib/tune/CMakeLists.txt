@@ -1,1 +1,0 @@
-ptxtune_module(tune USES base formats space spec search protocol planner interchange)

@@ -1,5 +1,0 @@
-ptxtune_test(launcher DEVICE USES ship)
-target_compile_definitions(test_launcher PRIVATE PTXTUNE_CUDA_INCLUDE_DIR="${CUDA_INCLUDE_DIR}")
-if(PTXTUNE_SANITIZE)
-  target_compile_definitions(test_launcher PRIVATE PTXTUNE_SANITIZING_COMPILER="${CMAKE_CXX_COMPILER}")
-endif()

@@ -1,0 +1,1 @@
+ptxtune_test(t1 DEVICE USES t1)

@@ -1,1 +1,0 @@
-ptxtune_test(replay PROGRAMS USES tune)

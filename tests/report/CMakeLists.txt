@@ -1,1 +1,0 @@
-ptxtune_test(report PROGRAMS USES report interchange)

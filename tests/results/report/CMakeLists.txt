@@ -1,0 +1,1 @@
+ptxtune_test(report PROGRAMS USES report diff interchange)

@@ -1,1 +1,0 @@
-ptxtune_test(t1 DEVICE USES interchange)

@@ -1,1 +1,0 @@
-ptxtune_test(tune DEVICE USES formats)

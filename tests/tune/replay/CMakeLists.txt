@@ -1,0 +1,1 @@
+ptxtune_test(replay PROGRAMS USES tuner)

@@ -1,0 +1,1 @@
+ptxtune_test(tuner DEVICE USES formats)
