@@ -5,15 +5,16 @@
 
 namespace ptxtune {
 
-LossById losses_of(const std::vector<const Verdict*>& candidates, const std::optional<std::string>& winner) {
+LossById losses_of(const std::vector<const Verdict*>& candidates, const std::optional<std::string>& winner,
+                   std::string_view objective) {
   constexpr double kLeastLoss = 1e-9;
   const auto best = std::ranges::find_if(candidates, [&](const Verdict* one) { return one->id == winner; });
   LossById losses;
-  if (best == candidates.end() || !can_win(**best)) return losses;
-  const double best_ms = std::max((*best)->summary.value().median_ms, kLeastLoss);
+  const auto lowest = best == candidates.end() ? std::nullopt : score(**best, objective);
+  if (!lowest) return losses;
   for (const Verdict* one : candidates) {
-    if (!can_win(*one)) continue;
-    losses[one->id] = one == *best ? 0 : std::max(one->summary.value().median_ms / best_ms - 1, kLeastLoss);
+    if (const auto own = score(*one, objective))
+      losses[one->id] = one == *best ? 0 : std::max(own->value / std::max(lowest->value, kLeastLoss) - 1, kLeastLoss);
   }
   return losses;
 }
@@ -22,7 +23,7 @@ LossById losses_of(const Verdicts& run) {
   std::vector<const Verdict*> candidates;
   candidates.reserve(run.candidates.size());
   for (const Verdict& one : run.candidates) candidates.push_back(&one);
-  return losses_of(candidates, run.best);
+  return losses_of(candidates, run.best, run.objective);
 }
 
 std::vector<std::size_t> select_rows(stats::Losses losses, const std::vector<double>& weights,

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "formats/sweep.hpp"
@@ -11,11 +12,12 @@
 /// The table of kernels: the few configurations that serve all of a sweep's problems.
 namespace ptxtune {
 
-/// By ID, how much slower than the winner each candidate is that can win: 0.05 is 5%.
+/// By ID, how far above the winner's each score is: 0.05 is 5%.
 using LossById = std::map<std::string, double, std::less<>>;
 
 /// Only the winner has a loss of exactly 0. Empty without one.
-LossById losses_of(const std::vector<const Verdict*>& candidates, const std::optional<std::string>& winner);
+LossById losses_of(const std::vector<const Verdict*>& candidates, const std::optional<std::string>& winner,
+                   std::string_view objective = kTimeMetric);
 LossById losses_of(const Verdicts& run);
 
 /// The rows that `selection` keeps. `max_kernels` lowers the worst loss, counting each problem's by its share of the

@@ -125,7 +125,8 @@ SweepPlan sweep_plan_from_json(const Json& json, std::string_view origin) {
     node.allow_only({"problem", "weight", "plan"});
     const auto plan = node.at("plan").as<std::string>();
     one.name = fs::path(plan).stem().extension().string().erase(0, 1);
-    if (one.plan_file() != plan || !std::ranges::all_of(one.name, suits_a_file_name) || !names.insert(one.name).second)
+    if (one.name.empty() || one.plan_file() != plan || !std::ranges::all_of(one.name, suits_a_file_name) ||
+        !names.insert(one.name).second)
       node.at("plan").expected("plan.NAME.json, with a NAME of its own in letters, digits and _-=,");
   };
   return SweepPlan{root.at("kernel").as<std::string>(), read_problems<PlannedProblem>(root, read_name)};
@@ -175,7 +176,7 @@ SweepResults read_sweep_results(const fs::path& file) {
     const fs::path own = file.parent_path() / one.verdicts;
     const Verdicts& run = results.runs.emplace_back(read_verdicts(own));
     const Verdict* chosen = one.chosen ? find_verdict(run, *one.chosen) : nullptr;
-    if (run.problem == one.problem && (!one.chosen || (chosen != nullptr && can_win(*chosen)))) continue;
+    if (run.problem == one.problem && (!one.chosen || (chosen != nullptr && score(*chosen, run.objective)))) continue;
     throw InputError("{}: {} is of another run than this sweep, as {}; run the sweep again, and it resumes",
                      file.string(), own.string(),
                      run.problem == one.problem ? "it has no time for the chosen " + one.chosen.value_or("")

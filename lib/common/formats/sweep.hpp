@@ -23,7 +23,7 @@ inline constexpr std::uint64_t kMaxSweepBytes = 4U << 20U;
 struct PlannedProblem {
   ProblemValues problem;
   double weight = 1;
-  std::string name;  ///< "m=16,n=32": the constants that vary, fit to be part of a file's name.
+  std::string name;  ///< "m=16,n=32": the constants that vary, fit to be part of a file's name. A single one has none.
 
   /// In the sweep plan's folder, so that all share their code and data files.
   [[nodiscard]] std::string plan_file() const { return "plan." + name + ".json"; }
@@ -66,12 +66,15 @@ struct Sweep {
   bool operator==(const Sweep&) const = default;
 };
 
-/// A sweep with its verdicts.
+/// What a run found, for one problem or many. results.hpp reads it.
 struct SweepResults {
   std::filesystem::path file;
   Sweep sweep;
   std::vector<Verdicts> runs;  ///< By problem.
 
+  [[nodiscard]] std::filesystem::path verdicts_file(std::size_t problem) const {
+    return file.parent_path() / sweep.problems.at(problem).verdicts;
+  }
   [[nodiscard]] bool has_every_winner() const {
     return std::ranges::all_of(runs, [](const Verdicts& run) { return run.best.has_value(); });
   }

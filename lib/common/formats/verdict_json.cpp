@@ -28,6 +28,37 @@ stats::Summary read_summary(const JsonNode& node) {
   return summary;
 }
 
+void add_metrics(JsonObject& object, const Verdict& verdict) {
+  JsonObject values;
+  JsonObject intervals;
+  for (const std::string& name : metric_names(verdict)) {
+    const stats::Estimate estimate = metric_of(verdict, name).value();
+    if (!std::isfinite(estimate.value)) continue;
+    values.add(name, estimate.value);
+    intervals.add_if(name != kTimeMetric && estimate.lo < estimate.hi, name, Json::array({estimate.lo, estimate.hi}));
+  }
+  object.add("metrics", values.take());
+  if (!intervals.members().empty()) object.add("intervals", intervals.take());
+}
+
+/// The time is written for other readers; here `summary` gives it.
+Metrics read_metrics(const JsonNode& verdict) {
+  Metrics metrics;
+  const std::optional<JsonNode> values = verdict.find("metrics");
+  if (!values) return metrics;
+  const std::optional<JsonNode> intervals = verdict.find("intervals");
+  for (const auto& [name, json] : values->members()) {
+    if (name == kTimeMetric) continue;
+    const auto value = JsonNode(*values, json, name).as<double>();
+    std::vector ends{value, value};
+    if (intervals) intervals->read(name, ends);
+    if (ends.size() != 2 || ends[0] > value || ends[1] < value)
+      intervals.value().at(name).expected(fmt::format("[low, high] around {}", value));
+    metrics.set(name, {value, ends[0], ends[1]});
+  }
+  return metrics;
+}
+
 Json resources_json(const Resources& resources) {
   JsonObject object;
   object.add("registers", resources.registers).add("shared_bytes", resources.shared_bytes);
@@ -101,6 +132,7 @@ Json as_json(const Verdict& verdict) {
   object.add_list("cautions", verdict.cautions, wire::word_for<Caution>);
   object.add("times_ms", verdict.times_ms).add_unless_empty("selection_times_ms", verdict.selection_times_ms);
   object.add("summary", verdict.summary ? summary_json(*verdict.summary) : Json());
+  add_metrics(object, verdict);
   object.add("stop_reason", name_of(verdict.stop_reason));
   object.add("warmup", verdict.warmup).add("repeats", verdict.repeats).add("batch", verdict.batch);
   object.add_unless_empty("flags", verdict.flags);
@@ -127,6 +159,7 @@ Verdict wire::read_verdict(const JsonNode& node) {
   node.read("times_ms", verdict.times_ms);
   node.read("selection_times_ms", verdict.selection_times_ms);
   node.read("summary", verdict.summary, read_summary);
+  verdict.metrics = read_metrics(node);
   node.read("stop_reason", verdict.stop_reason, read_word<StopReason>);
   node.read("warmup", verdict.warmup);
   node.read("repeats", verdict.repeats);

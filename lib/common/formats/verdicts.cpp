@@ -14,6 +14,25 @@ bool can_win(const Verdict& verdict) {
          std::isfinite(verdict.summary->median_ms);
 }
 
+std::optional<stats::Estimate> metric_of(const Verdict& verdict, std::string_view name) {
+  if (!verdict.summary) return std::nullopt;
+  if (name == kTimeMetric) return verdict.summary->median();
+  const auto found = verdict.metrics.by_name().find(name);
+  return found == verdict.metrics.by_name().end() ? std::nullopt : std::optional(found->second);
+}
+
+std::vector<std::string> metric_names(const Verdict& verdict) {
+  if (!verdict.summary) return {};
+  std::vector names{std::string(kTimeMetric)};
+  for (const auto& metric : verdict.metrics.by_name()) names.push_back(metric.first);
+  return names;
+}
+
+std::optional<stats::Estimate> score(const Verdict& verdict, std::string_view objective) {
+  const std::optional<stats::Estimate> estimate = metric_of(verdict, objective);
+  return can_win(verdict) && estimate && std::isfinite(estimate->value) ? estimate : std::nullopt;
+}
+
 bool missed_final(const Verdict& verdict) {
   return verdict.stop_reason == StopReason::kDropped || verdict.stop_reason == StopReason::kScreened;
 }
@@ -41,15 +60,16 @@ const Verdict* find_verdict(const Verdicts& verdicts, std::string_view id) {
   return found == verdicts.candidates.end() ? nullptr : &*found;
 }
 
-const Verdict* first_of_fastest(const std::vector<const Verdict*>& candidates,
-                                const std::optional<std::string>& start) {
-  double lowest_ms = HUGE_VAL;
+const Verdict* first_of_fastest(const std::vector<const Verdict*>& candidates, const std::optional<std::string>& start,
+                                std::string_view objective) {
+  double lowest = HUGE_VAL;
   for (const Verdict* one : candidates) {
-    if (can_win(*one)) lowest_ms = std::min(lowest_ms, one->summary->median_ms);
+    if (const auto own = score(*one, objective)) lowest = std::min(lowest, own->value);
   }
   const Verdict* first = nullptr;
   for (const Verdict* one : candidates) {
-    if (!can_win(*one) || one->summary->median_ms > lowest_ms * (1 + stats::kTieFraction)) continue;
+    const auto own = score(*one, objective);
+    if (!own || own->value > lowest + std::abs(lowest) * stats::kTieFraction) continue;
     if (first == nullptr || one->id == start) first = one;
   }
   return first;
@@ -67,21 +87,23 @@ bool lacks_its_audit(const Verdicts& verdicts, const Verdict& candidate) {
 }
 
 void rank(Verdicts& verdicts, const std::optional<std::string>& winner) {
-  std::vector<const Verdict*> order;
+  struct Scored {
+    const Verdict* verdict;
+    stats::Estimate score;
+  };
+  std::vector<Scored> order;
   for (const Verdict& verdict : verdicts.candidates) {
-    if (can_win(verdict)) order.push_back(&verdict);
+    if (const auto own = score(verdict, verdicts.objective)) order.push_back({&verdict, *own});
   }
-  std::stable_sort(order.begin(), order.end(),
-                   [](const Verdict* a, const Verdict* b) { return a->summary->median_ms < b->summary->median_ms; });
-  const auto named =
-      std::find_if(order.begin(), order.end(), [&](const Verdict* verdict) { return verdict->id == winner; });
+  std::ranges::stable_sort(order, {}, [](const Scored& one) { return one.score.value; });
+  const auto named = std::ranges::find_if(order, [&](const Scored& one) { return one.verdict->id == winner; });
   verdicts.best.reset();
   verdicts.ties.clear();
   if (order.empty() || verdicts.doubt) return;
-  const Verdict* const best = named == order.end() ? order[0] : *named;
-  verdicts.best = best->id;
-  for (const Verdict* other : order) {
-    if (other != best && stats::tied(*best->summary, *other->summary)) verdicts.ties.push_back(other->id);
+  const Scored& best = named == order.end() ? order[0] : *named;
+  verdicts.best = best.verdict->id;
+  for (const Scored& other : order) {
+    if (&other != &best && stats::tied(best.score, other.score)) verdicts.ties.push_back(other.verdict->id);
   }
 }
 
@@ -96,7 +118,7 @@ void check_verdicts(const Verdicts& verdicts, std::string_view origin) {
     if (std::any_of(verdict.times_ms.begin(), verdict.times_ms.end(), [](double time) { return !(time >= 0); })) {
       refuse("a sample in times_ms is negative or not a number");
     }
-    if (can_win(verdict)) possible_winners.insert(verdict.id);
+    if (score(verdict, verdicts.objective)) possible_winners.insert(verdict.id);
   }
   const auto require_winner = [&](std::string_view field, const std::string& id) {
     if (possible_winners.contains(id)) return;

@@ -9,6 +9,7 @@
 
 #include "formats/answer.hpp"
 #include "formats/clocks.hpp"
+#include "formats/metrics.hpp"
 #include "formats/plan.hpp"
 #include "stats/summary.hpp"
 
@@ -130,6 +131,7 @@ struct Verdict {
   std::vector<double> times_ms;            ///< The samples behind `summary`; a finalist's are fresh ones.
   std::vector<double> selection_times_ms;  ///< The earlier samples of a candidate that the race took further.
   std::optional<stats::Summary> summary;
+  Metrics metrics;  ///< Read them with metric_of(), which knows the time too.
   StopReason stop_reason = StopReason::kNone;
   std::uint32_t warmup = 0;        ///< As planned.
   std::uint32_t repeats = 0;       ///< As planned.
@@ -187,6 +189,7 @@ struct Verdicts {
   std::string plan_digest;
   DeviceInfo device;
   MeasureSettings settings;
+  std::string objective{kTimeMetric};  ///< The metric that ranks the candidates.
   Work work;
   std::optional<Shard> shard;
   /// Above 0, `merge` joined this many shards, and the runner has yet to race their finalists on one device.
@@ -213,6 +216,15 @@ struct Verdicts {
 /// True for an `ok` candidate that has a time and is not unsafe.
 bool can_win(const Verdict& verdict);
 
+/// Nothing where it lacks that metric. A verdict without a time has none.
+std::optional<stats::Estimate> metric_of(const Verdict& verdict, std::string_view name);
+
+/// The names of all that metric_of() gives: the time, then the others by name.
+std::vector<std::string> metric_names(const Verdict& verdict);
+
+/// What every ranking goes by; the lowest wins. Nothing where it cannot win, or lacks a finite value of the objective.
+std::optional<stats::Estimate> score(const Verdict& verdict, std::string_view objective);
+
 /// True where a race stopped sampling it before the final.
 bool missed_final(const Verdict& verdict);
 
@@ -225,9 +237,10 @@ std::vector<std::string> disturbances(const Verdict& verdict);
 /// Null when there is none.
 const Verdict* find_verdict(const Verdicts& verdicts, std::string_view id);
 
-/// Of these candidates, in the plan's order, the one that wins: among those that can, and whose medians are within
+/// Of these candidates, in the plan's order, the one that wins: among those that can, and whose scores are within
 /// stats::kTieFraction of the lowest, `start` or else the first. So noise does not pick among equals. Null for none.
-const Verdict* first_of_fastest(const std::vector<const Verdict*>& candidates, const std::optional<std::string>& start);
+const Verdict* first_of_fastest(const std::vector<const Verdict*>& candidates, const std::optional<std::string>& start,
+                                std::string_view objective = kTimeMetric);
 
 /// Marks a chosen candidate whose checks were to include an audit, and did not.
 void flag_if_unaudited(Verdict& chosen);
@@ -236,8 +249,8 @@ void flag_if_unaudited(Verdict& chosen);
 /// one. Replayed and unchecked runs, and those of releases with lesser audits, ship what they have.
 bool lacks_its_audit(const Verdicts& verdicts, const Verdict& candidate);
 
-/// Sets `best` and `ties`. With a `doubt` there are none. The winner is `winner` if given, else the lowest median that
-/// can win, the earliest of equals. Ties come in order of their medians.
+/// Sets `best` and `ties`. With a `doubt` there are none. The winner is `winner` if given, else the lowest score,
+/// the earliest of equals. Ties come in order of their scores.
 void rank(Verdicts& verdicts, const std::optional<std::string>& winner = std::nullopt);
 
 /// Throws InputError unless IDs are unique, samples are times, and `best` and `ties` are candidates that can win.

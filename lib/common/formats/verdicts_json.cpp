@@ -31,7 +31,8 @@ JsonObject verdicts_head(const Verdicts& verdicts) {
   object.add_unless_empty("compiler", verdicts.compiler);
   object.add("problem", as_json(verdicts.problem)).add("inputs_digest", verdicts.inputs_digest);
   object.add_unless_empty("plan_digest", verdicts.plan_digest).add("device", as_json(verdicts.device));
-  wire::add_work(object.add("settings", as_json(verdicts.settings)), verdicts.work);
+  wire::add_work(object.add("settings", as_json(verdicts.settings)).add("objective", verdicts.objective),
+                 verdicts.work);
   if (verdicts.shard) object.add("shard", wire::shard_json(*verdicts.shard));
   object.add_if(verdicts.merged_shards != 0, "merged_shards", verdicts.merged_shards);
   if (verdicts.search) object.add("search", as_json(*verdicts.search));
@@ -60,6 +61,7 @@ Verdicts read_whole_verdicts(const JsonNode& file, wire::CandidateList<Verdict>&
   file.read("plan_digest", verdicts.plan_digest);
   file.read("device", verdicts.device, read_device);
   file.read("settings", verdicts.settings, wire::read_settings);
+  file.read("objective", verdicts.objective);
   file.read("work", verdicts.work, wire::read_work);
   file.read("shard", verdicts.shard, wire::read_shard);
   file.read("merged_shards", verdicts.merged_shards);

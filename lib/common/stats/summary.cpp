@@ -57,9 +57,9 @@ double quantile(std::span<const double> values, double fraction) {
   return sorted_quantile(sorted_copy(values), fraction);
 }
 
-bool tied(const Summary& a, const Summary& b) {
-  const bool overlap = a.ci95_lo_ms <= b.ci95_hi_ms && b.ci95_lo_ms <= a.ci95_hi_ms;
-  return overlap || std::abs(a.median_ms - b.median_ms) <= kTieFraction * std::min(a.median_ms, b.median_ms);
+bool tied(const Estimate& a, const Estimate& b) {
+  const bool overlap = a.lo <= b.hi && b.lo <= a.hi;
+  return overlap || std::abs(a.value - b.value) <= kTieFraction * std::min(a.value, b.value);
 }
 
 }  // namespace ptxtune::stats

@@ -5,6 +5,14 @@
 
 namespace ptxtune::stats {
 
+/// A figure with its 95% interval, which is the figure alone where its noise is not known.
+struct Estimate {
+  double value = 0;
+  double lo = 0;
+  double hi = 0;
+  bool operator==(const Estimate&) const = default;
+};
+
 /// All figures but `outliers_rejected` describe the samples that are kept.
 struct Summary {
   std::size_t n = 0;
@@ -15,6 +23,8 @@ struct Summary {
   double min_ms = 0;
   double max_ms = 0;
   double mean_ms = 0;
+
+  [[nodiscard]] Estimate median() const { return {median_ms, ci95_lo_ms, ci95_hi_ms}; }
   bool operator==(const Summary&) const = default;
 };
 
@@ -29,7 +39,8 @@ inline double median(std::span<const double> values) { return quantile(values, 0
 /// Medians this close, as a fraction of the smaller, are a tie whatever their intervals.
 inline constexpr double kTieFraction = 0.01;
 
-/// True when the intervals overlap or the medians are within kTieFraction.
-bool tied(const Summary& a, const Summary& b);
+/// True when the intervals overlap or the values are within kTieFraction.
+bool tied(const Estimate& a, const Estimate& b);
+inline bool tied(const Summary& a, const Summary& b) { return tied(a.median(), b.median()); }
 
 }  // namespace ptxtune::stats

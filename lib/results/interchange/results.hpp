@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/verdicts.hpp"
+#include "formats/results.hpp"
 
 namespace ptxtune::interchange {
 
@@ -17,6 +17,11 @@ namespace ptxtune::interchange {
 /// skipped for breaking a constraint are left out. T4 files name no kernel unless ptxtune wrote them, so `kernel` is
 /// "".
 Verdicts read_results(const std::filesystem::path& path);
+
+/// ptxtune::read_results(), which here takes other tools' files too.
+inline SweepResults read_any_results(const std::filesystem::path& path) {
+  return ptxtune::read_results(path, read_results);
+}
 
 /// The two halves of read_results(), for a caller that wants to look at the text first. `origin` is the file's path.
 std::string read_results_text(const std::filesystem::path& path);

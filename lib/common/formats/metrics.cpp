@@ -1,0 +1,22 @@
+#include "formats/metrics.hpp"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+namespace ptxtune {
+
+Metric describe_metric(std::string_view name) {
+  static const std::array known{
+      Metric{std::string(kTimeMetric), "time", "ms"},
+  };
+  const auto* const found = std::ranges::find(known, name, &Metric::name);
+  return found != known.end() ? *found : Metric{std::string(name), std::string(name), ""};
+}
+
+void Metrics::set(std::string name, const stats::Estimate& estimate) {
+  if (name == kTimeMetric) throw std::invalid_argument("a verdict's time is the median in its summary");
+  by_name_.insert_or_assign(std::move(name), estimate);
+}
+
+}  // namespace ptxtune
