@@ -24,7 +24,10 @@ class History {
   /// In the order that their outcomes came.
   [[nodiscard]] const std::vector<std::size_t>& finished() const { return finished_; }
   [[nodiscard]] const std::set<std::size_t>& pending() const { return pending_; }
+  /// Points that were compiled ahead, tried since or not.
+  [[nodiscard]] const std::vector<space::Point>& compiled() const { return compiled_; }
 
+  void note_compiled(const space::Point& point) { compiled_.push_back(point); }
   /// Returns the trial's number, which is an old one for a known point.
   std::size_t open(const space::Point& point);
   void finish(const space::Point& point, Outcome outcome);
@@ -34,6 +37,7 @@ class History {
   std::unordered_map<space::Point, std::size_t, space::PointHash> numbers_;
   std::vector<std::size_t> finished_;
   std::set<std::size_t> pending_;
+  std::vector<space::Point> compiled_;
 };
 
 }  // namespace ptxtune::search

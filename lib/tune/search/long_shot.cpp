@@ -23,6 +23,8 @@ void LongShotStrategy::pass_on(const History& history) {
     if (is_shown(trial)) shown_.open(history[trial].point);
   for (const std::size_t trial : history.finished())
     if (is_shown(trial)) shown_.finish(history[trial].point, history[trial].outcome);
+  while (shown_.compiled().size() < history.compiled().size())
+    shown_.note_compiled(history.compiled()[shown_.compiled().size()]);
 }
 
 }  // namespace ptxtune::search

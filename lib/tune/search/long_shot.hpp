@@ -15,6 +15,9 @@ class LongShotStrategy : public Strategy {
   LongShotStrategy(space::Point shot, std::unique_ptr<Strategy> rest)
       : shot_(std::move(shot)), rest_(std::move(rest)) {}
   std::optional<space::Point> propose(const History& history) override;
+  [[nodiscard]] std::vector<space::Point> likely(const History& history, std::size_t count) const override {
+    return rest_->likely(history, count);
+  }
 
  private:
   void pass_on(const History& history);

@@ -15,6 +15,8 @@ constexpr std::size_t kFirstOutcomes = 4;
 constexpr std::size_t kUnsettledOutcomes = 7;
 /// In deviations of the scores. Asking for a clear gain keeps the search from polishing dimensions that do not matter.
 constexpr float kMargin = 0.3F;
+/// In deviations of a prediction: how much less promising a point may be, and yet come first for being compiled.
+constexpr float kCompiledSlack = 0.3F;
 /// The process costs the cube of the points that it learns from. Past this many it takes a selection, and learns only
 /// when it is refitted.
 constexpr std::size_t kMostLearned = 320;
@@ -41,7 +43,18 @@ class ModelStrategy : public Strategy {
     const int climbs = is_young(history) ? kMostClimbs : 0;
     for (int i = 0; i < climbs && choice && explore_around(*choice, history); ++i)
       choice = pool_->most_promising(kMargin, history);
-    return choice ? choice : random_.propose(history);
+    if (!choice) return random_.propose(history);
+    pool_->offer(history.compiled(), history);
+    return pool_->compiled_instead(*choice, kMargin, kCompiledSlack, history);
+  }
+
+  [[nodiscard]] std::vector<space::Point> likely(const History& history, std::size_t count) const override {
+    if (pool_) return pool_->leading(count, kMargin, history);
+    if (prior_.favourites().empty()) return random_.upcoming(history, count);
+    std::vector<space::Point> points;
+    for (const space::Point& point : prior_.favourites())
+      if (points.size() < count && !history.has(point)) points.push_back(point);
+    return points;
   }
 
  private:

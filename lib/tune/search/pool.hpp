@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 #include <vector>
@@ -28,13 +29,23 @@ class Pool {
 
   /// The untried point that is likeliest to beat the best score by `margin`.
   std::optional<space::Point> most_promising(float margin, const History& history);
+  /// Of the untried points that are compiled and within `slack` deviations of `choice`, the best; or else `choice`.
+  [[nodiscard]] space::Point compiled_instead(const space::Point& choice, float margin, float slack,
+                                              const History& history) const;
+  /// The `count` most promising, best first.
+  [[nodiscard]] std::vector<space::Point> leading(std::size_t count, float margin, const History& history) const;
 
  private:
+  /// The deviations between a candidate's expected score and a win by `margin`.
+  [[nodiscard]] float doubts(std::size_t candidate, float margin) const {
+    return (surrogate_.mean(candidate) - (surrogate_.best_score() - margin)) / surrogate_.deviation(candidate);
+  }
+
   Surrogate surrogate_;
   Prior* prior_;
   std::vector<space::Point> points_;  ///< By the surrogate's candidate number.
   std::vector<std::size_t> open_;     ///< Candidates that are not known to be tried.
-  std::unordered_set<space::Point, space::PointHash> offered_;
+  std::unordered_map<space::Point, std::size_t, space::PointHash> offered_;
   std::unordered_set<space::Point, space::PointHash> explored_;
 };
 

@@ -68,6 +68,18 @@ void Search::tell(const Config& config, Outcome outcome) {
   if (const std::optional<space::Point> point = state_->space.locate(config)) state_->history.finish(*point, outcome);
 }
 
+std::vector<Config> Search::likely(std::size_t count) const {
+  std::vector<Config> configs;
+  if (spent() >= state_->evals) return configs;
+  for (const space::Point& point : state_->strategy->likely(state_->history, count))
+    configs.push_back(state_->space.config(point));
+  return configs;
+}
+
+void Search::note_compiled(const Config& config) {
+  if (const std::optional<space::Point> point = state_->space.locate(config)) state_->history.note_compiled(*point);
+}
+
 std::uint64_t Search::spent() const { return state_->history.size(); }
 
 }  // namespace ptxtune::search

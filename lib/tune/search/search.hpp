@@ -59,6 +59,9 @@ class Search {
   /// (from an earlier run) spends an evaluation and is never proposed; one outside the space is ignored.
   void tell(const Config& config, Outcome outcome);
 
+  [[nodiscard]] std::vector<Config> likely(std::size_t count) const;
+  void note_compiled(const Config& config);
+
   /// Configurations proposed or told so far.
   [[nodiscard]] std::uint64_t spent() const;
 

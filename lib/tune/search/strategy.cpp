@@ -1,6 +1,7 @@
 #include "search/strategy.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace ptxtune::search {
 namespace {
@@ -33,6 +34,20 @@ std::optional<space::Point> RandomStrategy::propose(const History& history) {
     if (!history.has(point)) return point;
   }
   return std::nullopt;
+}
+
+std::vector<space::Point> RandomStrategy::upcoming(const History& history, std::size_t count) const {
+  space::Rng rng = rng_;
+  std::vector<space::Point> points;
+  std::map<std::size_t, std::size_t> moved;
+  const auto at = [&](std::size_t i) -> std::size_t& { return moved.try_emplace(i, i).first->second; };
+  for (std::size_t i = 0; i < count && (!left_ || i < left_->size()); ++i) {
+    const std::size_t last = left_ ? left_->size() - 1 - i : 0;
+    if (left_) std::swap(at(rng.below(last + 1)), at(last));
+    space::Point point = left_ ? (*left_)[at(last)] : space_.sample(rng);
+    if (!history.has(point) && std::ranges::find(points, point) == points.end()) points.push_back(std::move(point));
+  }
+  return points;
 }
 
 std::vector<space::Point> RandomStrategy::preview(std::size_t count) {

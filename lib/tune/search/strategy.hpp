@@ -17,6 +17,10 @@ class Strategy {
   virtual ~Strategy() = default;
   /// A legal point that is not in `history`; nothing only when there is none. The caller adds it to the history.
   virtual std::optional<space::Point> propose(const History& history) = 0;
+  /// Untried points that a strategy which learns may well propose soon, best first.
+  [[nodiscard]] virtual std::vector<space::Point> likely(const History& /*history*/, std::size_t /*count*/) const {
+    return {};
+  }
 };
 
 /// In the space's own order.
@@ -37,6 +41,8 @@ class RandomStrategy : public Strategy {
   RandomStrategy(const space::Space& space, std::uint64_t seed);
   std::optional<space::Point> propose(const History& history) override;
 
+  /// What propose() would give next, less the points that are tried.
+  [[nodiscard]] std::vector<space::Point> upcoming(const History& history, std::size_t count) const;
   /// Up to `count` random points, most of them untried, which stay available to propose().
   std::vector<space::Point> preview(std::size_t count);
 

@@ -86,6 +86,10 @@ class SweepModel final : public SweepSearch {
     }
   }
 
+  /// Its own pace keeps the compilers busy.
+  [[nodiscard]] std::vector<Cell> likely(std::size_t /*count*/) const override { return {}; }
+  void note_compiled(const Cell& /*cell*/) override {}
+
   [[nodiscard]] bool finished() const override { return finished_; }
 
  private:

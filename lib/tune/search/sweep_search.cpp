@@ -42,6 +42,14 @@ class SearchesInTurn final : public SweepSearch {
     if (learns_) searches_[cell.problem].tell(cell.config, outcome);
   }
 
+  [[nodiscard]] std::vector<Cell> likely(std::size_t count) const override {
+    std::vector<Cell> cells;
+    for (Config& config : searches_.front().likely(count)) cells.push_back({0, std::move(config)});
+    return cells;
+  }
+
+  void note_compiled(const Cell& cell) override { searches_[cell.problem].note_compiled(cell.config); }
+
   [[nodiscard]] bool finished() const override {
     return ready_.empty() && (turns_.empty() || shared_.size() == evals_);
   }

@@ -38,6 +38,11 @@ class SweepSearch {
   virtual std::vector<Cell> ask(std::size_t room, Reach reach) = 0;
   /// For a cell that was proposed.
   virtual void tell(const Cell& cell, Outcome outcome) = 0;
+  /// At most `count` untried cells that a model is likeliest to propose soon, best first, as of the last ask(). They
+  /// are for idle compilers. It spends no evaluation and changes no proposal.
+  [[nodiscard]] virtual std::vector<Cell> likely(std::size_t count) const = 0;
+  /// Says that a cell which was not proposed is compiled. A model prefers it to one that is barely more promising.
+  virtual void note_compiled(const Cell& cell) = 0;
   /// True when the last ask() found that there will be no more.
   [[nodiscard]] virtual bool finished() const = 0;
 };
