@@ -16,14 +16,15 @@ from __future__ import annotations
 
 import argparse
 import json
+import shutil
 import struct
+import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-import tuning_run
-
+ROOT = Path(__file__).resolve().parent.parent
 ACTIVE, PRESENT = 2, 1
 # Two slots stand for all of a reduct's stable models: what is in every one, and what is in some.
 SLOTS = ("cautious", "brave")
@@ -93,8 +94,20 @@ def solve(files: Sequence[Path], constants: Sequence[str], program: str) -> int:
         problem, saved = Path(scratch, "problem"), Path(scratch, "saved")
         encode(files, constants, problem)
         flags = ["--input", str(problem), "--evals", "1", "--save-outputs", str(saved)]
-        tuning_run.tune(program, tuning_run.PLANS / "epistemic.toml", Path(scratch, "out"), flags)
+        command = [program, "tune", str(ROOT / "plans/epistemic.toml"), "-o", str(Path(scratch, "out")), *flags]
+        run = subprocess.run(command, capture_output=True, text=True, check=False)
+        if run.returncode != 0:
+            print(run.stdout, run.stderr, sep="", file=sys.stderr)
+            return run.returncode
         return show(problem, saved)
+
+
+def default_program() -> str:
+    """The build beside this script, else the installed program that it belongs to, else the one on PATH."""
+    for path in (ROOT / "build/ptxtune", ROOT.parent.parent / "bin/ptxtune"):
+        if path.is_file():
+            return str(path)
+    return shutil.which("ptxtune") or "ptxtune"
 
 
 def main() -> int:
@@ -105,7 +118,7 @@ def main() -> int:
     for command in (solver, encoder):
         command.add_argument("files", nargs="+", type=Path)
         command.add_argument("-c", "--const", action="append", default=[], metavar="NAME=TERM")
-    solver.add_argument("--ptxtune", default=tuning_run.default_program())
+    solver.add_argument("--ptxtune", default=default_program())
     encoder.add_argument("-o", "--output", required=True, type=Path)
     shower = commands.add_parser("show", help="print the world views in saved outputs")
     shower.add_argument("problem", type=Path)
