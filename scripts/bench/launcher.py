@@ -41,7 +41,6 @@ def measure(bench: Bench) -> Findings:
     bench.ptxtune("export", folder, "--format", "launcher", "-o", folder / "linear.h", variables=bench.warm)
     table = json.loads(bench.ptxtune("export", folder, "--format", "json", variables=bench.warm).output)
     flags = ["-std=c++17", "-O2", f"-I{folder}", f"-I{options.cuda}/include", "-o", folder / "benchmark"]
-    flags += [f"-L{bench.fake_driver['LD_LIBRARY_PATH']}"] if options.fake else []
     bench.command("c++", Path(__file__).with_suffix(".cc"), *flags, "-l:libcuda.so.1")
     problems = bench.sweep(folder)
     for (row, verdicts), exported in zip(problems, table["problems"], strict=True):

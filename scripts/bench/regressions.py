@@ -79,12 +79,10 @@ class Trial:
         self.bench.ptxtune("plan", spec, "-o", folder / "plan", *pins, variables=self.bench.warm)
         return folder / "plan"
 
-    def best_ms(self, plan: Path, keep_as: str = "") -> float:
+    def best_ms(self, plan: Path, name: str) -> float:
         flags = ("--fresh", "--stopping", self.bench.options.stopping)
-        _, verdicts = self.bench.run_plan(plan, *flags, variables=self.bench.warm)
-        if keep_as:
-            self.bench.keep(verdicts, self.kept / f"{self.yardstick.name}-{keep_as}.json.gz")
-        return verdicts.best_ms
+        keep_as = f"{self.yardstick.name}-{name}"
+        return self.bench.run_plan(plan, *flags, keep_as=keep_as, variables=self.bench.warm)[1].best_ms
 
     def runs(self, kind: str) -> list[Path]:
         return sorted(self.kept.glob(f"{self.yardstick.name}-{kind}-*.json.gz"))
@@ -96,7 +94,7 @@ class Trial:
         low, high = 0.0, float("inf")
         for _ in range(CALIBRATION_RUNS):
             plan = self.plan(stretch)
-            slowdown = self.best_ms(plan) / base_ms - 1
+            slowdown = self.best_ms(plan, "trial") / base_ms - 1
             print(
                 f"{self.yardstick.name}: stretch {stretch:.3f} slows the best time by {slowdown:.1%}", file=sys.stderr
             )
@@ -144,9 +142,10 @@ class Trial:
 
 def measure(bench: Bench) -> Findings:
     options = bench.options
+    bench.kept = options.judge_only or bench.kept or bench.folder()
     for yardstick in YARDSTICKS:
         if options.only in (None, yardstick.name):
-            trial = Trial(bench, yardstick, options.judge_only or bench.kept or bench.scratch)
+            trial = Trial(bench, yardstick, bench.kept)
             if not options.judge_only:
                 trial.collect()
             yield from trial.judge()

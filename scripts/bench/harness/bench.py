@@ -2,10 +2,11 @@
 
 import argparse
 import gzip
+import itertools
 import json
 import os
 import tempfile
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -30,6 +31,7 @@ class Bench:
     shared: Json
     """Measurements that serve both builds."""
     cards: set[str] = field(default_factory=set)
+    numbers: Iterator[int] = field(default_factory=itertools.count)
 
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
@@ -75,31 +77,33 @@ class Bench:
         run = self.ptxtune("tune", *words, "-o", output, variables=variables, allowed=allowed)
         if not (output / "verdicts.json").exists():
             raise BenchmarkError(f"the tune wrote no verdicts:\n{run.errors[-3000:]}")
-        read = Verdicts.read if "--replay" in words else self.verdicts  # A recording's card is not this machine's.
-        verdicts = read(output / "verdicts.json")
-        if keep_as and self.kept:
-            self.keep(verdicts, self.kept / f"{keep_as}.json.gz")
-        return run, verdicts
+        if "--replay" in words:  # Nothing was measured, and the card is the recording's.
+            return run, Verdicts.read(output / "verdicts.json")
+        return run, self.verdicts(output / "verdicts.json", keep_as)
 
     def run_plan(
-        self, plan: Path, *flags: object, variables: Variables | None = None, allowed: Container[int] = (0,)
+        self,
+        plan: Path,
+        *flags: object,
+        keep_as: str = "",
+        variables: Variables | None = None,
+        allowed: Container[int] = (0,),
     ) -> tuple[Run, Verdicts]:
         """Runs the plan in that folder, and writes the verdicts beside it."""
         words = (self.program("ptxtune-runner"), plan / "plan.json", "-o", plan / "verdicts.json", *flags)
-        return self.command(*words, variables=variables, allowed=allowed), self.verdicts(plan / "verdicts.json")
+        run = self.command(*words, variables=variables, allowed=allowed)
+        return run, self.verdicts(plan / "verdicts.json", keep_as)
 
-    def verdicts(self, path: Path) -> Verdicts:
-        """Reads verdicts that were measured here, and notes their card."""
+    def verdicts(self, path: Path, keep_as: str = "") -> Verdicts:
+        """Reads verdicts that were measured here, notes their card, and keeps them under that name or a number."""
         verdicts = Verdicts.read(path)
         self.cards.add(verdicts.card)
+        if self.kept:
+            self.kept.mkdir(parents=True, exist_ok=True)
+            (self.kept / f"{keep_as or next(self.numbers)}.json.gz").write_bytes(gzip.compress(path.read_bytes()))
         return verdicts
 
     def sweep(self, folder: Path) -> list[tuple[Json, Verdicts]]:
         """Each problem's entry in sweep.json, with its verdicts."""
         problems = json.loads((folder / "sweep.json").read_text())["problems"]
         return [(problem, self.verdicts(folder / problem["verdicts"])) for problem in problems]
-
-    @staticmethod
-    def keep(verdicts: Verdicts, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(gzip.compress(verdicts.path.read_bytes()))

@@ -36,7 +36,7 @@ def parse(parser: argparse.ArgumentParser, tuning: bool, built: bool) -> argpars
         add("--build", type=Path, metavar="DIR", help="the folder that holds the programs (default: build)")
         add("--beside", type=Path, metavar="DIR", help="also measure these programs, in turns, and print both")
         add("--fake", action="store_true", help="use the fake driver of --build in place of a GPU")
-        add("--keep", type=Path, metavar="DIR", help="keep the verdicts behind the figures here, gzipped")
+        add("--keep", type=Path, metavar="DIR", help="keep the measured verdicts here, gzipped")
     words = sys.argv[1:]
     split = words.index("--") if tuning and "--" in words else len(words)
     return parser.parse_args(words[:split], argparse.Namespace(tuning=words[split + 1 :]))
