@@ -5,8 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <memory>
-#include <optional>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -20,10 +21,6 @@ constexpr std::string_view kGzipMagic = "\x1f\x8b";
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 using Chunk = std::array<char, std::size_t{1} << 16U>;
 
-void check_size(std::size_t size, std::string_view origin, std::uint64_t limit) {
-  if (size > limit) throw InputError("{}: the text is larger than the limit of {} bytes", origin, limit);
-}
-
 std::string gunzip(std::string_view packed, std::string_view origin, std::uint64_t limit, CutShort cut) {
   const Fd memory = memory_file("gzip");  // zlib reads whole gzip files only from a descriptor.
   if (const int error = write_all(memory.get(), packed)) throw_file_error("unpack", origin, error);
@@ -32,7 +29,7 @@ std::string gunzip(std::string_view packed, std::string_view origin, std::uint64
   std::string text;
   Chunk chunk;
   while (const std::size_t got = gzfread(chunk.data(), 1, chunk.size(), file.get())) {
-    check_size(text.size() + got, origin, limit);
+    if (text.size() + got > limit) throw InputError("{}: the text is larger than the limit of {} bytes", origin, limit);
     text.append(chunk.data(), got);
   }
   int status = Z_ERRNO;
@@ -40,50 +37,6 @@ std::string gunzip(std::string_view packed, std::string_view origin, std::uint64
   if (status == Z_OK || (status == Z_BUF_ERROR && cut == CutShort::kAllowed)) return text;
   throw InputError("{}: the gzip data is {}; copy the file again", origin,
                    status == Z_BUF_ERROR ? "cut short" : "damaged");
-}
-
-/// Empty when the bytes are not in the encoding `from`.
-std::optional<std::string> converted(std::string& bytes, const char* from, const char* to) {
-  const iconv_t opened = iconv_open(to, from);
-  if (reinterpret_cast<std::intptr_t>(opened) == -1)
-    throw MachineError("the C library cannot convert {} to {}", from, to);
-  const std::unique_ptr<void, decltype(&iconv_close)> converter(opened, iconv_close);
-  std::string text;
-  Chunk chunk;
-  char* in = bytes.data();
-  for (std::size_t left = bytes.size(); left > 0;) {
-    const std::size_t before = left;
-    char* out = chunk.data();
-    std::size_t room = chunk.size();
-    iconv(opened, &in, &left, &out, &room);
-    if (left == before) return std::nullopt;
-    text.append(chunk.data(), out);
-  }
-  return text;
-}
-
-/// Null for any other encoding. Without a mark, UTF-16 shows in the zero halves of its first two characters.
-const char* utf16_name(std::string_view bytes) {
-  const auto zeros_from = [&](std::size_t first) {
-    return bytes.size() >= 4 && bytes[first] == 0 && bytes[first + 2] == 0 && bytes[1 - first] != 0 &&
-           bytes[3 - first] != 0;
-  };
-  if (bytes.starts_with("\xFF\xFE") || zeros_from(1)) return "UTF-16LE";
-  return bytes.starts_with("\xFE\xFF") || zeros_from(0) ? "UTF-16BE" : nullptr;
-}
-
-std::string to_utf8(std::string bytes, std::string_view origin) {
-  const char* const utf16 = utf16_name(bytes);
-  if (utf16 != nullptr) {
-    std::optional<std::string> text = converted(bytes, utf16, "UTF-8");
-    if (!text) throw InputError("{}: the UTF-16 text is damaged; save it as UTF-8", origin);
-    bytes = std::move(*text);
-  }
-  if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
-  if (utf16 != nullptr) return bytes;
-  const bool ascii = std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; });
-  if (ascii || converted(bytes, "UTF-8", "UTF-16LE")) return bytes;
-  return converted(bytes, "WINDOWS-1252", "UTF-8//IGNORE").value();  // Five of its bytes stand for nothing.
 }
 
 void unify_line_ends(std::string& text) {
@@ -97,25 +50,81 @@ void unify_line_ends(std::string& text) {
   text.resize(kept);
 }
 
-std::string without_zero_byte(std::string text, std::string_view origin) {
-  const std::size_t zero = text.find('\0');
-  if (zero == std::string::npos) return text;
-  const auto line = 1 + std::count(text.data(), text.data() + zero, '\n');
-  throw InputError("{}:{}: a zero byte; this is not a text file, or it is damaged", origin, line);
+[[noreturn]] void refuse(std::string_view origin, std::string_view before, std::string_view cause) {
+  throw InputError("{}:{}: {}", origin, 1 + std::ranges::count(before, '\n'), cause);
+}
+
+std::string iconv_command(std::string_view encoding, std::string_view origin, bool packed) {
+  std::string file = "'";
+  for (const char c : origin) file += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  file += '\'';
+  const std::string convert = fmt::format("iconv -f {} -t UTF-8", encoding);
+  return fmt::format("`{0} > {1}.new && mv {1}.new {1}`",
+                     packed ? fmt::format("gzip -dc < {} | {} | gzip", file, convert) : convert + ' ' + file, file);
+}
+
+/// For the message only; null for 8-bit text. Without a mark, UTF-16 shows in the zero halves of its first characters.
+const char* wide_encoding(std::string_view bytes) {
+  using namespace std::string_view_literals;
+  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return "UTF-16";
+  const std::size_t zero = bytes.substr(0, 2).find('\0');
+  if (zero == bytes.npos || bytes.find('\0', zero + 1) != zero + 2) return nullptr;
+  return zero == 1 ? "UTF-16LE" : "UTF-16BE";
+}
+
+/// Unpacked, and without a byte-order mark.
+std::string narrow_text(std::string bytes, std::string_view origin, std::uint64_t limit, CutShort cut) {
+  const bool packed = bytes.starts_with(kGzipMagic);
+  if (packed) bytes = gunzip(bytes, origin, limit, cut);
+  if (bytes.starts_with("PK\x03\x04"))
+    throw InputError("{}: this is a zip archive or a workbook; unpack it, or save it as CSV", origin);
+  if (const char* const wide = wide_encoding(bytes)) {
+    refuse(origin, "",
+           fmt::format("the text is {}, not UTF-8; convert it with {}", wide, iconv_command(wide, origin, packed)));
+  }
+  if (const std::size_t zero = bytes.find('\0'); zero != std::string::npos)
+    refuse(origin, {bytes.data(), zero}, "a zero byte; this is not a text file, or it is damaged");
+  if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
+  return bytes;
+}
+
+struct Utf8Prefix {
+  std::size_t size;
+  bool ends_inside_a_character = false;
+};
+
+Utf8Prefix utf8_prefix(std::string& bytes) {
+  if (std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; })) return {bytes.size()};
+  const iconv_t opened = iconv_open("UTF-16LE", "UTF-8");
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) throw MachineError("the C library cannot read UTF-8");
+  const std::unique_ptr<void, decltype(&iconv_close)> converter(opened, iconv_close);
+  Chunk unused;
+  char* in = bytes.data();
+  for (std::size_t left = bytes.size();;) {
+    char* out = unused.data();
+    std::size_t room = unused.size();
+    const int error = iconv(opened, &in, &left, &out, &room) == SIZE_MAX ? errno : 0;
+    if (error != E2BIG) return {bytes.size() - left, error == EINVAL};
+  }
 }
 
 }  // namespace
 
 std::string decode_text(std::string bytes, std::string_view origin, std::uint64_t limit, CutShort cut) {
-  if (bytes.starts_with(kGzipMagic)) bytes = gunzip(bytes, origin, limit, cut);
-  if (bytes.starts_with("PK\x03\x04")) {
-    throw InputError("{}: this is a zip archive or a workbook; unpack it, or save it as CSV", origin);
-  }
-  std::string text = to_utf8(std::move(bytes), origin);
-  check_size(text.size(), origin, limit);
-  if (text.ends_with('\x1A')) text.pop_back();  // The end-of-file mark of DOS tools.
+  const bool packed = bytes.starts_with(kGzipMagic);
+  std::string text = narrow_text(std::move(bytes), origin, limit, cut);
   unify_line_ends(text);
-  return without_zero_byte(std::move(text), origin);
+  const Utf8Prefix valid = utf8_prefix(text);
+  if (valid.ends_inside_a_character && cut == CutShort::kAllowed) text.resize(valid.size);
+  if (valid.size < text.size()) {
+    refuse(origin, {text.data(), valid.size},
+           fmt::format("the byte 0x{:02X} is not UTF-8; if the file is Windows-1252 or Latin-1, convert it with {}",
+                       static_cast<unsigned char>(text[valid.size]), iconv_command("WINDOWS-1252", origin, packed)));
+  }
+  // A table of symbols would take it for a row.
+  if (text.ends_with('\x1A')) refuse(origin, text, "the last byte is the end mark of DOS, 0x1A; delete it");
+  return text;
 }
 
 std::string read_text(const fs::path& path, std::uint64_t limit, CutShort cut) {
@@ -124,12 +133,10 @@ std::string read_text(const fs::path& path, std::uint64_t limit, CutShort cut) {
 }
 
 std::string as_code(std::string bytes, const fs::path& path, std::uint64_t limit) {
-  if (bytes.starts_with(kGzipMagic) || bytes.starts_with(kByteOrderMark) || utf16_name(bytes) != nullptr) {
-    return decode_text(std::move(bytes), path.string(), limit);
-  }
+  std::string code = narrow_text(std::move(bytes), path.string(), limit, CutShort::kRefused);
   // NVRTC takes a file whose lines end in a bare carriage return for one line.
-  if (bytes.find('\n') == bytes.npos) unify_line_ends(bytes);
-  return without_zero_byte(std::move(bytes), path.string());
+  if (code.find('\n') == code.npos) unify_line_ends(code);
+  return code;
 }
 
 std::string read_code(const fs::path& path, std::uint64_t limit) {

@@ -9,16 +9,17 @@
 /// The one place where the bytes of a saved file become text. `origin` names the input in errors.
 namespace ptxtune {
 
-/// Whether gzip data that ends early is an error, or gives the text that it holds.
+/// Whether gzip data or a character that ends early is an error, or gives the text up to there.
 enum class CutShort { kRefused, kAllowed };
 
-/// UTF-8 with "\n" line ends, from UTF-8, UTF-16 or Windows-1252, which may be gzipped.
+/// UTF-8 with "\n" line ends, from UTF-8 that may be gzipped or have a byte-order mark. Any other encoding is an
+/// InputError that gives the command to convert it.
 std::string decode_text(std::string bytes, std::string_view origin, std::uint64_t limit,
                         CutShort cut = CutShort::kRefused);
 std::string read_text(const std::filesystem::path& path, std::uint64_t limit, CutShort cut = CutShort::kRefused);
 
-/// A kernel's source or PTX: the file's own bytes, unless a compiler could not read them. That is so with gzip, UTF-16,
-/// a byte-order mark, or no line feeds.
+/// A kernel's source or PTX, as the bytes that it has in whatever 8-bit encoding. Only what a compiler could not read
+/// is undone: gzip, a UTF-8 byte-order mark, and lines that all end in a carriage return.
 std::string as_code(std::string bytes, const std::filesystem::path& path, std::uint64_t limit);
 std::string read_code(const std::filesystem::path& path, std::uint64_t limit);
 

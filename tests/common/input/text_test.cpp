@@ -22,35 +22,52 @@ std::string gzipped(const std::string& text) {
   return run_captured({.argv = {"gzip", "-c", folder.write("text", text)}}).out;
 }
 
-TEST(Text, EveryEncodingGivesTheSameText) {
-  for (const std::string& bytes : {"é\n€\n"s, "\xEF\xBB\xBFé\r\n€\r\n"s, "é\r€\r"s, "\xE9\n\x80\n"s, "é\n€\n\x1A"s,
-                                   "\xFF\xFE\xE9\0\n\0\xAC\x20\n\0"s, "\xFE\xFF\0\xE9\0\n\x20\xAC\0\n"s,
-                                   "\xE9\0\n\0\xAC\x20\n\0"s, gzipped("é\r\n€\r\n"), gzipped("é\n") + gzipped("€\n")}) {
+TEST(Text, EveryWayOfSavingUtf8GivesTheSameText) {
+  for (const std::string& bytes : {"é\n€\n"s, "\xEF\xBB\xBFé\r\n€\r\n"s, "é\r€\r"s, gzipped("\xEF\xBB\xBFé\r\n€\r\n"),
+                                   gzipped("é\n") + gzipped("€\n")}) {
     EXPECT_EQ(decoded(bytes), "é\n€\n") << testing::PrintToString(bytes);
   }
-  EXPECT_EQ(decoded("\xFF\xFE\x3D\xD8\x00\xDE"s), "😀");
 }
 
-TEST(Text, BytesThatWindows1252LacksAndMixedEncodingsStillRead) {
-  EXPECT_EQ(decoded("a\x81\xE9\x9D"), "aé");
-  EXPECT_EQ(decoded("\x81"), "");
-  EXPECT_EQ(decoded("\xEF\xBB\xBF\xE9 é"), "é Ã©");
-  std::string many;
-  for (int i = 0; i < 100'000; ++i) many += "\x81\xE9";
-  EXPECT_EQ(decode_text(many, "in", kMaxSpecBytes).size(), 200'000);
+TEST(Text, AnotherEncodingIsRefusedWithACommandThatMendsIt) {
+  const test::TempDir folder;
+  const std::string latin = "a\n\xE9\n";
+  for (const auto& [bytes, cause] : {std::pair{latin, ":2: the byte 0xE9 is not UTF-8"},
+                                     {gzipped(latin), ":2: the byte 0xE9 is not UTF-8"},
+                                     {"\xFF\xFE\x61\0\n\0\xE9\0\n\0"s, ":1: the text is UTF-16,"},
+                                     {gzipped("\xFE\xFF\0a\0\n\0\xE9\0\n"s), ":1: the text is UTF-16,"},
+                                     {"a\0\n\0\xE9\0\n\0"s, ":1: the text is UTF-16LE,"},
+                                     {"\0a\0\n\0\xE9\0\n"s, ":1: the text is UTF-16BE,"},
+                                     {"\xFF\xFE\0\0a\0\0\0\n\0\0\0\xE9\0\0\0\n\0\0\0"s, ":1: the text is UTF-32,"}}) {
+    const std::string file = folder.write("Ann's $file", bytes);
+    const std::string message = input_error_of([&] { read_text(file, 1000); });
+    ASSERT_THAT(message, HasSubstr(file + cause));
+    EXPECT_EQ(run_captured({.argv = {"sh", "-c", split(message, "`").at(1)}}).err, "");
+    EXPECT_EQ(read_text(file, 1000), "a\né\n") << message;
+  }
+}
+
+TEST(Text, AStrayByteIsFoundFarIntoUtf8) {
+  std::string text;
+  for (int i = 0; i < 100'000; ++i) text += "é\r";
+  EXPECT_EQ(decode_text(text, "in", kMaxSpecBytes).size(), text.size());
+  for (const char* stray : {"\x81", "\xC3", "\xED\xA0\x80", "\xF4\x90\x80\x80"})
+    EXPECT_THAT(input_error_of([&] { decode_text(text + stray, "in", kMaxSpecBytes); }),
+                HasSubstr("in:100001: the byte"));
 }
 
 TEST(Text, CodeKeepsItsBytesUnlessACompilerCouldNotReadThem) {
   const test::TempDir folder;
   const auto code = [&](const std::string& bytes) { return read_code(folder.write("k.cu", bytes), 1000); };
-  EXPECT_EQ(code("\xE9\r\n"), "\xE9\r\n");
-  for (const std::string& bytes : {"\xEF\xBB\xBFé\n"s, "\xE9\0\n\0"s, gzipped("é\n")}) EXPECT_EQ(code(bytes), "é\n");
+  for (const std::string& bytes : {"\xE9\r\n"s, "\xEF\xBB\xBF\xE9\r\n"s, gzipped("\xE9\r\n")})
+    EXPECT_EQ(code(bytes), "\xE9\r\n");
+  EXPECT_THAT(input_error_of([&] { code("/\0/\0"s); }), HasSubstr("iconv -f UTF-16LE -t UTF-8"));
 }
 
 TEST(Text, WhatIsNotTextIsNamed) {
   EXPECT_THAT(input_error_of([] { decoded("ab\nc\0"s); }), HasSubstr("in.txt:2: a zero byte"));
   EXPECT_THAT(input_error_of([] { decoded("PK\x03\x04"); }), HasSubstr("zip archive"));
-  EXPECT_THAT(input_error_of([] { decoded("\xFF\xFE\x3D\xD8"); }), HasSubstr("UTF-16"));
+  EXPECT_THAT(input_error_of([] { decoded("a\n\x1A"); }), HasSubstr("in.txt:2: the last byte is the end mark of DOS"));
 }
 
 TEST(Text, CutGzipIsRefusedUnlessAllowed) {
@@ -58,6 +75,7 @@ TEST(Text, CutGzipIsRefusedUnlessAllowed) {
   cut.resize(cut.size() - 4);
   EXPECT_THAT(input_error_of([&] { decoded(cut); }), HasSubstr("cut short"));
   EXPECT_EQ(decode_text(cut, "in", 100, CutShort::kAllowed), "all of the text");
+  EXPECT_EQ(decode_text("caf\xC3", "in", 100, CutShort::kAllowed), "caf");
 }
 
 TEST(Text, TheLimitHoldsBeforeReadingAndAfterDecompression) {
