@@ -37,9 +37,8 @@ std::string format_json(const Json& value);
 /// The same for the object `head` with one more member, a list whose elements are made one at a time.
 std::string format_json(const Json& head, std::string_view list, std::size_t count,
                         const std::function<Json(std::size_t)>& element);
-/// A value that holds no others, with a float in the fewest digits that read back exactly.
-std::string scalar_json(const Json& value);
 /// On one line, for journals and errors. Unlike Json::dump(), never throws on invalid UTF-8.
 std::string compact_json(const Json& value);
+inline std::string scalar_json(const Json& value) { return compact_json(value); }
 
 }  // namespace ptxtune

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <bit>
 #include <cmath>
 
@@ -70,6 +72,26 @@ TEST(JsonText, TheWrittenFormIsStable) {
 )";
   EXPECT_EQ(format_json(head, "list", 1, [&](std::size_t) { return Json(element); }), expected);
   EXPECT_EQ(format_json(parse_json(expected, "x.json")), expected);
+}
+
+TEST(JsonText, OnlyShortValuesAndListsOfNumbersShareALine) {
+  const std::string expected = fmt::format(R"({{
+  "samples": [{0}],
+  "words": [
+    "{0}"
+  ],
+  "brackets": {{"[": "{{", "]": "}},"}},
+  "holder": {{
+    "empty": []
+  }},
+  "list": []
+}}
+)",
+                                           fmt::join(std::vector<int>(60, -1), ", "));
+  Json document = parse_json(expected, "x.json");
+  EXPECT_EQ(format_json(document), expected);
+  document.erase("list");
+  EXPECT_EQ(format_json(document, "list", 0, {}), expected);
 }
 
 TEST(JsonText, NumbersReadBackExactly) {
