@@ -27,7 +27,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   for (const Columns& columns : {Columns{{"src", nullptr}}, Columns{{"src", nullptr}, {"dst", nullptr}},
                                  Columns{{"src", nullptr}, {"dst", digits}}}) {
     fuzz::accepts([&] {
-      const TextTable table = parse_declared_table(input, "input", columns).table;
+      const TextTable table = parse_declared_table(input, "input", columns);
       fuzz::require(table.lines.size() == table.rows.size(), "each row has a line");
       fuzz::require(std::is_sorted(table.lines.begin(), table.lines.end()), "rows keep their order");
       for (const auto& row : table.rows) fuzz::require(row.size() == columns.size(), "rows have the declared width");

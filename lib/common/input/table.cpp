@@ -32,9 +32,9 @@ class TableReader {
     if (names_.empty())
       throw InputError("{}:1: expected a header row that names the columns{}", origin_, schema_.rule.advice);
     if (!layout_.rival) return;
-    warnings.push_back(fmt::format(
+    log::warn(
         "{0}: both '{1}' and '{2}' give {3} columns; taking '{1}'. A first line 'sep={1}' or 'sep={2}' settles it",
-        origin_, layout_.separator, *layout_.rival, names_.size()));
+        origin_, layout_.separator, *layout_.rival, names_.size());
   }
 
   TextTable read_text_cells() {
@@ -69,8 +69,6 @@ class TableReader {
     refuse_doubtful_start(table);
     return table;
   }
-
-  std::vector<std::string> warnings;
 
  private:
   void refuse_doubtful_start(const UnsignedTable& table) const {
@@ -117,7 +115,6 @@ class TableReader {
       if (layout_.covers(row->cells)) return row;
       const Cells& names = layout_.width() > names_.size() ? layout_.header : names_;
       if (schema_.kind == Kind::kIntegers) {
-        refuse_words(*row);
         const bool has_more = row->cells.size() > names.size() && row->line == layout_.first_line;
         throw InputError("{}:{}: expected {} columns ({}), found {}{}", origin_, row->line, names.size(),
                          fmt::join(names, ", "), row->cells.size(),
@@ -163,16 +160,10 @@ class TableReader {
   [[nodiscard]] std::uint64_t integer_in(const Row& row, std::size_t column) const {
     const std::string& cell = row.cells[layout_.order[column]];
     if (schema_.columns[column].fits(cell)) return table_lines::parse_unsigned(cell).value();
-    refuse_words(row);
     throw InputError(
-        "{}:{}: '{}' in column '{}' is not an unsigned 64-bit integer; write plain digits, and start notes with #",
-        origin_, row.line, excerpt(cell), names_[column]);
-  }
-
-  /// Where the very first row has no digit, the file is of another kind altogether.
-  void refuse_words(const Row& row) const {
-    if (row.line != layout_.first_line || std::ranges::any_of(row.cells, table_lines::looks_numeric)) return;
-    throw InputError("{}: no line holds unsigned integers; expected rows of {}", origin_, fmt::join(names_, ", "));
+        "{}:{}: '{}' in column '{}' is not an unsigned 64-bit integer; {}, and start notes with #", origin_, row.line,
+        excerpt(cell), names_[column],
+        cell.empty() || table_lines::looks_numeric(cell) ? "write plain digits" : "give each name a number");
   }
 
   void require_room(std::size_t rows, std::size_t most_cells, std::size_t line) const {
@@ -182,11 +173,10 @@ class TableReader {
 
   void warn(const Row& row, std::string_view problem) {
     constexpr std::size_t kMaxWarnings = 30;
-    if (warnings.size() > kMaxWarnings) return;
-    warnings.push_back(
-        warnings.size() < kMaxWarnings
-            ? fmt::format("{}:{}: '{}' {}", origin_, row.line, excerpt(trimmed(row.text)), problem)
-            : fmt::format("{}:{}: further warnings, from this line on, are left out", origin_, row.line));
+    if (++warnings_ <= kMaxWarnings)
+      log::warn("{}:{}: '{}' {}", origin_, row.line, excerpt(trimmed(row.text)), problem);
+    if (warnings_ == kMaxWarnings + 1)
+      log::warn("{}:{}: further warnings, from this line on, are left out", origin_, row.line);
   }
 
   std::string_view origin_;
@@ -194,13 +184,10 @@ class TableReader {
   table_layout::Layout layout_;
   table_layout::Cursor cursor_;
   Cells names_;
+  std::size_t warnings_ = 0;
   std::optional<std::size_t> row_like_title_;  ///< The line of the last title that has a row's width.
   Cells last_above_;                           ///< The header, or the title that stands in its place.
 };
-
-void log_warnings(const std::vector<std::string>& warnings) {
-  for (const std::string& warning : warnings) log::warn("{}", warning);
-}
 
 /// Only the user can tell a header or a title that looks like data, so the first row is shown.
 void log_rows(std::string_view origin, std::size_t rows, std::size_t first_line, const Cells& first) {
@@ -208,9 +195,14 @@ void log_rows(std::string_view origin, std::size_t rows, std::size_t first_line,
   log::info("{}: {} row{}; the first, on line {}, is: {}", origin, rows, rows == 1 ? "" : "s", first_line, text);
 }
 
-void log_rows(std::string_view origin, const TextTable& table) {
-  if (table.rows.empty()) return log::info("{}: no rows", origin);
-  log_rows(origin, table.rows.size(), table.lines.front(), table.rows.front());
+TextTable parse_text_table(std::string_view text, std::string_view origin, table_layout::Schema schema) {
+  TextTable table = TableReader(text, origin, std::move(schema)).read_text_cells();
+  if (table.rows.empty()) {
+    log::info("{}: no rows", origin);
+  } else {
+    log_rows(origin, table.rows.size(), table.lines.front(), table.rows.front());
+  }
+  return table;
 }
 
 void log_rows(std::string_view origin, const UnsignedTable& table) {
@@ -240,24 +232,16 @@ bool comma_may_group_thousands(const TextTable& table, std::size_t row, std::siz
 }  // namespace
 
 TextTable parse_table(std::string_view text, std::string_view origin, const HeaderRule& rule) {
-  TableReader reader(text, origin, {Kind::kHeaded, {}, rule});
-  TextTable table = reader.read_text_cells();
-  log_warnings(reader.warnings);
-  log_rows(origin, table);
-  return table;
+  return parse_text_table(text, origin, {Kind::kHeaded, {}, rule});
 }
 
-DeclaredTable parse_declared_table(std::string_view text, std::string_view origin,
-                                   const std::vector<DeclaredColumn>& columns) {
-  TableReader reader(text, origin, {Kind::kText, columns});
-  return {reader.read_text_cells(), std::move(reader.warnings)};
+TextTable parse_declared_table(std::string_view text, std::string_view origin,
+                               const std::vector<DeclaredColumn>& columns) {
+  return parse_text_table(text, origin, {Kind::kText, columns});
 }
 
 TextTable read_declared_table(const std::filesystem::path& path, const std::vector<DeclaredColumn>& columns) {
-  DeclaredTable read = parse_declared_table(read_text(path, kMaxTableBytes), path.string(), columns);
-  log_warnings(read.warnings);
-  log_rows(path.string(), read.table);
-  return std::move(read.table);
+  return parse_declared_table(read_text(path, kMaxTableBytes), path.string(), columns);
 }
 
 UnsignedTable parse_unsigned_table(std::string_view text, std::string_view origin,
@@ -268,17 +252,13 @@ UnsignedTable parse_unsigned_table(std::string_view text, std::string_view origi
   };
   table_layout::Schema schema{Kind::kIntegers};
   for (const std::string& name : columns) schema.columns.push_back({name, is_integer});
-  TableReader reader(text, origin, std::move(schema));
-  UnsignedTable table = reader.read_integers();
-  table.warnings = std::move(reader.warnings);
+  UnsignedTable table = TableReader(text, origin, std::move(schema)).read_integers();
+  log_rows(origin, table);
   return table;
 }
 
 UnsignedTable read_unsigned_table(const std::filesystem::path& path, const std::vector<std::string>& columns) {
-  UnsignedTable table = parse_unsigned_table(read_text(path, kMaxTableBytes), path.string(), columns);
-  log_warnings(table.warnings);
-  log_rows(path.string(), table);
-  return table;
+  return parse_unsigned_table(read_text(path, kMaxTableBytes), path.string(), columns);
 }
 
 double cell_number(const TextTable& table, std::size_t row, std::size_t column, std::string_view origin) {

@@ -12,7 +12,8 @@
 /// comment and title lines. What is ambiguous is an InputError that names the line.
 ///
 /// There is one reader. The functions below differ in what they tell it beforehand (input/table_layout.hpp), and each
-/// takes text that has been through decode_text().
+/// takes text that has been through decode_text(). Each warns of the lines that could be read another way, and logs the
+/// number of rows and the first one.
 
 namespace ptxtune {
 
@@ -33,7 +34,6 @@ struct HeaderRule {
   std::string advice;  ///< Ends the error for a table without a header.
 };
 
-/// Logs the lines that it skips as titles, the number of rows and the first one.
 TextTable parse_table(std::string_view text, std::string_view origin, const HeaderRule& rule);
 
 /// A cell's number, which may have a decimal comma. Errors name `origin` and the row's line.
@@ -44,23 +44,16 @@ struct DeclaredColumn {
   std::function<bool(std::string_view)> fits;  ///< Whether a cell is of the column's type. Unset if any text is.
 };
 
-struct DeclaredTable {
-  TextTable table;                    ///< With the declared columns, in their order.
-  std::vector<std::string> warnings;  ///< Of lines that could be read another way.
-};
-
 /// A table with these columns, at least one, whose cells may be any text. The separator is the one that fits them
 /// best; a single column has none. Quoted cells are kept as they are, only `#` starts a comment, and a header is a
 /// first row that names the columns. Cells that do not fit are the caller's to refuse.
-DeclaredTable parse_declared_table(std::string_view text, std::string_view origin,
-                                   const std::vector<DeclaredColumn>& columns);
-/// Logs the warnings, the number of rows and the first one.
+TextTable parse_declared_table(std::string_view text, std::string_view origin,
+                               const std::vector<DeclaredColumn>& columns);
 TextTable read_declared_table(const std::filesystem::path& path, const std::vector<DeclaredColumn>& columns);
 
 struct UnsignedTable {
   std::vector<std::vector<std::uint64_t>> columns;
-  std::vector<std::uint32_t> lines;   ///< Each row's line in the file, from 1.
-  std::vector<std::string> warnings;  ///< Of skipped lines that could be damaged rows.
+  std::vector<std::uint32_t> lines;  ///< Each row's line in the file, from 1.
 };
 
 /// A table of unsigned integers with exactly these columns, fast enough for millions of rows. A header that holds the
@@ -68,7 +61,6 @@ struct UnsignedTable {
 /// with an edge list's usual names. Any other header, or a title, is skipped with a warning.
 UnsignedTable parse_unsigned_table(std::string_view text, std::string_view origin,
                                    const std::vector<std::string>& columns);
-/// Logs the warnings, the number of rows and the first one.
 UnsignedTable read_unsigned_table(const std::filesystem::path& path, const std::vector<std::string>& columns);
 
 }  // namespace ptxtune

@@ -95,6 +95,7 @@ class Trial {
       layout.first_line = misfits_.size() > 1 && layout.header.empty() ? misfits_[0] : cursor.line;
   }
 
+  /// Where no row fits, the shape still shows the separator, so that the error names the cell at fault.
   [[nodiscard]] auto score() const { return std::tuple(fitting, of_width_, split_); }
 
   Layout layout;
@@ -124,9 +125,7 @@ class Trial {
     const bool first = layout.header.empty();
     const bool header = !started_ && (first || (!fit && row.cells != layout.header)) && take_header(row);
     fitting += fit || (header && first) ? 1U : 0U;
-    // Between integers, a tab is more than a blank only where that makes more rows fit.
-    const bool tab_as_blank = schema_->kind == kIntegers && layout.separator == '\t';
-    of_width_ += row.cells.size() > 1 && layout.covers(row.cells) && !tab_as_blank ? 1U : 0U;
+    of_width_ += row.cells.size() > 1 && layout.covers(row.cells) ? 1U : 0U;
     split_ += row.cells.size() > 1 ? 1U : 0U;
     for (const std::string& cell : row.cells) blanks_in_cells |= cell.find(' ') != std::string::npos;
     if (header || started_) return;

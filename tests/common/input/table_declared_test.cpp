@@ -2,6 +2,7 @@
 #include "input/table_lines.hpp"
 #include "support/programs.hpp"
 #include "support/properties.hpp"
+#include "warnings.hpp"
 
 namespace ptxtune {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 using DeclaredRows = std::vector<std::vector<std::string>>;
 
 /// `types` has a letter for each of the columns c0, c1 and so on: `s` for any text and `n` for a number.
-DeclaredTable declared_table(std::string_view types, std::string_view text) {
+TextTable declared_table(std::string_view types, std::string_view text) {
   std::vector<DeclaredColumn> columns;
   for (const char type : types) {
     columns.push_back({fmt::format("c{}", columns.size()), nullptr});
@@ -22,12 +23,11 @@ DeclaredTable declared_table(std::string_view types, std::string_view text) {
 void expect_declared(std::string_view types, std::string_view text, const DeclaredRows& rows,
                      const char* warning = nullptr) {
   SCOPED_TRACE(text);
-  const DeclaredTable read = declared_table(types, text);
-  EXPECT_EQ(read.table.rows, rows);
+  const auto warnings = test::warnings_of([&] { EXPECT_EQ(declared_table(types, text).rows, rows); });
   if (warning == nullptr) {
-    EXPECT_THAT(read.warnings, testing::IsEmpty());
+    EXPECT_THAT(warnings, testing::IsEmpty());
   } else {
-    EXPECT_THAT(read.warnings, testing::ElementsAre(testing::HasSubstr(warning)));
+    EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr(warning)));
   }
 }
 
@@ -84,7 +84,7 @@ TEST(DeclaredTable, AnyQuotedCellsReadBack) {
         text += '"' + (i + 1 < width ? separator : "\n");
       }
     }
-    RC_ASSERT(declared_table(std::string(width, 's'), text).table.rows == rows);
+    RC_ASSERT(declared_table(std::string(width, 's'), text).rows == rows);
   });
 }
 

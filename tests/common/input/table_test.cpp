@@ -4,6 +4,7 @@
 #include "support/programs.hpp"
 #include "support/properties.hpp"
 #include "support/tables.hpp"
+#include "warnings.hpp"
 
 namespace ptxtune {
 namespace {
@@ -96,9 +97,10 @@ TEST(UnsignedTable, NoRowIsDroppedOrMisreadInSilence) {
   EXPECT_THAT(error("1 2\n3\n"), HasSubstr("e.tsv:2: expected 2 columns (src, dst), found 1"));
   EXPECT_THAT(error("1 2 3\n"), HasSubstr("e.tsv:1: expected 2 columns"));
   EXPECT_THAT(error("x1 2\n3 4\n"), HasSubstr("e.tsv:1: 'x1' in column 'src'"));
-  EXPECT_THAT(error("about 1\t2\n3\t4\n"), HasSubstr("e.tsv:1: expected 2 columns"));
+  EXPECT_THAT(error("about 1\t2\n3\t4\n"), HasSubstr("e.tsv:1: 'about 1' in column 'src'"));
   EXPECT_THAT(error("1 2\n#REF! 4\n"), HasSubstr("e.tsv:2: '#REF!'"));
-  EXPECT_THAT(error("a b\nc d\n"), HasSubstr("no line holds unsigned integers"));
+  EXPECT_THAT(error("a b\nc d\n"),
+              HasSubstr("e.tsv:1: 'a' in column 'src' is not an unsigned 64-bit integer; give each name a number"));
   for (const char* cell : {"-2", "2.5", "1.000", "1,000", "1.23457E+11", "18446744073709551616"}) {
     EXPECT_THAT(error(fmt::format("0\t0\n1\t{}\n", cell).c_str()), HasSubstr(fmt::format("e.tsv:2: '{}'", cell)));
   }
@@ -108,12 +110,13 @@ TEST(UnsignedTable, ASkippedFirstLineIsNamed) {
   for (const char* first : {"12x 5", "0x10", "0x10 0x11"}) {
     EXPECT_THAT(input_error_of([&] { edges_of(fmt::format("{}\n3 4\n", first)); }), HasSubstr("e.tsv:1: "));
   }
+  const auto warnings = [](const std::string& text) { return test::warnings_of([&] { edges_of(text); }); };
   for (const char* first : {"l2", "x1 x2", "NaN NaN"}) {
-    EXPECT_THAT(edges_of(fmt::format("{}\n3 4\n", first)).warnings,
+    EXPECT_THAT(warnings(fmt::format("{}\n3 4\n", first)),
                 ElementsAre(HasSubstr(fmt::format("e.tsv:1: '{}' is skipped", first))));
   }
-  EXPECT_THAT(edges_of("# note\nsrc dst\n3 4\n").warnings, ElementsAre());
-  EXPECT_THAT(edges_of("src dst\nsrc dst\n3 4\n").warnings, ElementsAre());
+  EXPECT_THAT(warnings("# note\nsrc dst\n3 4\n"), ElementsAre());
+  EXPECT_THAT(warnings("src dst\nsrc dst\n3 4\n"), ElementsAre());
 }
 
 TEST(UnsignedTable, AnyRowsReadBackWithAnySeparator) {

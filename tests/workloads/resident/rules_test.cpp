@@ -186,7 +186,7 @@ TEST(ResidentInput, ATableOfNamesIsRefused) {
       "relations.edge = { columns = ['a:symbol', 'b:symbol'], input = true }");
   for (const char* names : {"a\tb\nb\tc\n", "b\tc\n", "b\tc\nc\td\nd\te\n"}) {
     request.input = dir.write("edge.facts", names);
-    EXPECT_THAT(refusal_of(request), HasSubstr("no line holds unsigned integers")) << names;
+    EXPECT_THAT(refusal_of(request), HasSubstr("give each name a number")) << names;
   }
 }
 
