@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Builds the wheel, installs it outside the checkout, and tests it on the fake driver: with NumPy alone, then with
-# PyTorch and the oldest and newest Triton. Those take 5 GB in .toolkit/. Any arguments are passed to pytest.
+# Builds the wheel, installs it outside the checkout, and tests it on the fake driver: with only what it requires,
+# then with PyTorch and the oldest and newest Triton. Those take 5 GB in .toolkit/. Any arguments are passed to pytest.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/lib/setup.sh
@@ -17,7 +17,7 @@ need_library() {
 
 # run_pytest LIBRARIES FILE...
 run_pytest() {
-  say "Testing the wheel with: ${1:-NumPy alone}"
+  say "Testing the wheel with: ${1:-only what it requires}"
   (cd "$outside" && PYTHONPATH=$1 bin/python -m pytest -q -p no:cacheprovider "${@:2}")
 }
 

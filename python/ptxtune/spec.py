@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tomli_w
 from numpy.typing import NDArray
 
 from ptxtune import programs
@@ -20,28 +20,30 @@ from ptxtune.results import Results
 from ptxtune.scratch import Scratch, scratch
 
 
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"\w+", name, re.ASCII) else _toml(name)
-
-
-def _members(table: Mapping[str, Any]) -> list[str]:
-    return [f"{_key(name)} = {_toml(value)}" for name, value in table.items() if value is not None]
-
-
-def _toml(value: Any) -> str:
+def _plain(value: Any) -> Any:
+    """In the types that TOML has."""
     if isinstance(value, np.generic | np.ndarray):
-        return _toml(value.tolist())
+        return _plain(value.tolist())
     if isinstance(value, os.PathLike):
-        return _toml(os.path.abspath(value))
-    if isinstance(value, float):
-        return repr(value)
-    if isinstance(value, int | str):
-        return json.dumps(value, ensure_ascii=False)
+        return os.path.abspath(value)
+    if isinstance(value, bool | float | str):
+        return value
+    if isinstance(value, int):
+        return int(value)
     if isinstance(value, Mapping):
-        return f"{{ {', '.join(_members(value))} }}"
+        return {name: _plain(member) for name, member in value.items() if member is not None}
     if isinstance(value, Sequence):
-        return f"[{', '.join(map(_toml, value))}]"
+        return [_plain(element) for element in value]
     raise InputError(f"{value!r} cannot stand in a spec; give a number, a string, or a list or dict of those")
+
+
+def _statement_at(text: str, line: int) -> str:
+    """The key and value that a line belongs to, on one line. Only the lines of a list start with a blank or `]`."""
+    for statement in re.split(r"\n(?![ \]])", text):
+        line -= statement.count("\n") + 1
+        if line <= 0:
+            break
+    return re.sub(r"\n *", " ", re.sub(r"(?<=\[)\n *|,\n *(?=\])", "", statement))
 
 
 class Workspace:
@@ -66,10 +68,13 @@ class Workspace:
         descriptors: Sequence[int] = (),
         reference: Reference | None = None,
     ) -> Results:
-        """A member or a flag that is None is left out. A flag whose value is a list is repeated."""
-        lines = [line for name, table in tables.items() for line in (f"[{name}]", *_members(table))]
+        """A member or a flag that is None is left out. A flag whose value is a list is repeated.
+
+        A table whose name is in brackets, as "[launch]", is the only one of a list.
+        """
+        text = tomli_w.dumps({name.strip("[]"): _plain([one] if "[" in name else one) for name, one in tables.items()})
         spec = self.folder / "spec.toml"
-        spec.write_text("\n".join(lines) + "\n", encoding="utf-8")
+        spec.write_text(text, encoding="utf-8")
         arguments: list[object] = ["tune", spec, "-o", output, "--caller", os.getpid()]
         for flag, given in flags.items():
             arguments += [
@@ -77,7 +82,7 @@ class Workspace:
             ]
 
         def quoted(place: re.Match[str]) -> str:
-            return f"in `{lines[int(place[1]) - 1][:200]}`: " if place[1] else ""
+            return f"in `{_statement_at(text, int(place[1]))[:200]}`: " if place[1] else ""
 
         try:
             programs.run(arguments, self._room, display, descriptors, reference)

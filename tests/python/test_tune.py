@@ -164,6 +164,7 @@ def test_without_a_winner_the_exception_has_the_results():
     "changes, message",
     [
         ({"grid": "ceil_div(n, BLOK)"}, r"in `grid = \"ceil_div\(n, BLOK\)\"`: .*did you mean 'BLOCK'"),
+        ({"grid": [1, "BLOK"]}, r"in `grid = \[1, \"BLOK\"\]`: .*did you mean 'BLOCK'"),
         ({"grid": lambda config: 1}, "cannot stand in a spec"),
         ({"out": ()}, "nothing would be checked"),
         ({"out": "z"}, r"`out` names 'z', but the arrays of `args` are \['y', 'x'\]"),
