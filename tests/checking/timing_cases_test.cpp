@@ -9,10 +9,8 @@ TEST_F(TimingCases, CopiesOfAKernelThatDrawsAllThePowerTie) {
   if (!on_real_gpu()) GTEST_SKIP() << "needs tensor cores";
   use("power-draw");
   ASSERT_THAT(tune(), Each(kOk));
-  for (const Verdict& copy : verdicts.candidates) {
-    const bool leads = copy.id == verdicts.best || std::ranges::count(verdicts.ties, copy.id) > 0;
-    EXPECT_TRUE(leads || !disturbances(copy).empty()) << run.out;
-  }
+  // The power cap flags every copy as throttled, so that excuses none.
+  EXPECT_EQ(verdicts.ties.size(), verdicts.candidates.size() - 1) << run.out;
 }
 
 TEST_F(TimingCases, LinesThatAreToBeEvictedLastDoNotSurviveAColdCache) {

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <tuple>
 
 #include "failure/trial.hpp"
 
@@ -43,9 +44,10 @@ TEST_F(TuneFailures, EveryConfigurationIsAccountedForAndThePlanReplays) {
 }
 
 TEST_F(TuneFailures, AFailingReferenceEndsTheRunWithItsReason) {
-  for (const auto& [mode, reason] : {std::pair{2, "CUDA_ERROR_LAUNCH_FAILED"}, std::pair{3, "mode 3 is broken"}}) {
+  // A fault is a result, with no winner. A reference that does not compile is bad input.
+  for (const auto& [mode, code, reason] : {std::tuple{2, 1, "CUDA_ERROR_LAUNCH_FAILED"}, {3, 2, "mode 3 is broken"}}) {
     const Outcome outcome = run_command(tune("[0, 2, 3]", {}, mode));
-    EXPECT_THAT(outcome.status.code, testing::AnyOf(1, 2));
+    EXPECT_EQ(outcome.status.code, code) << outcome.err;
     EXPECT_THAT(outcome.err, AllOf(HasSubstr("reference"), HasSubstr(reason)));
     EXPECT_THAT(outcome.statuses(), Not(Contains("ok")));
   }

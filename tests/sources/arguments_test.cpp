@@ -9,7 +9,7 @@ using testing::SizeIs;
 
 const std::string kPlainTexture = R"(buffer = "x", shape = [256])";
 
-TEST_F(Arguments, TensorMapsArriveByValueInAStructAndByAddress) {
+TEST_F(PlannedArguments, ATensorMapIsPlannedUnlessItsBoxIsTooLarge) {
   use_case("tma");
   const Plan plan = planned();
   ASSERT_THAT(plan.candidates, SizeIs(12));
@@ -18,37 +18,55 @@ TEST_F(Arguments, TensorMapsArriveByValueInAStructAndByAddress) {
   EXPECT_THAT(plan.excluded[0].detail, HasSubstr("box is [32, 512], but each must be from 1 to 256"));
   const Patch& patch = std::get<Record>(plan.candidates[1].launches[0].args[2]).patches.at(0);
   EXPECT_TRUE(patch.descriptor == Descriptor(TensorMap{{64, 60}, {32, 8}, {80}, 128, 0, 128}));
-  if (!on_real_gpu()) return;
+}
+
+TEST_F(Arguments, TensorMapsArriveByValueInAStructAndByAddress) {
+  if (!on_real_gpu()) GTEST_SKIP() << "the fake driver has no TMA";
+  use_case("tma");
   EXPECT_THAT(tune(), AllOf(SizeIs(12), Each(kOk))) << run.out;
   EXPECT_TRUE(find_verdict(verdicts, verdicts.best.value())->audit.value().second_inputs);
   replace("strides = [1, 80]", "strides = [1, 64]");
   EXPECT_THAT(tune({"--set", "ROWS=8", "--set", "SWIZZLE=128", "--compiler", "nvcc"}), ElementsAre(kOk, kWrong, kOk));
 }
 
-TEST_F(Arguments, TexturesAreSampledAsTheSpecSays) {
-  use_case("texture");
-  const std::vector<std::pair<int, std::string>> textures{
-      {0, kPlainTexture},
-      {1, R"(buffer = "x", shape = [16, 16])"},
-      {1, R"(buffer = "copied", shape = [16, 16])"},
-      {2, R"(buffer = "x", shape = [16, 16], filter = "linear", addressing = "wrap", normalized = true)"},
-      {3, R"(buffer = "x", shape = [8, 8, 4], addressing = ["clamp", "clamp", "border"])"},
-      {4, R"(buffer = "x", shape = [64], channels = 4)"},
-      {5, R"(buffer = "bytes", shape = [16, 16], as_float = true)"},
-      {6, R"(buffer = "bytes", type = "i8", shape = [16, 16])"},
-      {7, kPlainTexture},
-      {7, kPlainTexture + ", array = true"}};
-  const std::string original = read_file(folder / "spec.toml");
-  for (const auto& [mode, texture] : textures) {
-    folder.write("spec.toml", original);
+/// A MODE of the kernel, and a texture that it can sample.
+const std::vector<std::pair<int, std::string>> kTextures{
+    {0, kPlainTexture},
+    {1, R"(buffer = "x", shape = [16, 16])"},
+    {1, R"(buffer = "copied", shape = [16, 16])"},
+    {2, R"(buffer = "x", shape = [16, 16], filter = "linear", addressing = "wrap", normalized = true)"},
+    {3, R"(buffer = "x", shape = [8, 8, 4], addressing = ["clamp", "clamp", "border"])"},
+    {4, R"(buffer = "x", shape = [64], channels = 4)"},
+    {5, R"(buffer = "bytes", shape = [16, 16], as_float = true)"},
+    {6, R"(buffer = "bytes", type = "i8", shape = [16, 16])"},
+    {7, kPlainTexture},
+    {7, kPlainTexture + ", array = true"}};
+
+class Textures : public KernelCase {
+ protected:
+  Textures() { use_case("texture"); }
+
+  void use_texture(int mode, const std::string& texture) {
+    folder.write("spec.toml", read_file(source_dir() / "tests/sources/cases/texture/spec.toml"));
     replace(kPlainTexture, texture);
     replace("MODE = [0]", fmt::format("MODE = [{}]", mode));
-    ASSERT_THAT(planned().candidates, SizeIs(1)) << texture;
-    if (!on_real_gpu()) continue;
+  }
+};
+
+TEST_F(Textures, EveryKindIsPlanned) {
+  for (const auto& [mode, texture] : kTextures) {
+    use_texture(mode, texture);
+    EXPECT_THAT(planned().candidates, SizeIs(1)) << texture;
+  }
+}
+
+TEST_F(Textures, AreSampledAsTheSpecSays) {
+  if (!on_real_gpu()) GTEST_SKIP() << "the fake driver samples no textures";
+  for (const auto& [mode, texture] : kTextures) {
+    use_texture(mode, texture);
     EXPECT_THAT(tune(), ElementsAre(kOk)) << mode << texture << run.out;
     EXPECT_TRUE(at(0).audit.value_or(Audit{}).second_inputs) << texture;
   }
-  if (!on_real_gpu()) return;
   replace("array = true", R"(addressing = "border")");
   EXPECT_THAT(tune(), ElementsAre(kWrong));
 }
@@ -102,30 +120,42 @@ __global__ void sample(float* y, unsigned long long texture) { y[threadIdx.x] = 
   }
 }
 
-TEST_F(Arguments, ASmallTensorsMapLacksTheBitThatOlderDriversSetWrongly) {
-  write(R"(struct alignas(64) Map { unsigned long long words[16]; };
+class TensorMapBit : public KernelCase {
+ protected:
+  TensorMapBit() {
+    write(R"(struct alignas(64) Map { unsigned long long words[16]; };
 __global__ void k(float* y, const __grid_constant__ Map map) { y[threadIdx.x] = 1 + (map.words[1] >> 21 & 1); })",
-        "N = [1]");
-  replace("len = 32, role = \"in\", init = \"random\"", "len = 65536, role = \"in\", init = \"zeros\"");
-  replace(R"("y", "x"])",
-          R"("y", { tensor_map = { buffer = "x", shape = [16, "rows"], strides = [1024], box = [16, 1] } }])");
-  append("[problem]\nrows = 32");
-  const auto has_bit = [&](const char* rows, const char* driver) {
+          "N = [1]");
+    replace("len = 32, role = \"in\", init = \"random\"", "len = 65536, role = \"in\", init = \"zeros\"");
+    replace(R"("y", "x"])",
+            R"("y", { tensor_map = { buffer = "x", shape = [16, "rows"], strides = [1024], box = [16, 1] } }])");
+    append("[problem]\nrows = 32");
+  }
+
+  bool has_bit(const char* rows, const char* driver) {
     EXPECT_THAT(tune({"--set", rows, "--fresh"}, {{"FAKE_CUDA_VERSION", driver}}), ElementsAre(kOk)) << run.err;
     return to_double(ElementType::kF32, verdicts.answers.at(0).samples.at(0)) == 2;
-  };
-  EXPECT_FALSE(has_bit("rows=32", "13010"));
-  if (on_real_gpu()) return;
+  }
+};
+
+TEST_F(TensorMapBit, ThatOlderDriversSetWronglyIsClearedForASmallTensor) { EXPECT_FALSE(has_bit("rows=32", "13010")); }
+
+TEST_F(TensorMapBit, IsKeptForALargeTensorOrANewerDriver) {
+  if (on_real_gpu()) GTEST_SKIP() << "needs the fake driver's versions";
   EXPECT_TRUE(has_bit("rows=33", "13010"));
   EXPECT_TRUE(has_bit("rows=32", "13020"));
 }
 
-TEST_F(Arguments, ADependentLaunchIsCheckedWithTheOverlapThatItIsTimedWith) {
+TEST_F(PlannedArguments, ADimensionMayDecideWhetherALaunchIsDependent) {
   use_case("dependent");
   const Plan plan = planned();
   EXPECT_FALSE(plan.candidates.at(1).launches.at(1).programmatic);
   EXPECT_TRUE(plan.candidates.at(2).launches.at(1).programmatic);
-  if (!on_real_gpu()) return;
+}
+
+TEST_F(Arguments, ADependentLaunchIsCheckedWithTheOverlapThatItIsTimedWith) {
+  if (!on_real_gpu()) GTEST_SKIP() << "the fake driver's launches never overlap";
+  use_case("dependent");
   EXPECT_THAT(tune(), ElementsAre(kOk, kOk, kOk, kWrong)) << run.out;
 }
 

@@ -25,6 +25,20 @@ TEST_F(Compilers, WhatOnlyNvccTakesIsPlannedAndSaidOnce) {
   }
 }
 
+TEST_F(Compilers, BothTakeALatin1CommentAndAByteOrderMarkAndNeitherTakesUtf16) {
+  const std::string opening = "\xEF\xBB\xBF// caf\xE9\r\n";
+  for (const char* compiler : {"nvrtc", "nvcc"}) {
+    write(opening + "#include \"a.h\"\r\nstatic_assert(kTwo == 2);\r\n" + kCopy, "N = [1]", "k",
+          fmt::format("compiler = \"{}\"", compiler));
+    folder.write("a.h", opening + "constexpr int kTwo = 2;\r\n");
+    EXPECT_THAT(planned().candidates, SizeIs(1)) << compiler << run.err;
+    for (const std::string file : {"a.h", "k.cu"}) {
+      folder.write(file, std::string("\xFF\xFE/\0/\0", 6));
+      EXPECT_THAT(refusal(), AllOf(HasSubstr(file + ":1: the text is UTF-16"), HasSubstr("iconv -f UTF-16 -t UTF-8")));
+    }
+  }
+}
+
 TEST_F(Compilers, AHostOptionTurnsToNvccAndANonsenseOneToAnError) {
   write(kCopy, "N = [1]", "k", R"(options = ["-O3", "-Xcompiler -fPIC", "-gencode", "arch=compute_80,code=sm_80"])");
   EXPECT_THAT(planned().compiler, StartsWith("nvcc"));
@@ -180,13 +194,20 @@ TEST_F(MachineCode, PtxasOptionsMayUseDimensionsAndTheVerdictSaysWhatRan) {
     EXPECT_EQ(at(0).code, on_real_gpu() ? Code::kCubin : Code::kPtx);
     EXPECT_EQ(at(0).cautions.contains(Caution::kCubinUnfit), !on_real_gpu());
     EXPECT_THAT(run.out, HasSubstr("Against the start"));
-    if (!on_real_gpu()) continue;
+  }
+  replace("-O{LEVEL}", "--no-such-option");
+  EXPECT_THAT(refusal(), HasSubstr("ptxas refuses the options"));
+}
+
+TEST_F(MachineCode, ALimitOnRegistersHoldsOnTheDevice) {
+  if (!on_real_gpu()) GTEST_SKIP() << "the fake driver takes no real cubin";
+  for (const char* compiler : {"nvrtc", "nvcc"}) {
+    write(kHungry, "REGS = [24, 128]", "k", R"(options = ["-Xptxas", "-maxrregcount=REGS"])");
+    ASSERT_THAT(tune({"--compiler", compiler}), ElementsAre(kOk, kOk)) << run.err;
     EXPECT_EQ(at(0).resources.value().registers, 24);
     EXPECT_GT(at(0).resources.value().local_bytes, 0);
     EXPECT_EQ(at(1).resources.value().local_bytes, 0);
   }
-  replace("-O{LEVEL}", "--no-such-option");
-  EXPECT_THAT(refusal(), HasSubstr("ptxas refuses the options"));
 }
 
 TEST_F(MachineCode, ACubinForAnotherGpuGivesWayToThePtxAndADamagedOneCostsItsCandidate) {

@@ -161,33 +161,49 @@ __global__ void k(float* y, const float* x) {
   EXPECT_GE(seen.size(), 4);
 }
 
-TEST_F(Flags, RelocatableCodeIsLinkedWithTheFilesThatDefineWhatItUses) {
+class RelocatableCode : public Flags {
+ protected:
+  RelocatableCode() {
+    folder.write("scale.cu",
+                 "extern __constant__ float gains[2];\nnamespace lib { __device__ float scaled(float v) { return v * "
+                 "gains[1]; } }");
+    folder.write("gains.cu", "__constant__ float gains[2] = {1, GAIN};");
+    folder.write("other.cu", "// It calls scaled, and does not compile.\n#error");
+  }
+
+  /// With the other files named in the options, and then found in a project.
+  template <typename Expect>
+  void either_way(const Expect& expect) {
+    use_options(source, R"("-rdc=true", "-DGAIN=3", "scale.cu", "gains.cu")");
+    expect();
+    use_project(source, {{"k.cu", "nvcc -dc"},
+                         {"other.cu", "nvcc -dc"},
+                         {"scale.cu", "nvcc -rdc=true"},
+                         {"gains.cu", "nvcc -dc -DGAIN=3"}});
+    expect();
+  }
+
   const std::string source = R"(namespace lib { extern __device__ float scaled(float); }
 __global__ void k(float* y, const float* x) { y[threadIdx.x] = lib::scaled(x[threadIdx.x]); }
 __global__ void plain(float* y, const float* x) { y[threadIdx.x] = 3 * x[threadIdx.x]; })";
-  const std::string check = "[check]\nreference = { entry = \"plain\", grid = 1, block = 32, args = [\"y\", \"x\"] }";
-  folder.write("scale.cu",
-               "extern __constant__ float gains[2];\nnamespace lib { __device__ float scaled(float v) { return v * "
-               "gains[1]; } }");
-  folder.write("gains.cu", "__constant__ float gains[2] = {1, GAIN};");
-  folder.write("other.cu", "// It calls scaled, and does not compile.\n#error");
-  const auto expect_linked = [&] {
+};
+
+TEST_F(RelocatableCode, RunsRight) {
+  if (!on_real_gpu()) GTEST_SKIP() << "the fake driver takes no real cubin";
+  either_way([&] {
+    append("[check]\nreference = { entry = \"plain\", grid = 1, block = 32, args = [\"y\", \"x\"] }");
+    EXPECT_THAT(tune(), ElementsAre(kOk)) << run.out;
+  });
+}
+
+TEST_F(RelocatableCode, IsLinkedWithTheFilesThatDefineWhatItUses) {
+  either_way([&] {
     const Plan plan = planned();
     ASSERT_THAT(plan.candidates, SizeIs(1)) << run.err;
     EXPECT_THAT(read_file(folder / ("out/" + plan.candidates[0].launches[0].cubin)), HasSubstr("gains"));
     fs::remove_all(folder / "cache");
     EXPECT_TRUE(planned() == plan);
-    if (!on_real_gpu()) return;
-    append(check);
-    EXPECT_THAT(tune(), ElementsAre(kOk)) << run.out;
-  };
-  use_options(source, R"("-rdc=true", "-DGAIN=3", "scale.cu", "gains.cu")");
-  expect_linked();
-  use_project(source, {{"k.cu", "nvcc -dc"},
-                       {"other.cu", "nvcc -dc"},
-                       {"scale.cu", "nvcc -rdc=true"},
-                       {"gains.cu", "nvcc -dc -DGAIN=3"}});
-  expect_linked();
+  });
 
   use_options(source, R"("-rdc=true")");
   EXPECT_THAT(ptx(), HasSubstr("'lib::scaled(float)' is declared but not defined; name the .cu file"));
