@@ -5,6 +5,7 @@
 
 #include "base/files.hpp"
 #include "base/log.hpp"
+#include "formats/kernel_table.hpp"
 #include "ptxtune/commands.hpp"
 
 namespace ptxtune::app {
@@ -15,28 +16,22 @@ struct MergeFlags {
   std::string output;
 };
 
-ExitCode merge_sweep(const MergeFlags& flags) {
-  const SweepResults merged = cluster::merge_sweeps({flags.inputs.begin(), flags.inputs.end()}, flags.output);
-  std::set<std::string> notes;
-  for (const Verdicts& run : merged.runs) notes.insert(run.notes.begin(), run.notes.end());
-  for (const std::string& note : notes) log::warn("{}", note);
-  fmt::print("{}: {} problems from {} shards\n", merged.file.string(), merged.runs.size(), flags.inputs.size());
-  log::info("`ptxtune-runner PLAN -o {}` races the finalists on one device", merged.file.string());
-  return merged.has_every_winner() ? ExitCode::kDone : ExitCode::kNo;
-}
-
 ExitCode run_merge(const MergeFlags& flags) {
-  if (find_sweep(flags.inputs.front())) return merge_sweep(flags);
-  const Verdicts merged = cluster::merge_files({flags.inputs.begin(), flags.inputs.end()}, flags.output);
-  for (const std::string& note : merged.notes) log::warn("{}", note);
-  const Verdict* best = find_verdict(merged, merged.best.value_or(""));
-  if (!is_stream(flags.output)) {
-    fmt::print("{}: {} candidates from {} shards; {}\n", flags.output, merged.candidates.size(), merged.merged_shards,
-               best != nullptr ? "fastest so far: " + config_text(best->dims) : "none is right");
+  const SweepResults merged = cluster::merge_files({flags.inputs.begin(), flags.inputs.end()}, flags.output);
+  std::set<std::string> notes;
+  for (std::size_t p = 0; p < merged.runs.size(); ++p) {
+    const Verdicts& run = merged.runs[p];
+    for (const std::string& note : run.notes) {
+      if (notes.insert(note).second) log::warn("{}", note);
+    }
+    if (is_stream(merged.file)) continue;
+    const Verdict* best = find_verdict(run, run.best.value_or(""));
+    fmt::print("{}: {} candidates from {} shards; {}\n", merged.verdicts_file(p).string(), run.candidates.size(),
+               run.merged_shards, best != nullptr ? "fastest so far: " + config_text(best->dims) : "none is right");
   }
-  if (best == nullptr) return ExitCode::kNo;
-  log::info("`ptxtune-runner PLAN -o {}` races the finalists on one device", flags.output);
-  return ExitCode::kDone;
+  if (!kernels_of(merged.sweep).empty())
+    log::info("`ptxtune-runner PLAN -o {}` races the finalists on one device", merged.file.string());
+  return merged.has_every_winner() ? ExitCode::kDone : ExitCode::kNo;
 }
 
 }  // namespace

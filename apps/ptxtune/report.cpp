@@ -9,7 +9,6 @@
 #include "report/csv_report.hpp"
 #include "report/html_report.hpp"
 #include "report/junit_report.hpp"
-#include "report/sweep_report.hpp"
 #include "report/text_report.hpp"
 
 namespace ptxtune::app {
@@ -22,34 +21,19 @@ struct ReportArguments {
   OutputFlags output;
 };
 
-std::string render_report(const Verdicts& verdicts, const ReportArguments& arguments) {
+std::string render_report(const SweepResults& results, const ReportArguments& arguments) {
   const std::string format = arguments.output.format();
-  if (format == "markdown") return report::markdown_report(verdicts, arguments.top);
-  if (format == "csv") return report::csv_report(verdicts);
-  if (format == "junit") return report::junit_report(verdicts);
-  if (format == "html") return report::html_report(verdicts);
-  return report::text_report(verdicts, {.top = arguments.top, .color = arguments.output.color()});
-}
-
-std::string render_sweep(SweepResults results, const ReportArguments& arguments) {
-  if (arguments.selection.limits()) choose_kernels(results, arguments.selection);
-  const std::string format = arguments.output.format();
+  if (format == "markdown") return report::markdown_report(results, arguments.top);
   if (format == "csv") return report::csv_report(results);
   if (format == "junit") return report::junit_report(results);
   if (format == "html") return report::html_report(results);
-  const report::Document document = report::sweep_document(results, arguments.top);
-  return format == "markdown" ? report::as_markdown(document) : report::as_text(document, arguments.output.color());
+  return report::text_report(results, {.top = arguments.top, .color = arguments.output.color()});
 }
 
 ExitCode run_report(const ReportArguments& arguments) {
-  const std::optional<fs::path> sweep = find_sweep(arguments.file);
-  if (!sweep && arguments.selection.limits()) {
-    throw InputError(
-        "{}: --max-kernels and --within choose among a sweep's kernels, and this is a single run; leave them out",
-        arguments.file.string());
-  }
-  arguments.output.write(sweep ? render_sweep(read_sweep_results(*sweep), arguments)
-                               : render_report(interchange::read_results(arguments.file), arguments));
+  SweepResults results = interchange::read_any_results(arguments.file);
+  if (arguments.selection.limits()) choose_kernels(results, arguments.selection);
+  arguments.output.write(render_report(results, arguments));
   return ExitCode::kDone;
 }
 

@@ -1,5 +1,6 @@
+#include <algorithm>
 #include <memory>
-#include <set>
+#include <span>
 
 #include "ptxtune/commands.hpp"
 #include "ptxtune/spec_flags.hpp"
@@ -13,35 +14,33 @@ struct SpaceFlags {
   bool ids = false;
 };
 
-/// Each configuration that is legal at some problem, once.
-void print_swept_space(const spec::Problems& problems, const SpaceFlags& flags) {
-  std::set<std::string> seen;
-  for (const spec::Settled& one : problems) {
-    one.space.for_each([&](const space::Point& point) {
-      const Config config = one.space.config(point);
-      const auto [text, is_new] = seen.insert(config_text(config));
-      if (is_new && !flags.count)
-        fmt::print("{}{}\n", flags.ids ? config_id(one.spec.kernel, config) + " " : "", *text);
-    });
+/// Lists what is legal at this problem and at none of the `earlier`, unless only a count is wanted. Returns how many.
+std::uint64_t list_new(const spec::Settled& problem, std::span<const spec::Settled> earlier, const SpaceFlags& flags) {
+  const space::Space& space = problem.space;
+  if (earlier.empty() && flags.count) return space.count();
+  std::uint64_t count = 0;
+  const auto take = [&](std::string_view text) {
+    ++count;
+    if (!flags.count) fmt::print("{}\n", text);
+  };
+  if (earlier.empty() && !flags.ids) {
+    space.for_each_text(take);
+    return count;
   }
-  if (flags.count) fmt::print("{}\n", seen.size());
+  space.for_each([&](const space::Point& point) {
+    const Config config = space.config(point);
+    const auto has_it = [&](const spec::Settled& other) { return other.space.locate(config).has_value(); };
+    if (std::ranges::none_of(earlier, has_it))
+      take((flags.ids ? config_id(problem.spec.kernel, config) + " " : "") + config_text(config));
+  });
+  return count;
 }
 
 ExitCode run_space(const SpaceFlags& flags) {
   const spec::Problems problems = load_spec(flags.spec, T1Parts::kSpace);
-  const spec::Settled& settled = problems.front();
-  if (problems.size() > 1) {
-    print_swept_space(problems, flags);
-  } else if (flags.count) {
-    fmt::print("{}\n", settled.space.count());
-  } else if (flags.ids) {
-    settled.space.for_each([&](const space::Point& point) {
-      const Config config = settled.space.config(point);
-      fmt::print("{} {}\n", config_id(settled.spec.kernel, config), config_text(config));
-    });
-  } else {
-    settled.space.for_each_text([](std::string_view text) { fmt::print("{}\n", text); });
-  }
+  std::uint64_t count = 0;
+  for (std::size_t p = 0; p < problems.size(); ++p) count += list_new(problems[p], std::span(problems).first(p), flags);
+  if (flags.count) fmt::print("{}\n", count);
   return ExitCode::kDone;
 }
 

@@ -9,7 +9,7 @@
 #include "cluster/merge.hpp"
 #include "cluster/slurm.hpp"
 #include "common/run_flags.hpp"
-#include "formats/serialize.hpp"
+#include "formats/results.hpp"
 #include "ptxtune/commands.hpp"
 
 namespace ptxtune::app {
@@ -43,16 +43,11 @@ bool chooses_cpus(const std::vector<std::string>& flags) {
 
 cluster::Submission settle_submission(const SubmitFlags& flags) {
   cluster::Submission submission = flags.submission;
-  submission.plan = fs::absolute(file_or_inside(flags.plan, "plan.json"));
-  const std::optional<SweepPlan> sweep = read_if_sweep_plan(flags.plan);
-  std::vector<fs::path> plans{flags.plan};
-  if (sweep) {
-    plans.clear();
-    for (const PlannedProblem& one : sweep->problems) plans.push_back(submission.plan.parent_path() / one.plan_file());
-  }
+  const PlanList plans = read_plan_list(flags.plan);
+  submission.plan = fs::absolute(plans.file);
   std::size_t candidates = 0;
-  for (const fs::path& file : plans) {
-    const Plan plan = read_plan(file);
+  for (std::size_t p = 0; p < plans.size(); ++p) {
+    const Plan plan = plans.read(p);
     candidates = std::max(candidates, plan.candidates.size());
     submission.kernel = plan.kernel;
   }
@@ -61,19 +56,15 @@ cluster::Submission settle_submission(const SubmitFlags& flags) {
     submission.shards = static_cast<std::uint32_t>(candidates);
     log::warn("the plan has only {0} candidates, so it gets {0} shards", submission.shards);
   }
-  submission.is_sweep = sweep.has_value();
-  submission.output = flags.output.empty() ? submission.plan.parent_path() / (sweep ? "sweep.json" : "verdicts.json")
-                                           : fs::absolute(flags.output);
-  if (sweep) submission.output = sweep_output(submission.output);
+  const RunFiles files = flags.output.empty() ? RunFiles::in_folder(submission.plan.parent_path(), plans.sweep)
+                                              : RunFiles(fs::absolute(flags.output), plans.sweep);
+  submission.output = files.output();
+  submission.verdicts_folder = files.verdicts_folder();
   if (submission.output.string().find_first_of("\\\n") != std::string::npos) {
     throw InputError("{}: Slurm cannot log to a path with a backslash or a newline; choose another with -o",
                      submission.output.string());
   }
-  if (sweep) {
-    read_replaceable_sweep(submission.output, submission.kernel);
-  } else {
-    cluster::check_output(submission.output, submission.kernel);
-  }
+  cluster::check_output(files, submission.kernel);
   if (auto& folder = submission.options.save_outputs) folder = fs::absolute(*folder);
   submission.programs = executable_path().parent_path();
   if (!fs::exists(submission.programs / "ptxtune-runner")) {

@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "formats/kernel_table.hpp"
 #include "formats/plan_files.hpp"
-#include "formats/serialize.hpp"
+#include "formats/results.hpp"
 #include "input/json.hpp"
 #include "input/text_file.hpp"
 #include "ptxtune/commands.hpp"
@@ -17,7 +17,7 @@ namespace {
 
 using report::counted;
 
-enum class FileKind { kSpec, kPlan, kVerdicts };
+enum class FileKind { kSpec, kPlan, kResults };
 
 /// By contents. A spec is TOML, or JSON in the T1 format.
 FileKind kind_of_file(const fs::path& path) {
@@ -30,12 +30,13 @@ FileKind kind_of_file(const fs::path& path) {
     throw InputError(R"({}: not a spec, a plan or a verdict file; a plan starts with "schema": "{}")", path.string(),
                      kPlanSchema);
   }
-  return head["schema"].get<std::string>().starts_with("ptxtune.verdicts.") ? FileKind::kVerdicts : FileKind::kPlan;
+  const auto schema = head["schema"].get<std::string>();
+  const bool has_results = schema.starts_with("ptxtune.verdicts.") || schema.starts_with("ptxtune.sweep.");
+  return has_results ? FileKind::kResults : FileKind::kPlan;
 }
 
-std::string validate_plan(const fs::path& path) {
+void check_code(const Plan& plan, const fs::path& path) {
   constexpr std::size_t kShownProblems = 20;
-  const Plan plan = read_plan(path);
   const std::vector<std::string> problems = ptx_problems(plan, PlanFolder(path.parent_path()));
   for (std::size_t i = 0; i < problems.size() && i < kShownProblems; ++i) {
     log::write(log::Level::kError, fmt::format("{}: {}", path.string(), problems[i]));
@@ -44,36 +45,47 @@ std::string validate_plan(const fs::path& path) {
   if (plan.checks.empty() && plan.conditions.empty()) {
     log::warn("{}: the plan has no checks, so a wrong candidate could win", path.string());
   }
-  return fmt::format("a plan for {}, with {} and {} excluded", plan.kernel,
-                     counted(plan.candidates.size(), "candidate"), plan.excluded.size());
 }
 
-std::string validate_verdicts(const fs::path& path) {
-  const Verdicts verdicts = read_verdicts(path);
-  check_verdicts(verdicts, path.string());
-  return fmt::format("{} verdicts for {}, with {}; the best is {}", verdicts.complete ? "complete" : "incomplete",
-                     verdicts.kernel, counted(verdicts.candidates.size(), "candidate"), verdicts.best.value_or("none"));
+/// "7 candidates", or "21 candidates in 3 problems".
+std::string candidates_text(std::size_t candidates, std::size_t problems) {
+  return report::joined({counted(candidates, "candidate"), report::several_problems(problems)}, " in ");
 }
 
-std::string validate_sweep(const fs::path& file) {
-  const SweepResults results = read_sweep_results(file);
-  const Sweep& sweep = results.sweep;
-  for (std::size_t p = 0; p < results.runs.size(); ++p)
-    check_verdicts(results.runs[p], (file.parent_path() / sweep.problems[p].verdicts).string());
-  return fmt::format("{} sweep of {}, with {} and {}", sweep.complete ? "a complete" : "an incomplete", sweep.kernel,
-                     counted(sweep.problems.size(), "problem"), counted(kernels_of(sweep).size(), "kernel"));
+std::string validate_plan(const fs::path& path) {
+  const PlanList list = read_plan_list(path);
+  std::string kernel;
+  std::size_t candidates = 0;
+  std::size_t excluded = 0;
+  for (std::size_t p = 0; p < list.size(); ++p) {
+    const Plan plan = list.read(p);
+    check_code(plan, list.plan_file(p));
+    kernel = plan.kernel;
+    candidates += plan.candidates.size();
+    excluded += plan.excluded.size();
+  }
+  return fmt::format("a plan for {}, with {} and {} excluded", kernel, candidates_text(candidates, list.size()),
+                     excluded);
+}
+
+std::string validate_results(const fs::path& path) {
+  const SweepResults results = read_results(path);
+  std::size_t candidates = 0;
+  for (std::size_t p = 0; p < results.runs.size(); ++p) {
+    check_verdicts(results.runs[p], results.verdicts_file(p).string());
+    candidates += results.runs[p].candidates.size();
+  }
+  const std::vector<std::string> best = kernels_of(results.sweep);
+  return fmt::format("{} verdicts for {}, with {}; the best {} {}", results.sweep.complete ? "complete" : "incomplete",
+                     results.sweep.kernel, candidates_text(candidates, results.runs.size()),
+                     best.size() > 1 ? "are" : "is", best.empty() ? "none" : report::joined(best, ", "));
 }
 
 std::string validate_any(const fs::path& path) {
-  if (find_sweep(path)) return validate_sweep(path);
-  if (const std::optional<SweepPlan> sweep = read_if_sweep_plan(path)) {
-    for (const PlannedProblem& one : sweep->problems) validate_plan(path.parent_path() / one.plan_file());
-    return fmt::format("a plan for {}, with {}", sweep->kernel, counted(sweep->problems.size(), "problem"));
-  }
   const FileKind kind = kind_of_file(path);
   return kind == FileKind::kSpec   ? validate_spec(path)
          : kind == FileKind::kPlan ? validate_plan(path)
-                                   : validate_verdicts(path);
+                                   : validate_results(path);
 }
 
 ExitCode validate_file(fs::path path) {

@@ -14,11 +14,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace ptxtune;
   Verdicts run;
   if (!fuzz::accepts([&] { run = interchange::parse_results(fuzz::input_of(data, size), "in"); })) return 0;
-  fuzz::require(report::text_report(run).find('\x1b') == std::string::npos, "text holds no escape code");
-  report::markdown_report(run, 0);
-  report::csv_report(run);
-  report::junit_report(run);
-  report::html_report(run);
+  fuzz::require(report::text_report(results_of(run)).find('\x1b') == std::string::npos, "text holds no escape code");
+  report::markdown_report(results_of(run), 0);
+  report::csv_report(results_of(run));
+  report::junit_report(results_of(run));
+  report::html_report(results_of(run));
   format_json(interchange::as_t4(run));
   format_json(interchange::as_launchbound_results(run));
   fuzz::accepts([&] {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <stdexcept>
 
 namespace ptxtune {
@@ -16,7 +17,11 @@ Metric describe_metric(std::string_view name) {
 
 void Metrics::set(std::string name, const stats::Estimate& estimate) {
   if (name == kTimeMetric) throw std::invalid_argument("a verdict's time is the median in its summary");
-  by_name_.insert_or_assign(std::move(name), estimate);
+  if (std::isfinite(estimate.value) && std::isfinite(estimate.hi - estimate.lo)) {
+    by_name_.insert_or_assign(std::move(name), estimate);
+  } else {
+    by_name_.erase(name);
+  }
 }
 
 }  // namespace ptxtune

@@ -28,7 +28,7 @@ class Metrics {
  public:
   using ByName = std::map<std::string, stats::Estimate, std::less<>>;
 
-  /// Throws std::invalid_argument for kTimeMetric.
+  /// Throws std::invalid_argument for kTimeMetric. A figure that is not finite counts as not measured.
   void set(std::string name, const stats::Estimate& estimate);
   void set(std::string name, double value) { set(std::move(name), {value, value, value}); }
   [[nodiscard]] const ByName& by_name() const { return by_name_; }

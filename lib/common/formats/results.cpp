@@ -11,6 +11,17 @@ namespace {
 
 bool has_list(const SweepPlan& plan) { return !plan.problems.front().name.empty(); }
 
+SweepPlan plan_behind(const SweepResults& results) {
+  SweepPlan plan{results.sweep.kernel};
+  const std::vector<std::string> names = problem_names(values_of(results.sweep.problems));
+  for (std::size_t p = 0; p < names.size(); ++p)
+    plan.problems.push_back({results.sweep.problems[p].problem, results.sweep.problems[p].weight, names[p]});
+  // No constant names the only problem of a list that was written by hand.
+  if (!has_list(plan) && results.verdicts_file(0).filename() != results.file.filename())
+    plan.problems.front().name = results.verdicts_file(0).stem().string();
+  return plan;
+}
+
 }  // namespace
 
 SweepResults results_of(Verdicts run, const fs::path& file) {
@@ -25,6 +36,23 @@ SweepResults read_results(const fs::path& path, const std::function<Verdicts(con
   if (const std::optional<fs::path> list = find_sweep(path)) return read_sweep_results(*list);
   const fs::path file = file_or_inside(path, "verdicts.json");
   return results_of(read_run(file), file);
+}
+
+std::vector<ListedFile> listed_verdicts(const fs::path& path) {
+  std::vector<ListedFile> files;
+  if (const std::optional<fs::path> list = find_sweep(path)) {
+    for (const SweptProblem& one : read_sweep(*list).problems)
+      files.push_back({one.problem, list->parent_path() / one.verdicts});
+  }
+  return files;
+}
+
+std::vector<ListedFile> listed_plans(const fs::path& path) {
+  const PlanList list = read_plan_list(path);
+  std::vector<ListedFile> files;
+  for (std::size_t p = 0; has_list(list.sweep) && p < list.size(); ++p)
+    files.push_back({list.sweep.problems[p].problem, list.plan_file(p)});
+  return files;
 }
 
 fs::path PlanList::plan_file(std::size_t problem) const {
@@ -59,6 +87,8 @@ PlanList read_plan_list(const fs::path& path) {
 
 RunFiles::RunFiles(const fs::path& output, SweepPlan plan)
     : plan_(std::move(plan)), output_(has_list(plan_) ? sweep_output(output) : output) {}
+
+RunFiles::RunFiles(const fs::path& output, const SweepResults& model) : RunFiles(output, plan_behind(model)) {}
 
 RunFiles RunFiles::in_folder(const fs::path& folder, SweepPlan plan) {
   const fs::path output = folder / (has_list(plan) ? "sweep.json" : "verdicts.json");

@@ -21,6 +21,14 @@ SweepResults results_of(Verdicts run, const std::filesystem::path& file = {});
 SweepResults read_results(const std::filesystem::path& path,
                           const std::function<Verdicts(const std::filesystem::path&)>& read_run = read_verdicts);
 
+struct ListedFile {
+  ProblemValues problem;
+  std::filesystem::path file;
+};
+/// The files that `path` lists, without reading them. None where it is anything but such a list or its folder.
+std::vector<ListedFile> listed_verdicts(const std::filesystem::path& path);
+std::vector<ListedFile> listed_plans(const std::filesystem::path& path);
+
 /// What a plan.json stands for. A single plan is one problem without a name; its kernel and constants may be empty
 /// here, since only that plan has them.
 struct PlanList {
@@ -45,9 +53,12 @@ class RunFiles {
  public:
   /// `output` is what the runner's -o names. Throws InputError where that cannot take these problems' results.
   RunFiles(const std::filesystem::path& output, SweepPlan plan);
+  /// For other results of the same problems as `model`.
+  RunFiles(const std::filesystem::path& output, const SweepResults& model);
   /// As verdicts.json or sweep.json in `folder`.
   static RunFiles in_folder(const std::filesystem::path& folder, SweepPlan plan);
 
+  [[nodiscard]] std::size_t size() const { return plan_.problems.size(); }
   /// The file that read_results() takes.
   [[nodiscard]] const std::filesystem::path& output() const { return output_; }
   [[nodiscard]] std::filesystem::path verdicts(std::size_t problem) const;

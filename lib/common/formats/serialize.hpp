@@ -26,7 +26,8 @@ Json as_json(const DeviceInfo& device);
 Json as_json(const Answer& answer);
 Json as_json(const Verdict& verdict);
 Json as_json(const SearchInfo& search);
-Json as_json(const Verdicts& verdicts);
+/// Each of its metrics by name, the time included.
+Json metrics_json(const Verdict& verdict);
 
 Config config_from_json(const Json& json, std::string_view origin);
 Candidate candidate_from_json(const Json& json, std::string_view origin);

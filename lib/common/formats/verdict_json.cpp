@@ -29,15 +29,10 @@ stats::Summary read_summary(const JsonNode& node) {
 }
 
 void add_metrics(JsonObject& object, const Verdict& verdict) {
-  JsonObject values;
   JsonObject intervals;
-  for (const std::string& name : metric_names(verdict)) {
-    const stats::Estimate estimate = metric_of(verdict, name).value();
-    if (!std::isfinite(estimate.value)) continue;
-    values.add(name, estimate.value);
-    intervals.add_if(name != kTimeMetric && estimate.lo < estimate.hi, name, Json::array({estimate.lo, estimate.hi}));
-  }
-  object.add("metrics", values.take());
+  for (const auto& [name, estimate] : verdict.metrics.by_name())
+    intervals.add_if(verdict.summary && estimate.lo < estimate.hi, name, Json::array({estimate.lo, estimate.hi}));
+  object.add("metrics", metrics_json(verdict));
   if (!intervals.members().empty()) object.add("intervals", intervals.take());
 }
 
@@ -119,6 +114,15 @@ Audit read_audit(const JsonNode& node) {
 }
 
 }  // namespace
+
+Json metrics_json(const Verdict& verdict) {
+  JsonObject values;
+  for (const std::string& name : metric_names(verdict)) {
+    const double value = metric_of(verdict, name).value().value;
+    values.add_if(std::isfinite(value), name, value);
+  }
+  return values.take();
+}
 
 Json as_json(const Verdict& verdict) {
   JsonObject object;

@@ -1,7 +1,6 @@
 #include "formats/verdicts.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <set>
 
@@ -29,23 +28,17 @@ std::vector<std::string> metric_names(const Verdict& verdict) {
 }
 
 std::optional<stats::Estimate> score(const Verdict& verdict, std::string_view objective) {
-  const std::optional<stats::Estimate> estimate = metric_of(verdict, objective);
-  return can_win(verdict) && estimate && std::isfinite(estimate->value) ? estimate : std::nullopt;
+  return can_win(verdict) ? metric_of(verdict, objective) : std::nullopt;
 }
 
 bool missed_final(const Verdict& verdict) {
   return verdict.stop_reason == StopReason::kDropped || verdict.stop_reason == StopReason::kScreened;
 }
 
-bool blames_machine(const Verdict& verdict) {
-  if (verdict.status == Status::kOk || verdict.status == Status::kNotRun) return false;
-  if (verdict.cause) return verdict.cause == Cause::kMachine;
-  // Files without `cause` tell only by their words.
-  constexpr std::array kWords{
-      "of device memory, and", "CUDA_ERROR_OUT_OF_MEMORY", "_UNCORRECTABLE", "CUDA_ERROR_LAUNCH_TIMEOUT",
-      "CUDA_ERROR_MPS_",       "the worker was",           ": cannot read: "};
-  return std::ranges::any_of(kWords,
-                             [&](const char* words) { return verdict.detail.find(words) != std::string::npos; });
+bool blames_machine(const Verdict& verdict) { return may_be_the_machines(verdict) && verdict.cause.has_value(); }
+
+bool may_be_the_machines(const Verdict& stored) {
+  return stored.status != Status::kOk && stored.status != Status::kNotRun && stored.cause != Cause::kKernel;
 }
 
 std::vector<std::string> disturbances(const Verdict& verdict) {
@@ -122,7 +115,8 @@ void check_verdicts(const Verdicts& verdicts, std::string_view origin) {
   }
   const auto require_winner = [&](std::string_view field, const std::string& id) {
     if (possible_winners.contains(id)) return;
-    throw InputError("{}: {}: {} is not an ok, timed and safe candidate of this file", origin, field, id);
+    throw InputError("{}: {}: {} is not an ok, timed and safe candidate of this file{}", origin, field, id,
+                     verdicts.objective == kTimeMetric ? "" : " that has the objective " + verdicts.objective);
   };
   if (verdicts.best) require_winner("best", *verdicts.best);
   for (const std::string& id : verdicts.ties) require_winner("ties", id);

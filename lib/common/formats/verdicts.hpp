@@ -222,7 +222,7 @@ std::optional<stats::Estimate> metric_of(const Verdict& verdict, std::string_vie
 /// The names of all that metric_of() gives: the time, then the others by name.
 std::vector<std::string> metric_names(const Verdict& verdict);
 
-/// What every ranking goes by; the lowest wins. Nothing where it cannot win, or lacks a finite value of the objective.
+/// What every ranking goes by; the lowest wins. Nothing where it cannot win, or lacks the objective.
 std::optional<stats::Estimate> score(const Verdict& verdict, std::string_view objective);
 
 /// True where a race stopped sampling it before the final.
@@ -230,6 +230,9 @@ bool missed_final(const Verdict& verdict);
 
 /// True for a failure that is the machine's.
 bool blames_machine(const Verdict& verdict);
+
+/// True for a stored failure that is not known to be the kernel's, and so is measured again.
+bool may_be_the_machines(const Verdict& stored);
 
 /// The flags that say that the machine disturbed its timing.
 std::vector<std::string> disturbances(const Verdict& verdict);

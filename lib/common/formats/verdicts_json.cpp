@@ -123,10 +123,6 @@ Json as_json(const SearchInfo& search) {
   return object.add("seed", std::to_string(search.seed)).take();
 }
 
-Json as_json(const Verdicts& verdicts) {
-  return verdicts_head(verdicts).add("candidates", json_list(verdicts.candidates, wire::kAsJson)).take();
-}
-
 std::string format_verdicts(const Verdicts& verdicts) {
   return format_json(verdicts_head(verdicts).take(), "candidates", verdicts.candidates.size(),
                      [&](std::size_t i) { return as_json(verdicts.candidates[i]); });

@@ -47,6 +47,10 @@ std::string obstacles_between(const Verdicts& before, const Verdicts& after, boo
     obstacles.push_back(fmt::format("the cache modes differ ({} against {}); measure both with the same --cache",
                                     name_of(before.settings.cache), name_of(after.settings.cache)));
   }
+  if (before.objective != after.objective) {
+    obstacles.push_back(fmt::format("the objectives differ ({} against {}); measure both for the same one",
+                                    before.objective, after.objective));
+  }
   if (!across_devices && known_to_differ(before.device.name, after.device.name)) {
     obstacles.push_back(
         fmt::format("the GPU models differ ({} against {}); pass --across-devices to compare them anyway",

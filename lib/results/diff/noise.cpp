@@ -25,8 +25,8 @@ constexpr double kMostRunNoiseGrowth = 2;
 constexpr double kShortKernelMs = 0.0035;
 constexpr double kShortKernelNoise = 2;
 
-double interval_error(const stats::Summary& summary) {
-  return summary.ci95_lo_ms > 0 ? std::abs(std::log(summary.ci95_hi_ms / summary.ci95_lo_ms)) / (2 * 1.96) : 0;
+double interval_error(const stats::Estimate& estimate) {
+  return estimate.lo > 0 ? std::abs(std::log(estimate.hi / estimate.lo)) / (2 * 1.96) : 0;
 }
 
 double error_per_spread(const stats::Summary& summary) {
@@ -37,14 +37,14 @@ double typical_spread(std::span<const TimedPair> pairs, const Verdict* TimedPair
   std::vector<double> spreads;
   for (const TimedPair& pair : pairs) {
     const stats::Summary& summary = *(pair.*side)->summary;
-    if (summary.n >= kFewestSamples) spreads.push_back(interval_error(summary) / error_per_spread(summary));
+    if (summary.n >= kFewestSamples) spreads.push_back(interval_error(summary.median()) / error_per_spread(summary));
   }
   return spreads.empty() ? kUnknownSpread : stats::median(spreads);
 }
 
 /// A few samples may agree by luck, so no candidate counts as steadier than the typical one.
 double median_error(const stats::Summary& summary, double spread) {
-  return std::max(interval_error(summary), spread * error_per_spread(summary));
+  return std::max(interval_error(summary.median()), spread * error_per_spread(summary));
 }
 
 /// The events' own time is shared by a sample's runs, so it does not cancel between unlike batches.
@@ -56,8 +56,9 @@ double batch_bias(const TimedPair& pair) {
 
 }  // namespace
 
-NoiseModel::NoiseModel(std::span<const TimedPair> pairs, double least_run_noise)
-    : old_spread_(typical_spread(pairs, &TimedPair::before)),
+NoiseModel::NoiseModel(std::span<const TimedPair> pairs, std::string_view objective, double least_run_noise)
+    : is_of_time_(objective == kTimeMetric),
+      old_spread_(typical_spread(pairs, &TimedPair::before)),
       new_spread_(typical_spread(pairs, &TimedPair::after)),
       least_run_noise_(least_run_noise),
       run_noise_(std::clamp(scatter_of(pairs), least_run_noise, kMostRunNoiseGrowth * least_run_noise)) {}
@@ -69,7 +70,7 @@ double NoiseModel::scatter_of(std::span<const TimedPair> pairs) const {
   std::vector<double> errors;
   for (const TimedPair& pair : pairs) {
     if (!fully_sampled(*pair.before) || !fully_sampled(*pair.after)) continue;
-    shifts.push_back(std::log(pair.after->summary->median_ms / pair.before->summary->median_ms));
+    shifts.push_back(pair.shift());
     errors.push_back(sampling_error(pair));
   }
   if (shifts.size() < kFewestPairs) return 0;
@@ -81,11 +82,13 @@ double NoiseModel::scatter_of(std::span<const TimedPair> pairs) const {
 }
 
 double NoiseModel::sampling_error(const TimedPair& pair) const {
+  if (!is_of_time_) return std::hypot(interval_error(pair.was), interval_error(pair.now));
   return std::hypot(median_error(*pair.before->summary, old_spread_), median_error(*pair.after->summary, new_spread_));
 }
 
 double NoiseModel::total_error(const TimedPair& pair) const {
   const bool screened = !fully_sampled(*pair.before) || !fully_sampled(*pair.after);
+  if (!is_of_time_) return std::hypot(sampling_error(pair), run_noise_, screened ? kScreeningError : 0);
   const double shortness = std::min(1.0, kShortKernelMs / pair.before->summary->median_ms);
   const double between_runs = std::hypot(run_noise_, kShortKernelNoise * least_run_noise_ * shortness);
   return std::hypot(sampling_error(pair), between_runs, screened ? kScreeningError : batch_bias(pair));

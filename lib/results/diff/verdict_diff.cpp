@@ -10,14 +10,20 @@
 #include "diff/answer_diff.hpp"
 #include "diff/conditions.hpp"
 #include "report/cautions.hpp"
+#include "report/figures.hpp"
 #include "report/words.hpp"
 
 namespace ptxtune::report {
 namespace {
 
 bool has_ratio(const Comparison& comparison) {
-  const auto positive = [](const Entry& entry) { return entry.timed() && entry.summary().median_ms > 0; };
+  const auto positive = [](const Entry& entry) { return entry.figure && entry.value() > 0; };
   return positive(comparison.before) && positive(comparison.after);
+}
+
+/// Only when it has_ratio().
+TimedPair pair_of(const Comparison& one) {
+  return {one.before.verdict, one.after.verdict, one.before.figure.value(), one.after.figure.value()};
 }
 
 /// Whether a slow-down of this candidate can fail the diff.
@@ -48,13 +54,13 @@ void match_entries(VerdictDiff& diff, const Standings& before, const Standings& 
 
 class Judge {
  public:
-  Judge(const NoiseModel& noise, const Conditions& conditions, double threshold)
-      : noise_(noise), conditions_(conditions), threshold_(threshold) {}
+  Judge(const NoiseModel& noise, const Conditions& conditions, const VerdictDiff& diff)
+      : noise_(noise), conditions_(conditions), objective_(diff.objective), threshold_(diff.options.threshold) {}
 
   /// `score` is the half-width of the interval, in standard errors.
   void times(Comparison& comparison, double score) const {
-    const TimedPair pair{comparison.before.verdict, comparison.after.verdict};
-    const double shift = std::log(pair.after->summary->median_ms / pair.before->summary->median_ms);
+    const TimedPair pair = pair_of(comparison);
+    const double shift = pair.shift();
     const double reach = score * noise_.total_error(pair);
     comparison.ratio = {std::exp(shift), std::exp(shift - reach), std::exp(shift + reach)};
     const double limit = std::log1p(threshold_);
@@ -98,7 +104,7 @@ class Judge {
         comparison.remark = after.unsafe() ? "unsafe, so it does not count" : "few samples, so it does not count";
       }
     } else if (worked && works) {
-      doubt(comparison, "no time");
+      doubt(comparison, "no " + objective_.label);
     } else {
       comparison.change = works ? Change::kNewlyFixed : worked ? Change::kNewlyFailing : Change::kStillFailing;
       comparison.regression = worked;
@@ -119,6 +125,7 @@ class Judge {
 
   const NoiseModel& noise_;
   const Conditions& conditions_;
+  const Metric& objective_;
   double threshold_;
 };
 
@@ -191,10 +198,11 @@ void add_undecided(VerdictDiff& diff, const Standings& before, const Verdicts& r
       diff.undecided.push_back(
           fmt::format("{} is {}, with {}", subject, change_text(one.ratio.value().value), one.remark));
   };
-  if (diff.best) add_if_hidden(*diff.best, "the best time");
-  if (diff.start) add_if_hidden(*diff.start, "the start's time");
+  if (diff.best) add_if_hidden(*diff.best, "the best " + diff.objective.label);
+  if (diff.start) add_if_hidden(*diff.start, "the start's " + diff.objective.label);
   for (const Comparison& one : diff.compared) {
-    if (diff.undecided.empty()) add_if_hidden(one, "the time of " + label_of(*one.after.dims, *one.after.id));
+    if (diff.undecided.empty())
+      add_if_hidden(one, "the " + diff.objective.label + " of " + label_of(*one.after.dims, *one.after.id));
   }
 }
 
@@ -256,7 +264,11 @@ std::vector<const Comparison*> VerdictDiff::open_questions() const {
 }
 
 VerdictDiff diff_verdicts(const NamedRun& before, const NamedRun& after, const DiffOptions& options) {
-  VerdictDiff diff{.title = run_title(after.verdicts), .options = options};
+  VerdictDiff diff{.title = run_title(after.verdicts),
+                   .options = options,
+                   .objective = describe_metric(after.verdicts.objective),
+                   .others = metrics_in({&before.verdicts, &after.verdicts})};
+  std::erase_if(diff.others, [&](const Metric& metric) { return metric.name == diff.objective.name; });
   diff.warnings = require_comparable(before, after, options.across_devices);
   add_run_cautions(diff.warnings, before.verdicts, after.verdicts);
   const Standings old_standings = standings_of(before.verdicts);
@@ -274,12 +286,12 @@ VerdictDiff diff_verdicts(const NamedRun& before, const NamedRun& after, const D
 
   std::vector<TimedPair> pairs;
   for (const Comparison& one : diff.compared) {
-    if (has_ratio(one)) pairs.push_back({one.before.verdict, one.after.verdict});
+    if (has_ratio(one)) pairs.push_back(pair_of(one));
   }
-  const NoiseModel noise(pairs, options.run_noise);
+  const NoiseModel noise(pairs, diff.objective.name, options.run_noise);
   diff.run_noise = noise.run_noise();
   const Conditions conditions(before.verdicts.device, after.verdicts.device);
-  const Judge judge(noise, conditions, options.threshold);
+  const Judge judge(noise, conditions, diff);
   // Candidates that cannot fail the diff do not widen the intervals of those that can.
   const double gating_score = family_score(std::count_if(diff.compared.begin(), diff.compared.end(), can_regress));
   const double other_score = family_score(pairs.size());

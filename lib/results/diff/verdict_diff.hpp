@@ -22,7 +22,7 @@ struct DiffOptions {
 /// In the order in which they are listed.
 enum class Change { kNewlyFailing, kSlower, kNewlyFixed, kFaster, kInconclusive, kSame, kStillFailing };
 
-/// The new median over the old, with its interval.
+/// The new value of the objective over the old, with its interval.
 struct Ratio {
   double value = 1;
   double lo = 1;
@@ -33,7 +33,7 @@ struct Comparison {
   Entry before;
   Entry after;
   Change change = Change::kSame;
-  std::optional<Ratio> ratio;  ///< When both have a time.
+  std::optional<Ratio> ratio;  ///< When both have the objective.
   bool regression = false;
   bool can_fail = false;           ///< A slow-down here would be a regression.
   bool may_hide_slowdown = false;  ///< It is inconclusive, though slower than recorded clocks explain.
@@ -44,6 +44,8 @@ struct Comparison {
 struct VerdictDiff {
   std::string title;
   DiffOptions options;
+  Metric objective;            ///< What is judged.
+  std::vector<Metric> others;  ///< Of either run. They are only shown.
   double run_noise = 0;
   /// The old run's best against the new run's, which may be another candidate. Empty when either has none.
   std::optional<Comparison> best;

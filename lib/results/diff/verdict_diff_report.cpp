@@ -3,7 +3,9 @@
 #include <utility>
 
 #include "diff/diff_report.hpp"
+#include "formats/serialize.hpp"
 #include "input/json_object.hpp"
+#include "report/figures.hpp"
 #include "report/words.hpp"
 
 namespace ptxtune::report {
@@ -26,9 +28,18 @@ Tone tone_of(const Comparison& comparison) {
   return comparison.change == Change::kFaster || comparison.change == Change::kNewlyFixed ? Tone::kGood : Tone::kPlain;
 }
 
-std::string outcome_text(const Entry& entry) {
-  if (entry.timed()) return time_text(entry.summary().median_ms) + (entry.unsafe() ? " (unsafe)" : "");
-  return std::string(entry.status);
+std::string outcome_text(const Entry& entry, const Metric& metric) {
+  const std::string figure = entry.timed() ? figure_text(metric, *entry.verdict) : "";
+  return figure.empty() ? std::string(entry.status) : figure + (entry.unsafe() ? " (unsafe)" : "");
+}
+
+/// "12.50 → 13.00" of a metric that is not judged. Empty where neither side has it.
+std::string movement_text(const Comparison& one, const Metric& metric) {
+  const auto side = [&](const Entry& entry) { return entry.timed() ? figure_text(metric, *entry.verdict) : ""; };
+  const std::string was = side(one.before);
+  const std::string now = side(one.after);
+  if (was.empty() && now.empty()) return "";
+  return fmt::format("{} → {}", was.empty() ? "none" : was, now.empty() ? "none" : now);
 }
 
 std::string ratio_text(const Ratio& ratio) {
@@ -51,20 +62,26 @@ std::string conclusion_of(const VerdictDiff& diff) {
   const bool best_slower = diff.best && diff.best->regression;
   const bool start_slower = diff.start && diff.start->regression && diff.start->ratio;
   const bool start_fails = diff.start && diff.start->regression && !start_slower;
-  return fmt::format("Regression: {}.", joined({diff.has_unaccepted_answers() ? "the answers have changed" : "",
-                                                diff.winner_lost ? "no winner any more" : "",
-                                                best_slower ? "best time " + change_text(diff.best->ratio->value) : "",
-                                                start_slower ? "start " + change_text(diff.start->ratio->value) : "",
-                                                start_fails ? "the start fails" : "",
-                                                failing > 0 ? counted(failing, "candidate") + " newly failing" : "",
-                                                slower > 0 ? counted(slower, "candidate") + " slower" : ""},
-                                               ", "));
+  return fmt::format(
+      "Regression: {}.",
+      joined({diff.has_unaccepted_answers() ? "the answers have changed" : "",
+              diff.winner_lost ? "no winner any more" : "",
+              best_slower ? "best " + diff.objective.label + " " + change_text(diff.best->ratio->value) : "",
+              start_slower ? "start " + change_text(diff.start->ratio->value) : "",
+              start_fails ? "the start fails" : "", failing > 0 ? counted(failing, "candidate") + " newly failing" : "",
+              slower > 0 ? counted(slower, "candidate") + " slower" : ""},
+             ", "));
 }
 
-void add_role(Facts& facts, const std::string& role, const Comparison& one) {
-  const std::string time = fmt::format("{}: {} → {}{}", change_words(one.change), outcome_text(one.before),
-                                       outcome_text(one.after), one.ratio ? ", ratio " + ratio_text(*one.ratio) : "");
-  facts.push_back({role + " time", joined({time, one.remark}, "; "), tone_of(one)});
+void add_role(Facts& facts, const VerdictDiff& diff, const std::string& role, const Comparison& one) {
+  const std::string judged =
+      fmt::format("{}: {} → {}{}", change_words(one.change), outcome_text(one.before, diff.objective),
+                  outcome_text(one.after, diff.objective), one.ratio ? ", ratio " + ratio_text(*one.ratio) : "");
+  facts.push_back({role + " " + diff.objective.label, joined({judged, one.remark}, "; "), tone_of(one)});
+  for (const Metric& metric : diff.others) {
+    if (std::string text = movement_text(one, metric); !text.empty())
+      facts.push_back({role + " " + metric.label, std::move(text)});
+  }
   const std::string was = label_of(*one.before.dims, *one.before.id);
   const std::string now = label_of(*one.after.dims, *one.after.id);
   facts.push_back({role, was == now ? now : fmt::format("{} (was {})", now, was)});
@@ -76,11 +93,11 @@ Facts diff_facts(const VerdictDiff& diff) {
     facts.push_back({"Answer", change, diff.has_unaccepted_answers() ? Tone::kBad : Tone::kPlain});
   if (diff.has_unaccepted_answers()) facts.push_back({"If intended", "pass --accept-new-answers"});
   if (diff.best) {
-    add_role(facts, "Best", *diff.best);
+    add_role(facts, diff, "Best", *diff.best);
   } else {
-    facts.push_back({"Best time", "not compared: a run has no winner"});
+    facts.push_back({"Best " + diff.objective.label, "not compared: a run has no winner"});
   }
-  if (diff.start) add_role(facts, "Start", *diff.start);
+  if (diff.start) add_role(facts, diff, "Start", *diff.start);
   std::vector<std::string> counts;
   for (std::size_t kind = 0; kind < kChangeNames.size(); ++kind) {
     const auto change = static_cast<Change>(kind);
@@ -98,26 +115,33 @@ Facts diff_facts(const VerdictDiff& diff) {
 }
 
 void add_changes(Document& document, const VerdictDiff& diff, std::size_t top) {
-  Table table{.columns = {{"change"}, {"candidate"}, {"old", Align::kRight}, {"new", Align::kRight}, {"ratio"}, {""}}};
+  Table table{.columns = {{"change"}, {"candidate"}, {"old", Align::kRight}, {"new", Align::kRight}, {"ratio"}}};
+  for (const Metric& metric : diff.others) table.columns.push_back({metric.label});
+  table.columns.push_back({""});
   for (const Comparison& one : diff.compared) {
     if (top != 0 && (one.change == Change::kSame || one.change == Change::kStillFailing)) continue;
     if (top != 0 && table.rows.size() == top) {
       ++table.rows_left_out;
       continue;
     }
-    table.rows.push_back({{change_words(one.change), label_of(*one.after.dims, *one.after.id), outcome_text(one.before),
-                           outcome_text(one.after), one.ratio ? ratio_text(*one.ratio) : "", one.remark},
-                          tone_of(one)});
+    Row row{
+        {change_words(one.change), label_of(*one.after.dims, *one.after.id), outcome_text(one.before, diff.objective),
+         outcome_text(one.after, diff.objective), one.ratio ? ratio_text(*one.ratio) : ""},
+        tone_of(one)};
+    for (const Metric& metric : diff.others) row.cells.push_back(movement_text(one, metric));
+    row.cells.push_back(one.remark);
+    table.rows.push_back(std::move(row));
   }
   if (!table.rows.empty()) document.blocks.emplace_back(std::move(table));
 }
 
-void add_one_sided(Document& document, const char* heading, const std::vector<Entry>& entries, std::size_t top) {
+void add_one_sided(Document& document, const char* heading, const std::vector<Entry>& entries, const Metric& objective,
+                   std::size_t top) {
   if (entries.empty()) return;
   const std::size_t shown = rows_shown(entries.size(), top);
   Table table{.columns = {{"candidate"}, {"ID"}, {"result", Align::kRight}}, .rows_left_out = entries.size() - shown};
   for (std::size_t at = 0; at < shown; ++at) {
-    table.rows.push_back({{config_text(*entries[at].dims), *entries[at].id, outcome_text(entries[at])}});
+    table.rows.push_back({{config_text(*entries[at].dims), *entries[at].id, outcome_text(entries[at], objective)}});
   }
   document.blocks.emplace_back(Heading{heading});
   document.blocks.emplace_back(std::move(table));
@@ -127,7 +151,8 @@ Json side_json(const Entry& entry) {
   JsonObject side;
   side.add("id", *entry.id).add("config", config_text(*entry.dims)).add("status", entry.status);
   if (entry.timed()) {
-    side.add("median_ms", entry.summary().median_ms).add("n", entry.summary().n);
+    const stats::Summary& summary = entry.verdict->summary.value();
+    side.add("median_ms", summary.median_ms).add("n", summary.n).add("metrics", metrics_json(*entry.verdict));
     side.add("fully_sampled", fully_sampled(*entry.verdict)).add("checked", entry.verdict->checked);
     if (const auto& clocks = entry.verdict->clocks) side.add("clocks", as_json(*clocks));
   }
@@ -155,6 +180,7 @@ Json verdict_diff_json(const VerdictDiff& diff) {
       .add("inconclusive", !diff.open_questions().empty())
       .add("undecided", diff.undecided)
       .add("changed_answers", diff.changed_answers)
+      .add("objective", diff.objective.name)
       .add("threshold_percent", diff.options.threshold * 100)
       .add("run_noise_percent", diff.run_noise * 100)
       .add("warnings", diff.warnings)
@@ -180,8 +206,8 @@ DiffReport diff_report(const VerdictDiff& diff, std::size_t top) {
   document.blocks.emplace_back(diff_facts(diff));
   for (const std::string& warning : diff.warnings) document.blocks.emplace_back(Paragraph{warning, Tone::kWarning});
   add_changes(document, diff, top);
-  add_one_sided(document, "Only in the old run", diff.only_old, top);
-  add_one_sided(document, "Only in the new run", diff.only_new, top);
+  add_one_sided(document, "Only in the old run", diff.only_old, diff.objective, top);
+  add_one_sided(document, "Only in the new run", diff.only_new, diff.objective, top);
   return report;
 }
 

@@ -6,7 +6,7 @@
 #include "base/earlier_results.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "formats/sweep.hpp"
+#include "formats/results.hpp"
 #include "interchange/file_kind.hpp"
 
 namespace ptxtune::interchange {
@@ -41,42 +41,19 @@ bool any_results(const FoundFiles& files) {
   return std::any_of(files.begin(), files.end(), [](const auto& file) { return holds_results(file.second.kind); });
 }
 
-struct ProblemFile {
-  ProblemValues problem;
-  fs::path file;
-};
-using ProblemFiles = std::vector<ProblemFile>;
-
-ProblemFiles verdict_files(const fs::path& path) {
-  ProblemFiles files;
-  const std::optional<fs::path> sweep = find_sweep(path);
-  if (!sweep) return files;
-  for (const SweptProblem& one : read_sweep(*sweep).problems)
-    files.push_back({one.problem, sweep->parent_path() / one.verdicts});
-  return files;
-}
-
-ProblemFiles plan_files(const fs::path& path) {
-  ProblemFiles files;
-  const fs::path folder = file_or_inside(path, "plan.json").parent_path();
-  const SweepPlan plan = read_if_sweep_plan(path).value_or(SweepPlan{});
-  for (const PlannedProblem& one : plan.problems) files.push_back({one.problem, folder / one.plan_file()});
-  return files;
-}
-
 }  // namespace
 
 std::optional<FolderPairs> pair_sweeps(const fs::path& before, const fs::path& after) {
-  ProblemFiles old_files = verdict_files(before);
-  ProblemFiles new_files = verdict_files(after);
+  std::vector<ListedFile> old_files = listed_verdicts(before);
+  std::vector<ListedFile> new_files = listed_verdicts(after);
   FolderPairs found{.are_plans = old_files.empty() && new_files.empty()};
   if (found.are_plans) {
-    old_files = plan_files(before);
-    new_files = plan_files(after);
+    old_files = listed_plans(before);
+    new_files = listed_plans(after);
   }
   if (old_files.empty() || new_files.empty()) return std::nullopt;
   for (const auto& [problem, file] : old_files) {
-    const auto other = std::ranges::find(new_files, problem, &ProblemFile::problem);
+    const auto other = std::ranges::find(new_files, problem, &ListedFile::problem);
     if (other == new_files.end()) {
       found.only_old.push_back(config_text(problem));
       continue;
@@ -88,7 +65,7 @@ std::optional<FolderPairs> pair_sweeps(const fs::path& before, const fs::path& a
     }
     new_files.erase(other);
   }
-  for (const ProblemFile& left : new_files) found.only_new.push_back(config_text(left.problem));
+  for (const ListedFile& left : new_files) found.only_new.push_back(config_text(left.problem));
   if (!found.pairs.empty()) return found;
   throw InputError("cannot compare {} with {}: the two sweeps have no problem in common", before.string(),
                    after.string());

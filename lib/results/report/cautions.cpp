@@ -102,13 +102,20 @@ std::string compiler_note(const Verdicts& verdicts) {
   return "Measured with NVRTC's code, and nvcc's may differ in speed. If you ship that, tune with --compiler nvcc.";
 }
 
-std::string run_title(const Verdicts& verdicts) {
-  const std::string subject =
-      joined({verdicts.kernel.empty() ? "Results" : verdicts.kernel, verdicts.device.name}, " on ");
-  const std::string title = joined({subject, config_text(verdicts.problem)}, ", ");
-  const std::string marks = joined({verdicts.settings.cache == CacheMode::kCold ? "cold cache" : "",
-                                    verdicts.replayed ? "replayed" : "", is_unchecked(verdicts) ? "unchecked" : ""},
-                                   ", ");
+std::string run_title(std::span<const Verdicts> runs) {
+  const Verdicts& first = runs.front();
+  ProblemValues shared = first.problem;
+  for (const Verdicts& run : runs)
+    std::erase_if(shared, [&](const auto& constant) { return std::ranges::count(run.problem, constant) == 0; });
+  const std::string subject = joined({first.kernel.empty() ? "Results" : first.kernel, first.device.name}, " on ");
+  const std::string title = joined({subject, config_text(shared), several_problems(runs.size())}, ", ");
+  const auto mark = [&](const char* words, const auto& applies) {
+    return std::ranges::any_of(runs, applies) ? words : "";
+  };
+  const std::string marks =
+      joined({mark("cold cache", [](const Verdicts& run) { return run.settings.cache == CacheMode::kCold; }),
+              mark("replayed", &Verdicts::replayed), mark("unchecked", is_unchecked)},
+             ", ");
   return marks.empty() ? title : fmt::format("{} ({})", title, marks);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,9 @@ std::vector<std::string> cautions_of(const Verdicts& verdicts);
 /// For someone who builds the winner with nvcc, when it was measured with NVRTC's code; else empty.
 std::string compiler_note(const Verdicts& verdicts);
 
-/// "sgemm on NVIDIA H100 80GB HBM3, n=2048", followed by "(replayed, unchecked)" where those apply.
-std::string run_title(const Verdicts& verdicts);
+/// "sgemm on NVIDIA H100 80GB HBM3, n=2048": the constants that all the runs share, and how many problems they are if
+/// several. "(replayed, unchecked)" follows where those apply to any.
+std::string run_title(std::span<const Verdicts> runs);
+inline std::string run_title(const Verdicts& run) { return run_title(std::span(&run, 1)); }
 
 }  // namespace ptxtune::report

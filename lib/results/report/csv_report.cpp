@@ -8,7 +8,7 @@
 
 #include "formats/serialize.hpp"
 #include "report/escape.hpp"
-#include "report/standings.hpp"
+#include "report/survey.hpp"
 #include "report/words.hpp"
 
 namespace ptxtune::report {
@@ -97,13 +97,28 @@ std::string free_name(const std::vector<CsvColumn>& columns, std::string name, s
   return name;
 }
 
-std::vector<CsvColumn> run_columns(const Verdicts& verdicts, const Standings& standings,
-                                   const std::vector<Dimension>& dimensions) {
-  std::vector<CsvColumn> columns = fixed_columns(verdicts, standings);
+std::vector<CsvColumn> problem_columns(const Survey& survey, std::size_t p, const std::vector<Dimension>& dimensions) {
+  std::vector<CsvColumn> columns = fixed_columns(survey.results.runs[p], survey.standings[p]);
+  const std::optional<std::string>& chosen = survey.results.sweep.problems[p].chosen;
+  columns.push_back({"chosen", [&](const Entry& entry) { return csv_figure(*entry.id == chosen); }});
+  for (const Metric& metric : survey.metrics) {
+    CsvColumn column{free_name(columns, metric.name, "metrics."), when_timed([&](const Verdict& verdict) {
+                       const auto estimate = metric_of(verdict, metric.name);
+                       return estimate ? csv_figure(estimate->value) : "";
+                     })};
+    columns.insert(columns.end() - 1, std::move(column));
+  }
   std::ptrdiff_t next = 2;  // After `id` and `config`.
   for (const Dimension& dimension : dimensions) {
     CsvColumn column{free_name(columns, dimension.name, "dims."),
                      [&](const Entry& entry) { return value_cell(*entry.dims, dimension.name); }};
+    columns.insert(columns.begin() + next++, std::move(column));
+  }
+  next = 0;
+  const ProblemValues& swept = survey.swept[p];
+  for (const auto& constant : swept) {
+    CsvColumn column{free_name(columns, constant.first, "problem."),
+                     [&](const Entry& /*entry*/) { return value_cell(swept, constant.first); }};
     columns.insert(columns.begin() + next++, std::move(column));
   }
   return columns;
@@ -125,32 +140,15 @@ std::string csv_rows(const std::vector<CsvColumn>& columns, const Standings& sta
 
 }  // namespace
 
-std::string csv_report(const Verdicts& verdicts) {
-  const Standings standings = standings_of(verdicts);
-  const std::vector<CsvColumn> columns = run_columns(verdicts, standings, standings.dimensions);
-  return csv_header(columns) + csv_rows(columns, standings);
-}
-
 std::string csv_report(const SweepResults& results) {
+  const Survey survey(results);
   std::vector<Dimension> dimensions;
-  for (const Verdicts& run : results.runs) {
-    if (dimensions.empty()) dimensions = standings_of(run).dimensions;
+  for (const Standings& standings : survey.standings) {
+    if (dimensions.empty()) dimensions = standings.dimensions;
   }
-  std::string csv;
-  for (std::size_t p = 0; p < results.runs.size(); ++p) {
-    const SweptProblem& one = results.sweep.problems[p];
-    const Standings standings = standings_of(results.runs[p]);
-    std::vector<CsvColumn> columns = run_columns(results.runs[p], standings, dimensions);
-    columns.push_back({free_name(columns, "chosen", "sweep."),
-                       [&](const Entry& entry) { return csv_figure(*entry.id == one.chosen); }});
-    std::ptrdiff_t next = 0;
-    for (const auto& constant : one.problem) {
-      CsvColumn column{free_name(columns, constant.first, "problem."),
-                       [&](const Entry& /*entry*/) { return value_cell(one.problem, constant.first); }};
-      columns.insert(columns.begin() + next++, std::move(column));
-    }
-    csv += (p == 0 ? csv_header(columns) : "") + csv_rows(columns, standings);
-  }
+  std::string csv = csv_header(problem_columns(survey, 0, dimensions));
+  for (std::size_t p = 0; p < results.runs.size(); ++p)
+    csv += csv_rows(problem_columns(survey, p, dimensions), survey.standings[p]);
   return csv;
 }
 

@@ -6,9 +6,8 @@
 
 namespace ptxtune::report {
 
-/// A row for each configuration that was tried, the winner first.
-std::string csv_report(const Verdicts& verdicts);
-/// The same for every problem of a sweep, with its constants before each row and `chosen` after.
+/// Problem by problem, a row for each configuration that was tried, the winner first. The constants that tell the
+/// problems apart come before it.
 std::string csv_report(const SweepResults& results);
 
 }  // namespace ptxtune::report

@@ -12,18 +12,15 @@ Effect effect_of(const std::string& dimension, const Standings& standings) {
   for (std::size_t at = 0; at < standings.ranked; ++at) {
     const Entry& entry = standings.entries[at];
     const auto value = entry.dims->find(dimension);
-    const double median_ms = entry.summary().median_ms;
-    if (value != entry.dims->end() && median_ms > 0 && seen.insert(value->second).second)
-      effect.values.push_back({value->second, median_ms});
+    if (value != entry.dims->end() && entry.value() > 0 && seen.insert(value->second).second)
+      effect.values.push_back({value->second, entry.value()});
   }
   return effect;
 }
 
 }  // namespace
 
-double Effect::cost() const {
-  return std::ranges::max(values, {}, &ValueBest::best_ms).best_ms / values.front().best_ms;
-}
+double Effect::cost() const { return std::ranges::max(values, {}, &ValueBest::best).best / values.front().best; }
 
 std::vector<Effect> effects_of(const Standings& standings) {
   constexpr std::size_t kFewestCandidates = 4;

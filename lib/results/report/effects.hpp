@@ -9,7 +9,7 @@ namespace ptxtune::report {
 
 struct ValueBest {
   DimValue value;
-  double best_ms = 0;  ///< Of the highest-ranked candidate with this value.
+  double best = 0;  ///< The score of the highest-ranked candidate with this value.
 };
 
 /// How much one dimension matters.
@@ -17,7 +17,7 @@ struct Effect {
   std::string dimension;
   std::vector<ValueBest> values;  ///< In the order of the ranking, so the winner's comes first.
 
-  /// How many times slower than the winner the best is that can be had with its worst value; at least 1.
+  /// How many times the winner's score the best is that can be had with its worst value; at least 1.
   [[nodiscard]] double cost() const;
 };
 

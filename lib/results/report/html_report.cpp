@@ -3,16 +3,18 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <cstdlib>
 #include <map>
 #include <string_view>
+#include <utility>
 
 #include "base/version.hpp"
 #include "input/json_object.hpp"
-#include "report/cautions.hpp"
+#include "report/contents.hpp"
 #include "report/effects.hpp"
 #include "report/escape.hpp"
+#include "report/figures.hpp"
 #include "report/sections.hpp"
-#include "report/sweep_report.hpp"
 
 namespace ptxtune::report {
 namespace {
@@ -23,7 +25,7 @@ namespace {
 #include "kPageScript.inc"
 #include "kPageStyle.inc"
 
-constexpr std::string_view kPageHead = R"(<!DOCTYPE html>
+constexpr std::string_view kPageFrame = R"(<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -36,16 +38,19 @@ constexpr std::string_view kPageHead = R"(<!DOCTYPE html>
 </head>
 <body>
 <h1>{title}</h1>
-)";
-
-constexpr std::string_view kPageFrame = R"({head}<main>
+<main>
 <section id="overview">
 {overview}</section>
 <section id="effects">{effects}</section>
 <section class="wide">{start}</section>
-{layout}<section id="failures" class="wide">{failures}</section>
+<section id="kernels" class="wide">{kernels}</section>
+{charts}<section id="failures" class="wide">{failures}</section>
 </main>
-<script type="application/json" id="data">{data}</script>
+{scripts}</body>
+</html>
+)";
+
+constexpr std::string_view kScriptsFrame = R"(<script type="application/json" id="data">{data}</script>
 <script>
 /*
 {licence}*/
@@ -54,29 +59,16 @@ constexpr std::string_view kPageFrame = R"({head}<main>
 <script>
 "use strict";
 {script}</script>
-</body>
-</html>
 )";
 
-constexpr std::string_view kSweepFrame = R"({head}<main>
-<section class="wide" id="sweep">
-{report}</section>
-<section class="wide" id="sweep-map">
-<h2>Map <small>percent slower than each problem's winner; the chosen kernel has a frame, and an empty cell was not tried</small></h2>
-{map}
+constexpr std::string_view kMapFrame = R"(<section id="loss-map" class="wide">
+<h2>Map <small>percent above each problem's winner; the chosen kernel has a frame, and an empty cell was not tried</small></h2>
+{}
 </section>
-</main>
-</body>
-</html>
 )";
 
-std::string page_head(const std::string& title) {
-  return fmt::format(fmt::runtime(kPageHead), fmt::arg("version", version()), fmt::arg("title", markup_text(title)),
-                     fmt::arg("style", kPageStyle));
-}
-
-/// To the picosecond, which keeps the page small.
-double page_time(double ms) { return std::round(ms * 1e9) / 1e9; }
+/// To eight digits, which keeps the page small.
+double page_figure(double value) { return std::strtod(fmt::format("{:.8g}", value).c_str(), nullptr); }
 
 Json page_rate(const std::optional<double>& rate) { return rate ? Json(std::round(*rate * 100) / 100) : Json(); }
 
@@ -105,11 +97,16 @@ Json page_entry(const Entry& entry, const Verdicts& verdicts, const Standings& s
   object.add_if(entry.order > 0, "order", entry.order).add_if(entry.rank > 0, "rank", entry.rank);
   object.add_if(entry.tie, "tie", true).add_unless_empty("marks", printable(marks_of(entry, standings)));
   object.add_unless_empty("detail", printable(entry.detail->substr(0, kLongestDetail), LineBreaks::kKeep));
+  if (const auto& figure = entry.figure) {
+    object.add("value", page_figure(figure->value));
+    object.add("lo", page_figure(figure->lo)).add("hi", page_figure(figure->hi));
+  }
   if (entry.timed()) {
-    const stats::Summary& summary = entry.summary();
     const Rates rates = rates_of(verdicts, *entry.verdict);
-    object.add("ms", page_time(summary.median_ms)).add("n", summary.n);
-    object.add("lo", page_time(summary.ci95_lo_ms)).add("hi", page_time(summary.ci95_hi_ms));
+    object.add("n", entry.verdict->summary->n).add_list("others", standings.others, [&](const Metric& metric) {
+      const auto estimate = metric_of(*entry.verdict, metric.name);
+      return estimate ? Json(page_figure(estimate->value)) : Json();
+    });
     object.add_if(rates.gb_per_s.has_value(), "gb", page_rate(rates.gb_per_s));
     object.add_if(rates.gflop_per_s.has_value(), "gflop", page_rate(rates.gflop_per_s));
   }
@@ -126,12 +123,20 @@ Json page_dimension(const Dimension& dimension) {
   return JsonObject().add("name", printable(dimension.name)).add("values", values).take();
 }
 
+Json page_metric(const Metric& metric) {
+  JsonObject object;
+  object.add("label", printable(metric.label)).add("title", printable(estimate_title(metric)));
+  return object.add("unit", metric.unit).take();
+}
+
 std::string page_data(const Verdicts& verdicts, const Standings& standings) {
   const ValuePlaces places = value_places(standings);
   const auto entry_json = [&](const Entry& entry) { return page_entry(entry, verdicts, standings, places); };
   const auto effect_name = [](const Effect& effect) { return printable(effect.dimension); };
   const Json data = JsonObject()
                         .add("hasWinner", standings.winner != nullptr)
+                        .add("objective", page_metric(standings.objective))
+                        .add("others", json_list(standings.others, page_metric))
                         .add("dimensions", json_list(standings.dimensions, page_dimension))
                         .add("byEffect", json_list(effects_of(standings), effect_name))
                         .add("entries", json_list(standings.entries, entry_json))
@@ -141,32 +146,27 @@ std::string page_data(const Verdicts& verdicts, const Standings& standings) {
   return text;
 }
 
-}  // namespace
-
-std::string html_report(const Verdicts& verdicts) {
-  constexpr std::size_t kMostCauses = 50;
-  const Standings standings = standings_of(verdicts);
-  Document overview;
-  Document effects;
-  Document start;
-  Document failures;
-  add_overview(overview, verdicts, standings);
-  add_start(start, verdicts, standings);
-  add_effects(effects, standings);
-  add_failures(failures, standings, kMostCauses);
-  return fmt::format(fmt::runtime(kPageFrame), fmt::arg("head", page_head(run_title(verdicts))),
-                     fmt::arg("overview", as_html(overview)), fmt::arg("effects", as_html(effects)),
-                     fmt::arg("start", as_html(start)), fmt::arg("layout", kPageLayout),
-                     fmt::arg("failures", as_html(failures)), fmt::arg("data", page_data(verdicts, standings)),
-                     fmt::arg("licence", kChartLicence), fmt::arg("library", kChartLibrary),
-                     fmt::arg("script", kPageScript));
+std::string page_scripts(const Survey& survey, std::size_t problem) {
+  return fmt::format(
+      fmt::runtime(kScriptsFrame), fmt::arg("data", page_data(survey.results.runs[problem], survey.standings[problem])),
+      fmt::arg("licence", kChartLicence), fmt::arg("library", kChartLibrary), fmt::arg("script", kPageScript));
 }
 
+}  // namespace
+
 std::string html_report(const SweepResults& results) {
-  constexpr std::size_t kMostKernels = 32;
-  const Document document = sweep_document(results, kMostKernels);
-  return fmt::format(fmt::runtime(kSweepFrame), fmt::arg("head", page_head(document.title)),
-                     fmt::arg("report", as_html(document)), fmt::arg("map", sweep_map(results)));
+  constexpr std::size_t kMostRows = 50;
+  const Survey survey(results);
+  const Contents contents = contents_of(survey, kMostRows);
+  const auto [charts, scripts] = contents.close_up
+                                     ? std::pair(std::string(kPageLayout), page_scripts(survey, *contents.close_up))
+                                     : std::pair(fmt::format(fmt::runtime(kMapFrame), loss_map(survey)), std::string());
+  return fmt::format(fmt::runtime(kPageFrame), fmt::arg("version", version()),
+                     fmt::arg("title", markup_text(contents.title)), fmt::arg("style", kPageStyle),
+                     fmt::arg("overview", as_html(contents.overview)), fmt::arg("effects", as_html(contents.effects)),
+                     fmt::arg("start", as_html(contents.start)), fmt::arg("kernels", as_html(contents.kernels)),
+                     fmt::arg("charts", charts), fmt::arg("failures", as_html(contents.failures)),
+                     fmt::arg("scripts", scripts));
 }
 
 }  // namespace ptxtune::report

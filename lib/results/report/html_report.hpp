@@ -7,8 +7,6 @@
 namespace ptxtune::report {
 
 /// One page that holds its data, its scripts and Chart.js, and loads nothing.
-std::string html_report(const Verdicts& verdicts);
-/// For a sweep: its report, and a map of problems by configuration.
 std::string html_report(const SweepResults& results);
 
 }  // namespace ptxtune::report

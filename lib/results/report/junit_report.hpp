@@ -6,10 +6,8 @@
 
 namespace ptxtune::report {
 
-/// One test case for each configuration that was tried. A wrong result is a failure and any other failing status an
-/// error; one that was not run, was refused or is unsafe is skipped.
-std::string junit_report(const Verdicts& verdicts);
-/// A suite for each problem of a sweep.
+/// A suite for each problem, and a test case for each configuration that was tried. A wrong result is a failure and any
+/// other failing status an error; one that was not run, was refused or is unsafe is skipped.
 std::string junit_report(const SweepResults& results);
 
 }  // namespace ptxtune::report

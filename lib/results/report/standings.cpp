@@ -9,6 +9,7 @@
 #include <unordered_set>
 
 #include "formats/serialize.hpp"
+#include "report/figures.hpp"
 #include "report/words.hpp"
 
 namespace ptxtune::report {
@@ -41,7 +42,7 @@ std::vector<Dimension> dimensions_of(const std::vector<Entry>& entries) {
 
 const Verdict* winner_of(const Verdicts& verdicts) {
   const Verdict* best = verdicts.best ? find_verdict(verdicts, *verdicts.best) : nullptr;
-  return best != nullptr && can_win(*best) ? best : nullptr;
+  return best != nullptr && score(*best, verdicts.objective) ? best : nullptr;
 }
 
 bool has_time(const Verdict& verdict) {
@@ -55,20 +56,25 @@ bool fully_sampled(const Verdict& verdict) {
 }
 
 Standings standings_of(const Verdicts& verdicts) {
-  Standings standings{.winner = winner_of(verdicts)};
+  Standings standings{.objective = describe_metric(verdicts.objective),
+                      .others = metrics_in({&verdicts}),
+                      .winner = winner_of(verdicts)};
+  std::erase_if(standings.others, [&](const Metric& metric) { return metric.name == verdicts.objective; });
+  const auto has_score = [&](const Verdict& verdict) { return score(verdict, verdicts.objective).has_value(); };
   std::vector<Entry>& entries = standings.entries;
   const std::unordered_set<std::string_view> ties(verdicts.ties.begin(), verdicts.ties.end());
   for (const Verdict& verdict : verdicts.candidates) {
     const bool tie =
-        standings.winner != nullptr && &verdict != standings.winner && can_win(verdict) && ties.contains(verdict.id);
+        standings.winner != nullptr && &verdict != standings.winner && has_score(verdict) && ties.contains(verdict.id);
     standings.ties += tie ? 1 : 0;
-    entries.push_back(
-        {&verdict.id, &verdict.dims, &verdict.detail, name_of(verdict.status), &verdict, entries.size() + 1, 0, tie});
+    entries.push_back({&verdict.id, &verdict.dims, &verdict.detail, name_of(verdict.status), &verdict,
+                       entries.size() + 1, 0, tie,
+                       has_time(verdict) ? metric_of(verdict, verdicts.objective) : std::nullopt});
   }
-  const auto unranked =
-      std::stable_partition(entries.begin(), entries.end(), [](const Entry& entry) { return can_win(*entry.verdict); });
+  const auto unranked = std::stable_partition(entries.begin(), entries.end(),
+                                              [&](const Entry& entry) { return has_score(*entry.verdict); });
   const auto place = [&](const Entry& entry) {
-    return std::tuple(entry.verdict != standings.winner, !entry.tie, entry.summary().median_ms, entry.order);
+    return std::tuple(entry.verdict != standings.winner, !entry.tie, entry.value(), entry.order);
   };
   std::sort(entries.begin(), unranked, [&](const Entry& a, const Entry& b) { return place(a) < place(b); });
   for (auto entry = entries.begin(); entry != unranked; ++entry) entry->rank = ++standings.ranked;

@@ -29,18 +29,21 @@ struct Entry {
   std::size_t order = 0;             ///< Its place in the file's candidates, from 1; 0 when it was excluded.
   std::size_t rank = 0;              ///< From 1; 0 when it cannot win.
   bool tie = false;
+  std::optional<stats::Estimate> figure;  ///< Its objective, if it is timed() and has that; also when it is unsafe.
 
   [[nodiscard]] bool timed() const { return verdict != nullptr && has_time(*verdict); }
   [[nodiscard]] bool unsafe() const { return verdict != nullptr && verdict->unsafe_candidate; }
   [[nodiscard]] bool not_run() const { return verdict != nullptr && verdict->status == Status::kNotRun; }
   [[nodiscard]] bool failed() const { return !not_run() && (verdict == nullptr || verdict->status != Status::kOk); }
-  /// Only when timed().
-  [[nodiscard]] const stats::Summary& summary() const { return *verdict->summary; }
+  /// Only with a `figure`, which every entry has that has a rank.
+  [[nodiscard]] double value() const { return figure.value().value; }
 };
 
 struct Standings {
+  Metric objective;
+  std::vector<Metric> others;  ///< The run's other metrics.
   const Verdict* winner = nullptr;
-  /// The winner, its ties, the others that can win by their medians, and then the rest in the file's order.
+  /// The winner, its ties, the others that can win by their scores, and then the rest in the file's order.
   std::vector<Entry> entries;
   std::size_t ranked = 0;  ///< So many of the first entries have a rank.
   std::size_t ties = 0;

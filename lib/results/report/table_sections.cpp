@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "report/effects.hpp"
-#include "report/failure_patterns.hpp"
+#include "report/figures.hpp"
 #include "report/sections.hpp"
 #include "report/words.hpp"
 
@@ -18,7 +18,6 @@ std::uint32_t spills_of(const Entry& entry) { return entry.verdict->resources.va
 
 Row ranking_row(const Entry& entry, const Standings& standings, const std::vector<std::string>& dimensions,
                 bool with_spills) {
-  const stats::Summary& summary = entry.summary();
   Row row{.cells = {std::to_string(entry.rank)},
           .tone = entry.verdict == standings.winner ? Tone::kGood : Tone::kPlain};
   if (dimensions.empty()) row.cells.push_back(*entry.id);
@@ -26,10 +25,11 @@ Row ranking_row(const Entry& entry, const Standings& standings, const std::vecto
     const auto value = entry.dims->find(name);
     row.cells.push_back(value == entry.dims->end() ? "" : to_string(value->second));
   }
+  const std::string interval = interval_text(standings.objective, *entry.verdict);
   row.cells.insert(row.cells.end(),
-                   {time_text(summary.median_ms),
-                    summary.n > 1 ? interval_text(summary.ci95_lo_ms, summary.ci95_hi_ms) : "one sample",
-                    entry.rank > 1 ? change_text(summary.median_ms / standings.entries[0].summary().median_ms) : ""});
+                   {figure_text(standings.objective, entry.value()), interval.empty() ? "one sample" : interval,
+                    entry.rank > 1 ? change_text(entry.value() / standings.entries[0].value()) : ""});
+  for (const Metric& metric : standings.others) row.cells.push_back(figure_text(metric, *entry.verdict));
   if (with_spills) row.cells.push_back(spills_of(entry) > 0 ? fmt::format("{} B", spills_of(entry)) : "");
   row.cells.push_back(marks_of(entry, standings));
   return row;
@@ -75,8 +75,10 @@ void add_ranking(Document& document, const Standings& standings, std::size_t top
     table.columns.push_back({dimension.name, Align::kRight});
   }
   if (varying.empty()) table.columns.push_back({"ID"});
-  table.columns.insert(table.columns.end(),
-                       {{"median", Align::kRight}, {"95% interval", Align::kRight}, {"vs first", Align::kRight}});
+  table.columns.insert(table.columns.end(), {{estimate_title(standings.objective), Align::kRight},
+                                             {"95% interval", Align::kRight},
+                                             {"vs first", Align::kRight}});
+  for (const Metric& metric : standings.others) table.columns.push_back({metric.label, Align::kRight});
   const std::size_t shown = rows_shown(standings.ranked, top);
   const bool with_spills = std::ranges::any_of(std::span(standings.entries).first(shown), spills_of);
   if (with_spills) table.columns.push_back({"spills", Align::kRight});
@@ -93,7 +95,7 @@ void add_effects(Document& document, const Standings& standings) {
   const std::vector<Effect> effects = effects_of(standings);
   for (const Effect& effect : effects) {
     const auto cost = [&](const ValueBest& other) {
-      return fmt::format("{} ({})", to_string(other.value), change_text(other.best_ms / effect.values[0].best_ms));
+      return fmt::format("{} ({})", to_string(other.value), change_text(other.best / effect.values[0].best));
     };
     table.rows.push_back(
         {{effect.dimension, cost_bar(effect.cost(), effects.front().cost()), to_string(effect.values[0].value),
@@ -104,18 +106,21 @@ void add_effects(Document& document, const Standings& standings) {
   document.blocks.emplace_back(std::move(table));
 }
 
-void add_failures(Document& document, const Standings& standings, std::size_t top) {
+void add_failures(Document& document, const Survey& survey, std::size_t top) {
   struct Group {
     const Entry* first;
+    std::size_t problem;  ///< Of the first.
     std::size_t count;
   };
   std::vector<Group> groups;
   std::unordered_map<std::string, std::size_t> group_of;
-  for (const Entry& entry : standings.entries) {
-    if (!entry.failed()) continue;
-    const auto [found, added] = group_of.try_emplace(cause_of(entry), groups.size());
-    if (added) groups.push_back({&entry, 0});
-    ++groups[found->second].count;
+  for (std::size_t p = 0; p < survey.standings.size(); ++p) {
+    for (const Entry& entry : survey.standings[p].entries) {
+      if (!entry.failed()) continue;
+      const auto [found, added] = group_of.try_emplace(cause_of(entry), groups.size());
+      if (added) groups.push_back({&entry, p, 0});
+      ++groups[found->second].count;
+    }
   }
   if (groups.empty()) return;
   std::stable_sort(groups.begin(), groups.end(), [](const Group& a, const Group& b) { return a.count > b.count; });
@@ -123,13 +128,14 @@ void add_failures(Document& document, const Standings& standings, std::size_t to
   const std::size_t shown = rows_shown(groups.size(), top);
   for (std::size_t at = 0; at < shown; ++at) {
     const Entry& first = *groups[at].first;
-    table.rows.push_back({{std::to_string(groups[at].count), std::string(first.status),
-                           label_of(*first.dims, *first.id), gist_of(*first.detail)}});
+    table.rows.push_back(
+        {{std::to_string(groups[at].count), std::string(first.status),
+          joined({label_of(*first.dims, *first.id), config_text(survey.swept[groups[at].problem])}, " at "),
+          gist_of(*first.detail)}});
   }
   table.rows_left_out = groups.size() - shown;
   document.blocks.emplace_back(Heading{"Failures"});
   document.blocks.emplace_back(std::move(table));
-  for (std::string& pattern : failure_patterns(standings)) document.blocks.emplace_back(Paragraph{std::move(pattern)});
 }
 
 }  // namespace ptxtune::report

@@ -2,27 +2,13 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <string_view>
 
-#include "report/cautions.hpp"
-#include "report/sections.hpp"
+#include "report/contents.hpp"
 
 namespace ptxtune::report {
 namespace {
-
-Document report_document(const Verdicts& verdicts, std::size_t top) {
-  constexpr std::size_t kFewestCauses = 10;
-  const Standings standings = standings_of(verdicts);
-  Document document{.title = run_title(verdicts)};
-  add_overview(document, verdicts, standings);
-  add_start(document, verdicts, standings);
-  add_ranking(document, standings, top);
-  add_effects(document, standings);
-  add_failures(document, standings, top == 0 ? 0 : std::max(top, kFewestCauses));
-  return document;
-}
 
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
@@ -31,12 +17,20 @@ std::string_view variable(const char* name) {
 
 }  // namespace
 
-std::string text_report(const Verdicts& verdicts, const TextOptions& options) {
-  return as_text(report_document(verdicts, options.top), options.color);
+Document report_document(const SweepResults& results, std::size_t top) {
+  const Contents all = contents_of(Survey(results), top);
+  Document document{.title = all.title};
+  for (const Document* part : {&all.overview, &all.start, &all.ranking, &all.effects, &all.kernels, &all.failures})
+    document.blocks.insert(document.blocks.end(), part->blocks.begin(), part->blocks.end());
+  return document;
 }
 
-std::string markdown_report(const Verdicts& verdicts, std::size_t top) {
-  return as_markdown(report_document(verdicts, top));
+std::string text_report(const SweepResults& results, const TextOptions& options) {
+  return as_text(report_document(results, options.top), options.color);
+}
+
+std::string markdown_report(const SweepResults& results, std::size_t top) {
+  return as_markdown(report_document(results, top));
 }
 
 bool stdout_takes_color() {

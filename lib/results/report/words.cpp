@@ -6,34 +6,6 @@
 #include <cmath>
 
 namespace ptxtune::report {
-namespace {
-
-struct TimeUnit {
-  double per_ms;
-  std::string_view name;
-};
-
-TimeUnit unit_for(double ms) {
-  if (ms < 0.99995) return {1e3, "µs"};
-  return ms < 999.95 ? TimeUnit{1, "ms"} : TimeUnit{1e-3, "s"};
-}
-
-std::string four_digits(double value) {
-  const int decimals = value < 9.9995 ? 3 : value < 99.995 ? 2 : value < 999.95 ? 1 : 0;
-  return fmt::format("{:.{}f}", value, decimals);
-}
-
-}  // namespace
-
-std::string time_text(double ms) {
-  const TimeUnit unit = unit_for(ms);
-  return fmt::format("{} {}", four_digits(ms * unit.per_ms), unit.name);
-}
-
-std::string interval_text(double lo_ms, double hi_ms) {
-  const TimeUnit unit = unit_for(lo_ms);
-  return fmt::format("{} to {} {}", four_digits(lo_ms * unit.per_ms), four_digits(hi_ms * unit.per_ms), unit.name);
-}
 
 std::string change_text(double ratio) {
   const double percent = (ratio - 1) * 100;
@@ -45,6 +17,8 @@ std::string change_text(double ratio) {
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
+
+std::string several_problems(std::size_t count) { return count > 1 ? counted(count, "problem") : ""; }
 
 std::string label_of(const Config& dims, const std::string& id) { return dims.empty() ? id : config_text(dims); }
 

@@ -10,15 +10,12 @@
 /// Numbers and lists as reports spell them.
 namespace ptxtune::report {
 
-/// Four significant digits: "2.912 µs", "587.1 µs", "1.250 ms", "2.000 s".
-std::string time_text(double ms);
-/// "586.9 to 587.4 µs", in the unit of `lo_ms`.
-std::string interval_text(double lo_ms, double hi_ms);
-/// A ratio of times as a change: "+10.2%", "-0.4%".
+/// A ratio as a change: "+10.2%", "-0.4%".
 std::string change_text(double ratio);
 /// "1 sample", "3 samples".
 std::string counted(std::size_t count, std::string_view noun);
-/// "m=512 n=2048".
+/// "3 problems"; empty for one, which goes without saying.
+std::string several_problems(std::size_t count);
 /// The configuration, or the ID of a candidate that has no dimensions.
 std::string label_of(const Config& dims, const std::string& id);
 /// Joins the parts that are not empty.

@@ -83,9 +83,9 @@ std::string as_shell_script(const Submission& submission) {
   const std::string folder = shell_word(submission.work_folder().string());
   const std::string output = shell_word(submission.output.string());
   std::string clearing = fmt::format("rm -f {}/*-of-{}.json* {}.journal\n", folder, submission.shards, output);
-  if (submission.is_sweep) {
+  if (const auto& verdicts = submission.verdicts_folder) {
     clearing += fmt::format("rm -f {}/*-of-{}/*.json* {}/*.json.journal\n", folder, submission.shards,
-                            shell_word(verdicts_folder(submission.output).string()));
+                            shell_word(verdicts->string()));
   }
   const std::string cpus =
       submission.default_cpus

@@ -18,9 +18,9 @@ inline constexpr std::string_view kDefaultCpus = "--cpus-per-task=4";
 struct Submission {
   std::filesystem::path plan;
   std::filesystem::path output;
-  std::filesystem::path programs;  ///< The folder of ptxtune and ptxtune-runner.
+  std::optional<std::filesystem::path> verdicts_folder;  ///< As in RunFiles.
+  std::filesystem::path programs;                        ///< The folder of ptxtune and ptxtune-runner.
   std::string kernel;
-  bool is_sweep = false;
   std::uint32_t shards = 1;
   std::optional<std::uint32_t> max_parallel;
   RunOptions options;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "base/earlier_results.hpp"
@@ -40,6 +41,7 @@ void require_alike(const ShardFile& first, const ShardFile& other) {
           "give every shard the same N in --shard I/N");
   require("GPU models", model_of(a.device), model_of(b.device),
           "their times cannot be ranked together, so ask for one model");
+  require("objectives", a.objective, b.objective, "give every shard the same flags");
   require("settings", as_json(a.settings).dump(), as_json(b.settings).dump(), "give every shard the same flags");
 }
 
@@ -108,6 +110,22 @@ void take_candidates(Verdicts& merged, std::vector<ShardFile>& shards) {
                         [](const Verdict& verdict) { return !verdict.unsafe_candidate; });
 }
 
+void check_verdicts_file(const fs::path& output, const std::string& kernel) {
+  const auto refuse = [&](std::string_view held) {
+    throw InputError("{}: it holds {}; move it, or choose another output", output.string(), held);
+  };
+  if (fs::is_directory(output)) throw InputError("{}: this is a folder; -o takes a file", output.string());
+  if (!fs::is_regular_file(output) || fs::file_size(output) == 0) return;
+  Verdicts earlier;
+  try {
+    earlier = read_verdicts(output);
+  } catch (const InputError&) {
+    refuse("something that is not verdicts");
+  }
+  if (earlier.kernel != kernel) refuse(fmt::format("verdicts of kernel '{}', not '{}'", earlier.kernel, kernel));
+  if (earlier.shard) refuse(fmt::format("shard {}/{}", earlier.shard->index, earlier.shard->count));
+}
+
 void write_merged(const fs::path& output, const Verdicts& merged) {
   if (output.has_parent_path()) fs::create_directories(output.parent_path());
   std::optional<JournalFile> lock;  // A runner holds this while it writes the same file.
@@ -137,7 +155,7 @@ Verdicts merge_shards(std::vector<ShardFile> shards) {
   std::vector<const Verdict*> field;
   field.reserve(merged.candidates.size());
   for (const Verdict& one : merged.candidates) field.push_back(&one);
-  const Verdict* fastest = first_of_fastest(field, merged.start);
+  const Verdict* fastest = first_of_fastest(field, merged.start, merged.objective);
   rank(merged, fastest != nullptr ? std::optional(fastest->id) : std::nullopt);
   // Shards of a release that made no audits are taken as they are.
   const bool has_audits =
@@ -149,59 +167,35 @@ Verdicts merge_shards(std::vector<ShardFile> shards) {
   return merged;
 }
 
-void check_output(const fs::path& output, const std::string& kernel) {
-  const auto refuse = [&](std::string_view held) {
-    throw InputError("{}: it holds {}; move it, or choose another output", output.string(), held);
-  };
-  if (fs::is_directory(output)) throw InputError("{}: this is a folder; -o takes a file", output.string());
-  if (!fs::is_regular_file(output) || fs::file_size(output) == 0) return;
-  Verdicts earlier;
-  try {
-    earlier = read_verdicts(output);
-  } catch (const InputError&) {
-    refuse("something that is not verdicts");
-  }
-  if (earlier.kernel != kernel) refuse(fmt::format("verdicts of kernel '{}', not '{}'", earlier.kernel, kernel));
-  if (earlier.shard) refuse(fmt::format("shard {}/{}", earlier.shard->index, earlier.shard->count));
+void check_output(const RunFiles& files, const std::string& kernel) {
+  std::ignore = files.earlier_list();
+  for (std::size_t p = 0; p < files.size(); ++p) check_verdicts_file(files.verdicts(p), kernel);
 }
 
-Verdicts merge_files(const std::vector<fs::path>& inputs, const fs::path& output) {
-  std::vector<ShardFile> shards;
-  shards.reserve(inputs.size());
-  for (const fs::path& input : inputs) shards.push_back({input.string(), read_verdicts(input)});
-  Verdicts merged = merge_shards(std::move(shards));
-  check_output(output, merged.kernel);
-  write_merged(output, merged);
-  return merged;
-}
-
-SweepResults merge_sweeps(const std::vector<fs::path>& inputs, const fs::path& output) {
+SweepResults merge_files(const std::vector<fs::path>& inputs, const fs::path& output) {
   std::vector<SweepResults> shards;
   for (const fs::path& input : inputs) {
-    const SweepResults& shard = shards.emplace_back(read_sweep_results(file_or_inside(input, "sweep.json")));
-    if (values_of(shard.sweep.problems) == values_of(shards.front().sweep.problems)) continue;
-    throw InputError("{} and {} are sweeps of different problems; run every shard on the same plan",
-                     shards.front().file.string(), shard.file.string());
+    const SweepResults& shard = shards.emplace_back(read_results(input));
+    if (shard.runs.size() == shards.front().runs.size()) continue;
+    throw InputError(
+        "{} and {} are shards of different plans, with {} and {} problems; run every shard on the same plan",
+        shards.front().file.string(), shard.file.string(), shards.front().runs.size(), shard.runs.size());
   }
-  SweepResults merged{sweep_output(output), shards.front().sweep};
-  Sweep& sweep = merged.sweep;
-  const fs::path folder = fs::absolute(merged.file).parent_path();
-  read_replaceable_sweep(merged.file, sweep.kernel);
-  const std::vector<std::string> names = problem_names(values_of(sweep.problems));
-  for (std::size_t p = 0; p < names.size(); ++p) {
+  const SweepResults& first = shards.at(0);
+  const RunFiles files(output, first);
+  SweepResults merged =
+      files.blank_results(first.sweep.plan.empty() ? "" : first.file.parent_path() / first.sweep.plan);
+  for (std::size_t p = 0; p < files.size(); ++p) {
     std::vector<ShardFile> own;
     own.reserve(shards.size());
     for (SweepResults& shard : shards) own.push_back({shard.file.string(), std::move(shard.runs[p])});
     merged.runs.push_back(merge_shards(std::move(own)));
-    sweep.problems[p].verdicts = verdicts_path(merged.file, names[p]);
-    check_output(folder / sweep.problems[p].verdicts, sweep.kernel);
   }
-  sweep.shard.reset();
-  if (!sweep.plan.empty()) sweep.plan = fs::proximate(shards.front().file.parent_path() / sweep.plan, folder).string();
+  check_output(files, merged.sweep.kernel);
   sum_up(merged);
-  choose_kernels(merged, sweep.selection);
-  for (std::size_t p = 0; p < names.size(); ++p) write_merged(folder / sweep.problems[p].verdicts, merged.runs[p]);
-  write_sweep(merged.file, sweep);
+  choose_kernels(merged, first.sweep.selection);
+  for (std::size_t p = 0; p < files.size(); ++p) write_merged(files.verdicts(p), merged.runs[p]);
+  files.write_list(merged.sweep);
   return merged;
 }
 

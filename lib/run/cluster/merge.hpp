@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/sweep.hpp"
+#include "formats/results.hpp"
 
 namespace ptxtune::cluster {
 
@@ -17,13 +17,11 @@ struct ShardFile {
 /// GPU models, and names any that are missing. The winner is provisional: see `Verdicts::merged_shards`.
 Verdicts merge_shards(std::vector<ShardFile> shards);
 
-/// Throws InputError when `output` holds anything but verdicts of this kernel for a whole plan.
-void check_output(const std::filesystem::path& output, const std::string& kernel);
+/// Throws InputError when one of the files holds anything but results of this kernel for a whole plan.
+void check_output(const RunFiles& files, const std::string& kernel);
 
-/// Reads the files, and writes what merge_shards() makes of them.
-Verdicts merge_files(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& output);
-
-/// The same for the shards of a sweep, problem by problem. Nothing is written unless all of them merge.
-SweepResults merge_sweeps(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& output);
+/// Reads the shards' results, and writes what merge_shards() makes of each problem. Nothing is written unless all of
+/// them merge.
+SweepResults merge_files(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& output);
 
 }  // namespace ptxtune::cluster

@@ -14,6 +14,7 @@
 #include "base/process.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
+#include "formats/results.hpp"
 
 namespace ptxtune::cluster {
 namespace {
@@ -66,18 +67,16 @@ Captured ask_about(const JobId& job, std::vector<std::string> command) {
 }
 
 /// The verdict files that the runner writes for this `-o`.
-std::vector<fs::path> verdict_files_of(const fs::path& output, const Submission& submission) {
+std::vector<fs::path> verdict_files_of(const fs::path& output) {
   std::vector<fs::path> files{output};
-  if (!submission.is_sweep || !find_sweep(output)) return files;
-  for (const SweptProblem& one : read_sweep(output).problems) files.push_back(output.parent_path() / one.verdicts);
+  for (const ListedFile& listed : listed_verdicts(output)) files.push_back(listed.file);
   return files;
 }
 
 void discard_results(const Submission& submission) {
-  for (const fs::path& file : verdict_files_of(submission.output, submission))
-    JournalFile(file.string() + ".journal").clear();
+  for (const fs::path& file : verdict_files_of(submission.output)) JournalFile(file.string() + ".journal").clear();
   for (std::uint32_t index = 0; index < submission.shards; ++index) {
-    for (const fs::path& file : verdict_files_of(submission.shard_file(std::to_string(index)), submission)) {
+    for (const fs::path& file : verdict_files_of(submission.shard_file(std::to_string(index)))) {
       JournalFile journal(file.string() + ".journal");  // Refuses while a task is at work on this shard.
       journal.clear();
       fs::remove(file);

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <stdexcept>
 
 #include "base/files.hpp"
 #include "formats/run_options.hpp"
@@ -16,11 +17,17 @@ using testing::HasSubstr;
 
 using testing::ElementsAre;
 
-TEST(VerdictsSample, OpensWholeAndIsWrittenBackByteForByte) {
+TEST(VerdictsSample, OpensWholeAndIsWrittenBackWithItsTimesAsMetrics) {
   const std::string text = read_file(test::sample_verdicts_file());
   const Verdicts verdicts = read_verdicts(test::sample_verdicts_file());
-  EXPECT_EQ(format_verdicts(verdicts), text);
-  EXPECT_TRUE(parse_verdicts(as_json(verdicts).dump(), "json") == verdicts);
+  Json written = parse_json(format_verdicts(verdicts), "written");
+  EXPECT_TRUE(parse_verdicts(written.dump(), "json") == verdicts);
+  EXPECT_EQ(test::verdicts_violations(written.dump()), "");
+  EXPECT_EQ(written["objective"], "time_ms");
+  EXPECT_EQ(written["candidates"][0]["metrics"], (Json{{"time_ms", 1.25}}));
+  written.erase("objective");
+  for (Json& candidate : written["candidates"]) candidate.erase("metrics");
+  EXPECT_EQ(format_json(written), text);
   EXPECT_EQ(test::verdicts_violations(text), "");
   EXPECT_NO_THROW(check_verdicts(verdicts, "sample"));
   EXPECT_EQ(verdicts.device.memory_clock_mhz, 2000);
@@ -84,6 +91,35 @@ TEST(Rank, PicksTheLowestSafeMedianAndOrdersItsTies) {
   rank(verdicts);
   EXPECT_FALSE(verdicts.best);
   EXPECT_THAT(verdicts.ties, ElementsAre());
+}
+
+TEST(Metrics, AreCarriedByNameAndTheTimeIsAlwaysTheSummarys) {
+  Verdicts verdicts = read_verdicts(test::sample_verdicts_file());
+  Metrics& metrics = verdicts.candidates[0].metrics;
+  metrics.set("noise_db", {40, 39, 42});
+  metrics.set("heat_k", 300);
+  metrics.set("broken_k", std::nan(""));
+  EXPECT_THROW(metrics.set("time_ms", 9), std::invalid_argument);
+  verdicts.objective = "noise_db";
+  Json json = parse_json(format_verdicts(verdicts), "v.json");
+  EXPECT_EQ(test::verdicts_violations(json.dump()), "");
+  EXPECT_EQ(json["candidates"][0]["metrics"], (Json{{"time_ms", 1.25}, {"heat_k", 300}, {"noise_db", 40}}));
+  json["candidates"][0]["metrics"]["time_ms"] = 9;
+  EXPECT_TRUE(parse_verdicts(json.dump(), "v.json") == verdicts);
+
+  json["candidates"][0]["intervals"]["noise_db"] = {41, 42};
+  EXPECT_THAT(input_error_of([&] { parse_verdicts(json.dump(), "v.json"); }),
+              HasSubstr("candidates[0].intervals.noise_db: expected [low, high] around 40"));
+  verdicts.candidates[0].summary.reset();
+  EXPECT_FALSE(metric_of(verdicts.candidates[0], "heat_k"));
+}
+
+TEST(StoredFailure, IsTheKernelsOnlyWhereItSaysSo) {
+  EXPECT_TRUE(may_be_the_machines({.status = Status::kFault}));
+  EXPECT_TRUE(may_be_the_machines({.status = Status::kFault, .cause = Cause::kMachine}));
+  EXPECT_FALSE(may_be_the_machines({.status = Status::kFault, .cause = Cause::kKernel}));
+  EXPECT_FALSE(may_be_the_machines({.status = Status::kOk}));
+  EXPECT_FALSE(blames_machine({.status = Status::kFault, .detail = "CUDA_ERROR_OUT_OF_MEMORY"}));
 }
 
 TEST(RunOptions, AreSpelledAsFlagsAndOverrideThePlan) {

@@ -29,9 +29,9 @@
   document.querySelector("#heat-map td.winner").click();
   seen.clicked = shown();
   filtered("");
-  const median = all("#candidates th button").find((button) => button.textContent === "median");
-  median.click();
-  median.click();
+  const objective = all("#candidates th button").find(({ textContent }) => ["median", "noise_db"].includes(textContent));
+  objective.click();
+  objective.click();
   seen.slowest = firstRow();
   document.getElementById("next").click();
   seen.nextPage = shown();

@@ -15,7 +15,8 @@ using testing::Not;
 Json seen_in_browser(const Verdicts& run) {
   const TempDir folder;
   const std::string probe = read_file(source_dir() / "tests/results/report/page_probe.js");
-  const std::string page = folder.write("page.html", report::html_report(run) + "<script>" + probe + "</script>");
+  const std::string page =
+      folder.write("page.html", report::html_report(results_of(run)) + "<script>" + probe + "</script>");
   const Captured browser = run_in(
       folder, {"chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
                "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND", "--enable-logging=stderr",
@@ -57,8 +58,19 @@ TEST(Page, WorksWithTenThousandCandidates) {
   EXPECT_EQ(seen["requests"], 0);
 }
 
+TEST(Page, ChartsTheObjectiveAndListsTheOtherMetrics) {
+  if (!is_installed("chromium")) GTEST_SKIP() << "chromium is not installed";
+  Verdicts run = noisy_run({50, 40, 20, 30}, "noise_db");
+  for (std::size_t at = 0; at < run.candidates.size(); ++at) run.candidates[at].dims["ODD"] = at % 2 == 1;
+  const Json seen = seen_in_browser(run);
+  EXPECT_EQ(seen["winnerInterval"], Json::array({19.9, 20, 20.1}));
+  EXPECT_EQ(seen["heatWinner"], Json::array({"★ 20.00"}));
+  EXPECT_THAT(texts_of(seen["first"]), Contains("3.000 ms"));
+  EXPECT_THAT(texts_of(seen["slowest"]), Contains("50.00"));
+}
+
 TEST(Page, KeepsTextAsText) {
-  EXPECT_THAT(report::html_report(hostile_run()), Not(HasSubstr("<img")));
+  EXPECT_THAT(report::html_report(results_of(hostile_run())), Not(HasSubstr("<img")));
   if (!is_installed("chromium")) GTEST_SKIP() << "chromium is not installed";
   const Json seen = seen_in_browser(hostile_run());
   EXPECT_EQ(seen["injected"], false);
@@ -69,7 +81,7 @@ TEST(Page, KeepsTextAsText) {
 }
 
 TEST(Page, CarriesTheChartLibrarysLicence) {
-  EXPECT_THAT(report::html_report(run_of({})), HasSubstr("Permission is hereby granted"));
+  EXPECT_THAT(report::html_report(results_of(run_of({}))), HasSubstr("Permission is hereby granted"));
 }
 
 }  // namespace

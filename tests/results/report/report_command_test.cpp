@@ -24,7 +24,7 @@ TEST(CsvReport, HasARowForEverythingTriedWithTheWinnerFirst) {
                          failed({{"status", true}}, Status::kFault, "say \"no\"")});
   run.excluded = {{"c1-x", {{"status", false}}, Exclusion::kRefused, "barrier"}};
   run.work.bytes = 1'000'000;
-  const TextTable table = test::parse_any_table(report::csv_report(run), "csv");
+  const TextTable table = test::parse_any_table(report::csv_report(results_of(run)), "csv");
   ASSERT_EQ(table.rows.size(), 4);
   EXPECT_EQ(csv_cell(table, 0, "id"), *run.best);
   EXPECT_EQ(csv_cell(table, 0, "dims.status"), "-3");
@@ -41,7 +41,7 @@ TEST(CsvReport, HoldsNoLiveFormula) {
   for (const char* formula : {"=A1", "+A1", "-A1", "@A1", " =A1"})
     EXPECT_THAT(report::csv_text(formula), StartsWith("'"));
   EXPECT_EQ(report::csv_text("\t=A1"), "\\x09=A1");
-  const TextTable table = test::parse_any_table(report::csv_report(hostile_run()), "csv");
+  const TextTable table = test::parse_any_table(report::csv_report(results_of(hostile_run())), "csv");
   ASSERT_EQ(table.rows.size(), 5);
   for (const std::string& name : table.header) EXPECT_FALSE(name.starts_with('='));
   for (const auto& row : table.rows) {
@@ -56,7 +56,7 @@ TEST(JunitReport, IsWellFormedAndCountsItsCases) {
   run.candidates.push_back(failed(tile(8), Status::kNotRun, ""));
   run.excluded = {{"c1-x", tile(9), Exclusion::kRefused, "barrier"}};
   const TempDir folder;
-  folder.write("junit.xml", report::junit_report(run));
+  folder.write("junit.xml", report::junit_report(results_of(run)));
   const auto xpath = [&](const char* path) { return run_in(folder, {"xmllint", "--xpath", path, "junit.xml"}).out; };
   EXPECT_THAT(xpath("concat(count(//testcase), count(//failure), count(//error), count(//skipped))"),
               StartsWith("8112"));

@@ -42,6 +42,18 @@ Verdicts run_of_times(const std::vector<double>& times_ms) {
   return run_of(std::move(candidates));
 }
 
+Verdicts noisy_run(const std::vector<double>& noise_db, std::string_view objective) {
+  Verdicts run = run_of({});
+  for (const double value : noise_db) {
+    const std::int64_t place = std::ssize(run.candidates) + 1;
+    run.candidates.push_back(timed(tile(place), static_cast<double>(place)));
+    run.candidates.back().metrics.set("noise_db", {value, value - 0.1, value + 0.1});
+  }
+  run.objective = objective;
+  rank(run);
+  return run;
+}
+
 Verdicts hostile_run() {
   const auto point = [](const std::string& mode, std::int64_t value) {
     return Config{{kHostile, mode}, {"TILE", value}};

@@ -2,10 +2,11 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/process.hpp"
-#include "formats/verdicts.hpp"
+#include "formats/results.hpp"
 #include "support/paths.hpp"
 
 /// Made-up runs of a kernel called "scale", with n = 1024.
@@ -24,6 +25,8 @@ Config tile(std::int64_t value);
 Verdicts run_of(std::vector<Verdict> candidates);
 /// Candidates TILE=1, TILE=2 and so on, with these times.
 Verdicts run_of_times(const std::vector<double>& times_ms);
+/// Candidates that take 1 ms, 2 ms and so on, and have these values, give or take 0.1, of an invented metric, noise_db.
+Verdicts noisy_run(const std::vector<double>& noise_db, std::string_view objective = kTimeMetric);
 /// kHostile stands in every field that a user can fill.
 Verdicts hostile_run();
 

@@ -4,6 +4,7 @@
 
 #include "report/effects.hpp"
 #include "report/escape.hpp"
+#include "report/figures.hpp"
 #include "report/words.hpp"
 #include "runs.hpp"
 #include "support/programs.hpp"
@@ -23,7 +24,7 @@ TEST(TextReport, ShowsTheWholeAnswer) {
   run.reference = run.candidates[0].id;
   run.work = {.bytes = 600'000'000, .flops = 2'000'000'000};
   run.candidates[1].resources = Resources{32, 4096, 0, 0.5};
-  EXPECT_EQ(text_report(run, {.top = 3}), R"(scale on H100, n=1024
+  EXPECT_EQ(text_report(results_of(run), {.top = 3}), R"(scale on H100, n=1024
 
 Winner    TILE=2
 Time      500.0 µs (95% interval 499.6 to 500.5 µs; 21 samples)
@@ -55,14 +56,14 @@ Failures
 TEST(TextReport, KeepsTheWinnerFirstWhenATieHasALowerMedian) {
   Verdicts run = run_of_times({1, 1.005});
   rank(run, run.candidates[1].id);
-  EXPECT_THAT(text_report(run), ContainsRegex("1 +2 +1.005 ms.*winner\n +2 +1 +1.000 ms.*-0.5% +tie"));
+  EXPECT_THAT(text_report(results_of(run)), ContainsRegex("1 +2 +1.005 ms.*winner\n +2 +1 +1.000 ms.*-0.5% +tie"));
 }
 
 TEST(TextReport, ACandidatesOwnWorkReplacesTheFiles) {
   Verdicts run = run_of_times({1});
   run.work.bytes = 1'000'000;
   run.candidates[0].work.bytes = 30'000'000;
-  EXPECT_THAT(text_report(run), HasSubstr("30.0 GB/s (1.0% of"));
+  EXPECT_THAT(text_report(results_of(run)), HasSubstr("30.0 GB/s (1.0% of"));
 }
 
 TEST(TextReport, GroupsFailuresThatDifferOnlyInNumbers) {
@@ -71,7 +72,7 @@ TEST(TextReport, GroupsFailuresThatDifferOnlyInNumbers) {
                          failed(tile(3), Status::kWrongResult, "out2: 7 mismatches"),
                          failed(tile(4), Status::kWrongResult, "out3: 7 mismatches")});
   run.excluded = {{"x", tile(5), Exclusion::kCompileError, "k.cu(1): warning: unused\nk.cu(9): error: too big\n  ^"}};
-  const std::string text = text_report(run);
+  const std::string text = text_report(results_of(run));
   EXPECT_THAT(text, HasSubstr("No winner"));
   EXPECT_THAT(text, ContainsRegex("2  wrong_result +TILE=1 +c: 512"));
   EXPECT_THAT(text, ContainsRegex("1  wrong_result +TILE=4 +out3"));
@@ -83,10 +84,10 @@ TEST(TextReport, ShowsAnUnsafeCandidateOnlyWhenItBeatTheWinner) {
   run.candidates[2].unsafe_candidate = true;
   run.allow_unsafe_reason = "curious";
   rank(run);
-  EXPECT_THAT(text_report(run), Not(HasSubstr("faster than the winner")));
+  EXPECT_THAT(text_report(results_of(run)), Not(HasSubstr("faster than the winner")));
   run.candidates[1].unsafe_candidate = true;
   rank(run);
-  for (const std::string& text : {text_report(run), report::markdown_report(run, 5)}) {
+  for (const std::string& text : {text_report(results_of(run)), report::markdown_report(results_of(run), 5)}) {
     EXPECT_THAT(text, HasSubstr("An unsafe candidate was faster than the winner: TILE=2 took 800.0 µs (-20.0%)"));
     EXPECT_THAT(text, HasSubstr("curious"));
     EXPECT_THAT(text, ContainsRegex("Winner[:* ]+TILE=1"));
@@ -95,7 +96,7 @@ TEST(TextReport, ShowsAnUnsafeCandidateOnlyWhenItBeatTheWinner) {
 
 TEST(TextReport, WarnsOfWhatLimitsTrust) {
   Verdicts run = run_of_times({1, 2});
-  EXPECT_THAT(text_report(run), Not(HasSubstr("! ")));
+  EXPECT_THAT(text_report(results_of(run)), Not(HasSubstr("! ")));
   run.replayed = true;
   run.complete = run.candidates[0].checked = false;
   run.candidates[0].flags = {"throttled"};
@@ -103,7 +104,7 @@ TEST(TextReport, WarnsOfWhatLimitsTrust) {
   run.merged_shards = 4;
   for (const char* warning : {"(replayed, unchecked)", "! Replayed", "! Unchecked", "! Incomplete", "shard 1/4",
                               "! Merged", "the winner included", "winner, throttled"}) {
-    EXPECT_THAT(text_report(run), HasSubstr(warning));
+    EXPECT_THAT(text_report(results_of(run)), HasSubstr(warning));
   }
 }
 
@@ -115,7 +116,7 @@ TEST(TextReport, SaysWhenFailuresLineUpWithADimension) {
       candidates.push_back(fails(i % 4, i / 4 % 4, i / 16) ? failed(dims, Status::kWrongResult, "off")
                                                            : timed(dims, 1));
     }
-    return text_report(run_of(candidates));
+    return text_report(results_of(run_of(candidates)));
   };
   EXPECT_THAT(report_where([](auto a, auto, auto) { return a > 1; }),
               HasSubstr("32 of 32 configurations with A=2 or 3 are wrong_result, and no other is."));
@@ -129,9 +130,9 @@ TEST(TextReport, SaysWhenFailuresLineUpWithADimension) {
 }
 
 TEST(TextReport, SendsATerminalOnlyItsOwnEscapeCodes) {
-  EXPECT_THAT(text_report(hostile_run()), Not(HasSubstr("\x1b")));
-  EXPECT_THAT(text_report(hostile_run(), {.color = true}), HasSubstr("\x1b[1;32m"));
-  EXPECT_THAT(text_report(hostile_run(), {.color = true}), Not(HasSubstr("\x1b[31m")));
+  EXPECT_THAT(text_report(results_of(hostile_run())), Not(HasSubstr("\x1b")));
+  EXPECT_THAT(text_report(results_of(hostile_run()), {.color = true}), HasSubstr("\x1b[1;32m"));
+  EXPECT_THAT(text_report(results_of(hostile_run()), {.color = true}), Not(HasSubstr("\x1b[31m")));
   EXPECT_EQ(report::printable("é\xff\xc2\x9b\xe2\x80\xae\xe2"), "é\\xff\\xc2\\x9b\\xe2\\x80\\xae\\xe2");
 }
 
@@ -139,7 +140,7 @@ TEST(MarkdownReport, KeepsTextAsText) {
   EXPECT_EQ(
       report::markdown_text("BLOCK_X=1 _a_ a|b <i> [x](http://www.y) `c` $d$ @me #1\n"),
       "BLOCK_X=1 \\_a\\_ a\\|b &lt;i&gt; \\[x\\](http\\://www\\.y) \\`c\\` \\$d\\$ \\@&#8203;me \\#&#8203;1\\\\n");
-  const std::string text = report::markdown_report(hostile_run(), 0);
+  const std::string text = report::markdown_report(results_of(hostile_run()), 0);
   for (const char* live : {"<img", "</script", "[l](", "@me", ";|", "\x1b"}) EXPECT_THAT(text, Not(HasSubstr(live)));
 }
 
@@ -155,7 +156,7 @@ TEST(Effects, FindTheDimensionThatMatters) {
   ASSERT_EQ(effects.size(), 2);
   EXPECT_EQ(effects[0].dimension, "SIZE");
   EXPECT_NEAR(effects[0].cost(), 4, 1e-9);
-  EXPECT_NEAR(effects[0].values.back().best_ms, 4, 1e-9);
+  EXPECT_NEAR(effects[0].values.back().best, 4, 1e-9);
   EXPECT_EQ(effects[1].cost(), 1);
 }
 
@@ -166,7 +167,7 @@ TEST(Effects, ADimensionThatCostsMuchOnlyNearTheWinnerStillCounts) {
     candidates.push_back(timed({{"PAD", true}, {"SIZE", size}}, size == 0 ? ms : 1.1 * ms));
     candidates.push_back(timed({{"PAD", false}, {"SIZE", size}}, size == 0 ? 1.57 : ms));
   }
-  EXPECT_THAT(report::text_report(run_of(candidates), {}), HasSubstr("PAD        █░░░░░░░░░░░ +57.0%"));
+  EXPECT_THAT(report::text_report(results_of(run_of(candidates)), {}), HasSubstr("PAD        █░░░░░░░░░░░ +57.0%"));
 }
 
 TEST(TextReport, PutsTheWinnerBesideTheStartAndShowsSpills) {
@@ -174,21 +175,22 @@ TEST(TextReport, PutsTheWinnerBesideTheStartAndShowsSpills) {
   run.start = run.candidates[0].id;
   run.candidates[0].resources = Resources{255, 1024, 96, 0.125};
   run.candidates[1].resources = Resources{64, 2048, 0, 0.5};
-  EXPECT_THAT(report::text_report(run, {}), testing::AllOf(HasSubstr(R"(
+  EXPECT_THAT(report::text_report(results_of(run), {}),
+              testing::AllOf(HasSubstr(R"(
           TILE      time  speed-up  registers  spills  shared  occupancy
   start      1  3.000 ms     1.00×        255    96 B  1024 B        12%
   winner     2  2.000 ms     1.50×         64     0 B  2048 B        50%
 )"),
-                                                           HasSubstr("vs first  spills"), HasSubstr("+50.0%    96 B")));
+                             HasSubstr("vs first  spills"), HasSubstr("+50.0%    96 B")));
   run.candidates[0] = failed(tile(1), Status::kWrongResult, "buffer 'y' differs");
-  EXPECT_THAT(report::text_report(run, {}),
+  EXPECT_THAT(report::text_report(results_of(run), {}),
               HasSubstr("The start, TILE=1, has no time: wrong_result, buffer 'y' differs"));
 }
 
 TEST(Words, TimesHaveFourDigits) {
-  EXPECT_EQ(report::time_text(0.0029124), "2.912 µs");
-  EXPECT_EQ(report::time_text(0.99999), "1.000 ms");
-  EXPECT_EQ(report::time_text(12345), "12.35 s");
+  EXPECT_EQ(report::figure_text(describe_metric(kTimeMetric), 0.0029124), "2.912 µs");
+  EXPECT_EQ(report::figure_text(describe_metric(kTimeMetric), 0.99999), "1.000 ms");
+  EXPECT_EQ(report::figure_text(describe_metric(kTimeMetric), 12345), "12.35 s");
 }
 
 }  // namespace

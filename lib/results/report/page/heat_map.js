@@ -1,4 +1,4 @@
-// The best time for each pair of values of two dimensions. It is a table, so its figures can be read and copied.
+// The best of the objective for each pair of values of two dimensions. It is a table, so its figures can be read and copied.
 const kHeatColors = [
   [253, 231, 37],
   [94, 201, 98],
@@ -33,16 +33,17 @@ function heatPlaces(dimension) {
 
 function drawHeatMap(section, rows, columns, candidates) {
   const cells = heatCells(rows, columns);
-  const slowest = [...cells.values()].reduce((most, entry) => Math.max(most, entry.rank ? entry.ms : 0), 0);
+  const slowest = [...cells.values()].reduce((most, entry) => Math.max(most, entry.rank ? entry.value : 0), 0);
   // Differences under 10% stay pale, so that noise does not look like structure.
-  const span = Math.log(Math.max(slowest / ranked[0].ms, 1.1));
+  const span = Math.log(Math.max(slowest / ranked[0].value, 1.1));
   const cellOf = (entry) => {
     if (!entry) return make("td");
     const filter = [rows, columns].map((dimension) => filterTerm(dimension.name, valueOf(entry, dimension)));
     const cell = make("td", { title: pairsOf(entry).join(" "), onclick: () => candidates.showOnly(filter.join(" ")) });
-    cell.textContent = entry.rank ? timeText(entry.ms) : entry.status === "ok" ? "unsafe" : entry.status;
+    const outcome = entry.status !== "ok" ? entry.status : "value" in entry ? "unsafe" : "unranked";
+    cell.textContent = entry.rank ? figureText(entry.value) : outcome;
     if (!entry.rank) return cell;
-    const share = Math.log(entry.ms / ranked[0].ms) / span;
+    const share = Math.log(entry.value / ranked[0].value) / span;
     Object.assign(cell.style, { background: heatColor(share), color: share < 0.45 ? "#10151c" : "#ffffff" });
     if (entry === winner) Object.assign(cell, { className: "winner", textContent: `★ ${cell.textContent}` });
     return cell;

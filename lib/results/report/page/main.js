@@ -1,3 +1,4 @@
+for (const place of document.querySelectorAll(".objective")) place.textContent = run.objective.label;
 // A part with nothing to show stays hidden.
 const candidateTable = run.entries.length > 0 ? new CandidateTable() : undefined;
 if (ranked.length > 0) {

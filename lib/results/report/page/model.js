@@ -1,10 +1,10 @@
 // The page's data and the helpers that its parts share. Text from the run only ever goes through textContent.
 //
 // An entry has `id`, `status` and `at`, the place of its value in each dimension (-1 for none). Where they apply it has
-// `order`, `rank`, `tie`, `marks`, `detail`, `ms`, `lo`, `hi`, `n`, `gb`, `gflop`, `registers`, `spills`, `shared`,
-// `occupancy`.
+// `order`, `rank`, `tie`, `marks`, `detail`, `n`, `gb`, `gflop`, `registers`, `spills`, `shared` and `occupancy`;
+// `value`, `lo` and `hi` of the objective; and `others`, its value of each of the run's other metrics.
 const run = JSON.parse(document.getElementById("data").textContent);
-const ranked = run.entries.filter((entry) => entry.rank && entry.ms > 0);
+const ranked = run.entries.filter((entry) => entry.rank && entry.value > 0);
 const winner = run.hasWinner ? ranked[0] : undefined;
 
 run.dimensions.forEach((dimension, index) => (dimension.index = index));
@@ -20,15 +20,16 @@ function pairsOf(entry) {
     .map((dimension) => `${dimension.name}=${valueOf(entry, dimension)}`);
 }
 
-function timeText(ms, digits = (value) => value.toPrecision(4)) {
-  const [scale, unit] = ms < 0.99995 ? [1e3, "µs"] : ms < 999.95 ? [1, "ms"] : [1e-3, "s"];
-  return `${digits(ms * scale)} ${unit}`;
+function figureText(value, { unit } = run.objective, digits = (scaled) => scaled.toPrecision(4)) {
+  if (unit === "ms" && value < 0.99995) return `${digits(value * 1e3)} µs`;
+  if (unit === "ms" && value >= 999.95) return `${digits(value / 1e3)} s`;
+  return `${digits(value)}${unit === "" || unit === "%" ? "" : " "}${unit}`;
 }
 
-const shortTimeText = (ms) => timeText(ms, (value) => Number(value.toPrecision(4)));
+const shortFigureText = (value) => figureText(value, run.objective, (scaled) => Number(scaled.toPrecision(4)));
 
 function changeText(entry) {
-  const percent = (entry.ms / ranked[0].ms - 1) * 100;
+  const percent = (entry.value / ranked[0].value - 1) * 100;
   if (Math.abs(percent) < 0.05) return "0.0%";
   return `${percent > 0 ? "+" : ""}${percent.toFixed(percent < 100 ? 1 : 0)}%`;
 }

@@ -15,13 +15,20 @@ function tableColumns() {
     text: (entry) => valueOf(entry, dimension),
     style: "number",
   }));
+  const others = run.others.map((metric, index) => ({
+    title: metric.label,
+    key: (entry) => entry.others?.[index] ?? undefined,
+    text: (entry) => figureText(entry.others[index], metric),
+    style: "number",
+  }));
   return [
     number("#", "rank"),
     ...dimensions,
     words("status", "status"),
-    number("median", "ms", (entry) => timeText(entry.ms)),
-    number("95% interval", "lo", (entry) => (entry.n > 1 ? `${timeText(entry.lo)} to ${timeText(entry.hi)}` : "")),
-    number("vs first", "ms", (entry) => (ranked.length > 0 && entry !== ranked[0] ? changeText(entry) : "")),
+    number(run.objective.title, "value", (entry) => figureText(entry.value)),
+    number("95% interval", "lo", ({ lo, hi }) => (hi > lo ? `${figureText(lo)} to ${figureText(hi)}` : "")),
+    number("vs first", "value", (entry) => (ranked.length > 0 && entry !== ranked[0] ? changeText(entry) : "")),
+    ...others,
     number("samples", "n"),
     number("GB/s", "gb", (entry) => entry.gb.toFixed(1)),
     number("GFLOP/s", "gflop", (entry) => entry.gflop.toFixed(1)),

@@ -4,10 +4,10 @@
 #include <map>
 #include <tuple>
 
-#include "formats/kernel_table.hpp"
 #include "formats/serialize.hpp"
 #include "report/escape.hpp"
-#include "report/sweep_report.hpp"
+#include "report/figures.hpp"
+#include "report/sections.hpp"
 #include "report/words.hpp"
 
 namespace ptxtune::report {
@@ -22,18 +22,19 @@ struct MapRow {
 };
 
 /// Members first. The others follow the problem where they do best, so that the bright cells form a band.
-std::vector<MapRow> map_rows(const SweepResults& results, const std::vector<LossById>& losses) {
+std::vector<MapRow> map_rows(const Survey& survey) {
   constexpr std::size_t kMostOthers = 60;
-  const std::vector<std::string> members = kernels_of(results.sweep);
+  const std::vector<std::string>& members = survey.members;
+  const std::vector<LossById>& losses = survey.losses;
   std::map<std::string, MapRow> by_id;
   for (std::size_t p = 0; p < losses.size(); ++p) {
-    for (const Verdict& verdict : results.runs[p].candidates) {
+    for (const Verdict& verdict : survey.results.runs[p].candidates) {
       const auto loss = losses[p].find(verdict.id);
       if (loss == losses[p].end() || loss->second >= by_id[verdict.id].least_loss) continue;
       const auto member = static_cast<std::size_t>(std::ranges::find(members, verdict.id) - members.begin());
-      const std::string name = member < members.size() ? member_name(member) : "";
-      by_id[verdict.id] = {verdict.id, joined({name, label_of(verdict.dims, verdict.id)}, ": "), member, loss->second,
-                           p};
+      by_id[verdict.id] = {verdict.id,
+                           joined({survey.member_name(verdict.id), label_of(verdict.dims, verdict.id)}, ": "), member,
+                           loss->second, p};
     }
   }
   std::vector<MapRow> rows;
@@ -45,30 +46,28 @@ std::vector<MapRow> map_rows(const SweepResults& results, const std::vector<Loss
   return rows;
 }
 
-std::string map_cell(const Verdict* verdict, const LossById& losses, bool chosen) {
+std::string map_cell(const Verdict* verdict, const LossById& losses, const Metric& objective, bool chosen) {
   if (verdict == nullptr || verdict->status == Status::kNotRun) return "<td></td>";
   const auto found = losses.find(verdict->id);
   if (found == losses.end()) return fmt::format(R"(<td class="bad" title="{}">×</td>)", name_of(verdict->status));
   constexpr double kHalfShadeLoss = 0.1;
   return fmt::format(R"html(<td{} title="{}" style="background: rgba(63, 182, 139, {:.2f})">{:.0f}</td>)html",
-                     chosen ? R"( class="chosen")" : "", time_text(verdict->summary.value().median_ms),
+                     chosen ? R"( class="chosen")" : "", markup_text(figure_text(objective, *verdict)),
                      kHalfShadeLoss / (kHalfShadeLoss + found->second), 100 * found->second);
 }
 
 }  // namespace
 
-std::string sweep_map(const SweepResults& results) {
-  std::vector<LossById> losses;
-  losses.reserve(results.runs.size());
-  for (const Verdicts& run : results.runs) losses.push_back(losses_of(run));
+std::string loss_map(const Survey& survey) {
+  const SweepResults& results = survey.results;
   std::string html = "<table><thead><tr><th>configuration</th>";
-  for (const ProblemValues& swept : swept_values(values_of(results.sweep.problems)))
-    html += fmt::format("<th>{}</th>", markup_text(config_text(swept)));
+  for (const ProblemValues& swept : survey.swept) html += fmt::format("<th>{}</th>", markup_text(config_text(swept)));
   html += "</tr></thead><tbody>\n";
-  for (const MapRow& row : map_rows(results, losses)) {
+  for (const MapRow& row : map_rows(survey)) {
     html += fmt::format("<tr><th>{}</th>", markup_text(row.label));
-    for (std::size_t p = 0; p < losses.size(); ++p)
-      html += map_cell(find_verdict(results.runs[p], row.id), losses[p], results.sweep.problems[p].chosen == row.id);
+    for (std::size_t p = 0; p < results.runs.size(); ++p)
+      html += map_cell(find_verdict(results.runs[p], row.id), survey.losses[p], survey.standings[p].objective,
+                       results.sweep.problems[p].chosen == row.id);
     html += "</tr>\n";
   }
   return html + "</tbody></table>";
