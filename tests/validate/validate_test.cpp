@@ -1,5 +1,5 @@
 #include "base/files.hpp"
-#include "formats/samples.hpp"
+#include "common/formats/samples.hpp"
 #include "input/json.hpp"
 #include "support/paths.hpp"
 #include "support/programs.hpp"
