@@ -1,1 +1,1 @@
-ptxtune_module(formats USES base input arrays expr stats ptx_reader)
+ptxtune_module(formats USES base input arrays expr stats ptx_reader launch)

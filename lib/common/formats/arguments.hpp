@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/launch.hpp"
+#include "launch/launch.hpp"
 #include "ptx_reader/signature.hpp"
 
 /// Holds a launch's arguments against what the PTX and the mangled name show of the kernel's parameters.

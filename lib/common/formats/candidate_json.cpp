@@ -1,3 +1,4 @@
+#include "formats/launch.hpp"
 #include "formats/wire.hpp"
 
 namespace ptxtune {
@@ -8,12 +9,6 @@ Gate read_gate(const JsonNode& node) {
   Gate gate{.verdict = wire::read_word<GateVerdict>(node.at("verdict")), .reason = ""};
   node.read("reason", gate.reason);
   return gate;
-}
-
-Json step_json(const Launch& launch) {
-  JsonObject object;
-  wire::add_launch(object, launch);
-  return object.take();
 }
 
 }  // namespace
@@ -51,7 +46,7 @@ Json as_json(const Candidate& candidate) {
   object.add("unsafe_candidate", candidate.unsafe_candidate);
   if (!candidate.launches.empty()) {
     wire::add_launch(object, candidate.launches[0]);
-    object.add_list("steps", std::span(candidate.launches).subspan(1), step_json);
+    object.add_list("steps", std::span(candidate.launches).subspan(1), wire::kAsJson);
   }
   object.add("warmup", candidate.warmup).add("repeats", candidate.repeats);
   object.add("gate",

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "arrays/array_file.hpp"
-#include "formats/buffer.hpp"
 #include "formats/plan_files.hpp"
+#include "launch/buffer.hpp"
 
 /// The bytes that buffers start from and are compared with.
 namespace ptxtune {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/buffer.hpp"
+#include "launch/buffer.hpp"
 
 /// Other inputs for the same problem, on which candidates are tried. A range that the user stated is always kept.
 namespace ptxtune {

@@ -1,5 +1,7 @@
 #include <tuple>
 
+#include "formats/fields_json.hpp"
+#include "formats/launch.hpp"
 #include "formats/wire.hpp"
 
 namespace ptxtune::wire {
@@ -60,24 +62,6 @@ Arg read_arg(const JsonNode& node) {
   return ScalarArg{type, read_element(node.at("value"), type)};
 }
 
-Json symbol_json(const Symbol& symbol) {
-  return JsonObject().add("name", symbol.name).add("value", arg_json(symbol.value)).take();
-}
-
-Symbol read_symbol(const JsonNode& node) {
-  node.allow_only({"name", "value"});
-  return {node.at("name").as<std::string>(), read_arg(node.at("value"))};
-}
-
-Json fill_json(const Fill& fill) { return JsonObject().add("buffer", fill.buffer).add("byte", fill.byte).take(); }
-
-Fill read_fill(const JsonNode& node) {
-  node.allow_only({"buffer", "byte"});
-  Fill fill{node.at("buffer").as<std::string>()};
-  node.read("byte", fill.byte);
-  return fill;
-}
-
 Json grid_json(const Launch& launch) {
   Json grid = launch.grid;
   for (std::size_t axis = 0; axis < grid.size(); ++axis) {
@@ -101,6 +85,36 @@ void read_grid(const JsonNode& node, Launch& launch) {
   }
 }
 
+/// The launch is there for its grid, whose axes may be expressions.
+template <typename AnyLaunch>
+struct LaunchLeaves : FillLeaves {
+  using FillLeaves::json;
+  using FillLeaves::read;
+
+  explicit LaunchLeaves(AnyLaunch& owner) : launch(owner) {}
+
+  [[nodiscard]] Json json(const Dim3& axes) const { return &axes == &launch.grid ? grid_json(launch) : Json(axes); }
+  static Json json(const Arg& arg) { return arg_json(arg); }
+  static Json json(const Symbol& symbol) {
+    return JsonObject().add("name", symbol.name).add("value", arg_json(symbol.value)).take();
+  }
+
+  void read(const JsonNode& node, Dim3& axes) const {
+    if (&axes == &launch.grid) return read_grid(node, launch);
+    axes = read_dim3(node);
+  }
+  static void read(const JsonNode& node, Arg& arg) { arg = read_arg(node); }
+  static void read(const JsonNode& node, Symbol& symbol) {
+    node.allow_only({"name", "value"});
+    symbol = {node.at("name").as<std::string>(), read_arg(node.at("value"))};
+  }
+
+  AnyLaunch& launch;
+};
+
+template <typename Member>
+constexpr bool kIsShape = std::is_same_v<Member, Dim3> || std::is_same_v<Member, std::optional<Dim3>>;
+
 }  // namespace
 
 Dim3 read_dim3(const JsonNode& node) {
@@ -120,36 +134,37 @@ void add_launch(JsonObject& object, const Launch& launch) {
       .add("ptx", launch.ptx)
       .add_unless_empty("cubin", launch.cubin)
       .add("entry", launch.entry);
-  object.add("grid", grid_json(launch)).add("block", launch.block).add_if_set("cluster", launch.cluster);
-  object.add_if(launch.blocks_per_sm != 0, "blocks_per_sm", launch.blocks_per_sm);
-  object.add_if(launch.shared_bytes != 0, "shared_bytes", launch.shared_bytes);
-  object.add_if(launch.cooperative, "cooperative", true).add_if(launch.programmatic, "programmatic", true);
-  object.add("args", json_list(launch.args, arg_json));
-  object.add_list("symbols", launch.symbols, symbol_json).add_list("fills", launch.fills, fill_json);
+  for (const bool shapes : {true, false}) {
+    add_fields(object, launch, LaunchLeaves(launch),
+               [&]<typename Member>(const Member& /*field*/) { return kIsShape<Member> == shapes; });
+  }
   object.add_if(!launch.timed, "timed", false);
 }
 
 Launch read_launch(const JsonNode& node, const std::string& default_ptx, JsonNode::Words owner_keys) {
-  node.allow_only({"ptx", "entry", "grid", "block", "args", "label", "cluster", "blocks_per_sm", "shared_bytes",
-                   "cooperative", "symbols", "fills", "timed", "cubin", "programmatic"},
-                  owner_keys);
   Launch launch;
+  allow_fields(node, launch, owner_keys, "ptx", "cubin", "entry", "label", "timed");
   launch.ptx = default_ptx.empty() || node.find("ptx") ? node.at("ptx").as<std::string>() : default_ptx;
   node.read("cubin", launch.cubin);
   node.read("label", launch.label);
   node.read("entry", launch.entry);
-  node.read("blocks_per_sm", launch.blocks_per_sm);
-  if (launch.blocks_per_sm == 0 || node.find("grid")) read_grid(node.at("grid"), launch);
-  launch.block = read_dim3(node.at("block"));
-  node.read("cluster", launch.cluster, read_dim3);
-  node.read("shared_bytes", launch.shared_bytes);
-  node.read("cooperative", launch.cooperative);
-  node.read("programmatic", launch.programmatic);
-  node.read_list("args", launch.args, read_arg);
-  node.read_list("symbols", launch.symbols, read_symbol);
-  node.read_list("fills", launch.fills, read_fill);
+  read_fields(node, launch, LaunchLeaves(launch));
+  if (launch.blocks_per_sm == 0) require_member(node, "grid");
+  require_member(node, "block");
   node.read("timed", launch.timed);
   return launch;
 }
 
 }  // namespace ptxtune::wire
+
+namespace ptxtune {
+
+Json as_json(const Launch& launch) {
+  JsonObject object;
+  wire::add_launch(object, launch);
+  return object.take();
+}
+
+Json as_json(const Fill& fill) { return JsonObject().add("buffer", fill.buffer).add("byte", fill.byte).take(); }
+
+}  // namespace ptxtune

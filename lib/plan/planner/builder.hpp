@@ -7,8 +7,8 @@
 #include <string>
 #include <variant>
 
+#include "input/place.hpp"
 #include "planner/workshop.hpp"
-#include "spec/place.hpp"
 
 namespace ptxtune::planner {
 

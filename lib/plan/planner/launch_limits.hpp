@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "formats/launch.hpp"
+#include "launch/launch.hpp"
 #include "ptx_reader/signature.hpp"
 
 /// Why a launch can work on no device. Limits that differ between devices are the runner's to judge.

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/launch.hpp"
+#include "launch/launch.hpp"
 
 namespace ptxtune::planner {
 

@@ -1,1 +1,1 @@
-ptxtune_module(spec COLD USES base expr space formats compile)
+ptxtune_module(spec COLD USES base expr space launch formats compile)

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "formats/data.hpp"
-#include "spec/resolver.hpp"
+#include "launch/evaluator.hpp"
 
 namespace ptxtune::spec {
 namespace {
@@ -39,11 +39,11 @@ class CheckMaker {
     ValuesCheck check{
         .buffer = buffer.name, .tolerance = tolerance_of(buffer, own, kernel_), .any_order = own.any_order};
     std::optional<std::uint64_t> compared = fixed_length(buffer);
-    if (const auto* counter = std::get_if<AddressSpec>(&own.count)) {
+    if (const auto* counter = std::get_if<formulas::Address>(&own.count)) {
       const auto holder = std::ranges::find(kernel_.buffers, counter->buffer, &BufferSpec::name);
       check.count = DeviceValue{.buffer = holder->name, .type = holder->type};
       compared.reset();
-    } else if (const auto* formula = std::get_if<Formula>(&own.count)) {
+    } else if (const auto* formula = std::get_if<Term>(&own.count)) {
       const std::uint64_t count = amount(*formula);
       if (compared && count > *compared) formula->place.fail("'{}' has only {} elements", buffer.name, *compared);
       check.count = hold_count(buffer, count);
@@ -60,12 +60,12 @@ class CheckMaker {
   }
 
  private:
-  [[nodiscard]] std::uint64_t amount(const Formula& formula) const {
-    return Resolver(kernel_, constants_, {}).amount(formula, "count");
+  [[nodiscard]] std::uint64_t amount(const Term& formula) const {
+    return formulas::Evaluator(kernel_.buffers, constants_, {}).amount(formula, "count");
   }
 
   [[nodiscard]] std::optional<std::uint64_t> fixed_length(const BufferSpec& buffer) const {
-    return buffer.len && !varies(*buffer.len, constants_) ? std::optional(amount(*buffer.len)) : std::nullopt;
+    return varies(buffer.len, constants_) ? std::nullopt : std::optional(amount(buffer.len));
   }
 
   /// Buffers that are reordered together must be compared alike, so they take the count of the first among them.

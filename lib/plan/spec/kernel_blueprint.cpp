@@ -9,63 +9,13 @@
 #include "input/json.hpp"
 #include "spec/checks.hpp"
 #include "spec/kernel_formulas.hpp"
-#include "spec/resolver.hpp"
 #include "spec/substitution.hpp"
 #include "spec/type_spelling.hpp"
 
 namespace ptxtune::spec {
 namespace {
 
-/// Keeps the first reason why a configuration's numbers cannot be a launch's.
-class Narrower {
- public:
-  Narrower(const Resolver& resolver, std::optional<std::string>& over_limit)
-      : resolver_(resolver), over_limit_(over_limit) {}
-
-  std::uint32_t number(const Formula& formula, std::string_view what, std::int64_t least) {
-    const std::int64_t value = resolver_.integer(formula);
-    if (value >= least && value <= UINT32_MAX) return static_cast<std::uint32_t>(value);
-    const std::string limit =
-        value < least ? fmt::format("least is {}", least) : "most that a launch holds is 2^32 - 1";
-    if (!over_limit_) over_limit_ = fmt::format("{} is {}; the {}", what, value, limit);
-    return 1;
-  }
-
-  Dim3 shape(const Shape& axes, const std::string& what) {
-    return {number(axes[0], what + " x", 1), number(axes[1], what + " y", 1), number(axes[2], what + " z", 1)};
-  }
-
- private:
-  const Resolver& resolver_;
-  std::optional<std::string>& over_limit_;
-};
-
-Launch resolve_launch(const LaunchSpec& spec, const Resolver& resolver, Narrower narrow) {
-  Launch launch{.label = spec.label,
-                .entry = resolver.entry(spec.entry),
-                .cooperative = resolver.integer(spec.cooperative) != 0,
-                .programmatic = resolver.integer(spec.programmatic) != 0,
-                .fills = spec.fills,
-                .timed = spec.timed};
-  Shape grid = spec.grid;
-  for (std::size_t axis = 0; axis < grid.size(); ++axis) {
-    if (resolver.needs_device(grid[axis]))
-      launch.grid_formulas[axis] = resolver.for_runner(std::exchange(grid[axis], literal(1)));
-  }
-  launch.grid = narrow.shape(grid, "grid");
-  launch.block = narrow.shape(spec.block, "block");
-  launch.shared_bytes = narrow.number(spec.shared_bytes, "shared_bytes", 0);
-  if (spec.blocks_per_sm) launch.blocks_per_sm = narrow.number(*spec.blocks_per_sm, "blocks_per_sm", 1);
-  if (spec.cluster) launch.cluster = narrow.shape(*spec.cluster, "cluster");
-  for (const ValueSpec& value : spec.args) launch.args.push_back(resolver.argument(value));
-  for (const SymbolSpec& symbol : spec.symbols)
-    launch.symbols.push_back({symbol.name, resolver.argument(symbol.value)});
-  return launch;
-}
-
-bool takes_part(const LaunchSpec& launch, const Resolver& resolver) {
-  return !launch.when || resolver.integer(*launch.when) != 0;
-}
+using formulas::Evaluator;
 
 std::size_t index_of_unit(Unit unit, std::vector<Unit>& units) {
   const auto index = static_cast<std::size_t>(std::ranges::find(units, unit) - units.begin());
@@ -94,7 +44,10 @@ void require_file(const std::filesystem::path& file, const Place& place) {
 
 KernelBlueprint::KernelBlueprint(KernelSpec kernel, Constants constants)
     : kernel_(std::move(kernel)), constants_(std::move(constants)) {
+  const auto lay_out = [&](formulas::Value& value) { value.lay_out(kernel_.tensor_map_align); };
+  formulas::for_each<formulas::Value>(kernel_.buffers, lay_out);
   const auto open_all = [&](std::vector<LaunchSpec>& launches) {
+    formulas::for_each<formulas::Value>(launches, lay_out);
     for (LaunchSpec& launch : launches) {
       if (launch.source) open(*launch.source);
       const Config strings = spelt_for(launch.source.value_or(kernel_.source), kernel_.strings);
@@ -146,43 +99,24 @@ Unit KernelBlueprint::unit_for(const SourceSpec& source, const Config& config) c
   return unit;
 }
 
-bool KernelBlueprint::is_per_candidate(const BufferSpec& buffer) const {
-  return (buffer.len && varies(*buffer.len, constants_)) || (buffer.record && varies(*buffer.record, constants_));
-}
-
-Buffer KernelBlueprint::resolve_buffer(const BufferSpec& spec, const Resolver& resolver) const {
-  if (spec.len && resolver.needs_device(*spec.len) && !spec.record)
-    return {spec.name, spec.type, resolver.for_runner(*spec.len), spec.role, spec.init};
-  const std::uint64_t len = resolver.amount(spec.len.value_or(Formula{}), "len");
-  if (len > INT64_MAX / size_of(spec.type))
-    spec.place.fail("'{}' has {} elements, more than 2^63 bytes", spec.name, len);
-  Buffer buffer{spec.name, spec.type, static_cast<std::int64_t>(len), spec.role, spec.init};
-  if (spec.record) {
-    const std::size_t bytes = buffer.init.emplace<Record>(resolver.record(*spec.record)).bytes.size();
-    if (bytes > len * size_of(spec.type)) {
-      spec.record->place.fail("the struct has {} bytes, but '{}' holds {}", bytes, spec.name, len * size_of(spec.type));
-    }
-  }
-  return buffer;
-}
-
 void KernelBlueprint::store_initial_data(BufferSpec& buffer, const StoreData& store) const {
   if (!buffer.data) return;
-  if (is_per_candidate(buffer)) buffer.place.fail("'{}' starts from given data, so its 'len' cannot vary", buffer.name);
+  if (varies(buffer, constants_))
+    buffer.place.fail("'{}' starts from given data, so its 'len' cannot vary", buffer.name);
   const std::string bytes = load_data(*buffer.data, buffer);
   const auto elements = static_cast<std::int64_t>(bytes.size() / size_of(buffer.type));
-  if (!buffer.len) buffer.len = literal(elements, buffer.place);
-  if (const std::int64_t len = Resolver(kernel_, constants_, {}).integer(*buffer.len); len != elements) {
+  if (!buffer.has_len) buffer.len = Term(elements, buffer.place);
+  if (const std::int64_t len = Evaluator(kernel_.buffers, constants_, {}).integer(buffer.len); len != elements) {
     buffer.data->place.fail("the data has {} elements, but the 'len' of '{}' is {}", elements, buffer.name, len);
   }
   buffer.init = FileInit{store(buffer.name + ".bin", bytes)};
   buffer.data.reset();
 }
 
-Work KernelBlueprint::work(const Resolver& resolver, bool per_candidate) const {
-  const auto amount = [&](const std::optional<Formula>& formula, std::string_view what) {
+Work KernelBlueprint::work(const Evaluator& evaluator, bool per_candidate) const {
+  const auto amount = [&](const std::optional<Term>& formula, std::string_view what) {
     const bool wanted = formula && varies(*formula, constants_) == per_candidate;
-    return wanted ? std::optional(resolver.amount(*formula, what)) : std::nullopt;
+    return wanted ? std::optional(evaluator.amount(*formula, what)) : std::nullopt;
   };
   return {amount(kernel_.bytes, "bytes"), amount(kernel_.flops, "flops")};
 }
@@ -195,7 +129,7 @@ std::string KernelBlueprint::varying_inputs_digest(const Plan& plan) const {
     inputs[buffer.name] = as_json(buffer);
   };
   for (const BufferSpec& buffer : kernel_.buffers) {
-    if (is_input(buffer) && is_per_candidate(buffer))
+    if (is_input(buffer) && varies(buffer, constants_))
       add({buffer.name, buffer.type, std::int64_t{0}, buffer.role, buffer.init});
   }
   if (inputs.empty()) return "";
@@ -208,12 +142,12 @@ std::string KernelBlueprint::varying_inputs_digest(const Plan& plan) const {
 
 Plan KernelBlueprint::shared(const StoreData& store) {
   const Config no_config;
-  const Resolver resolver(kernel_, constants_, no_config);
+  Evaluator evaluator(kernel_.buffers, constants_, no_config);
   Plan plan;
-  plan.work = work(resolver, false);
+  plan.work = work(evaluator, false);
   for (BufferSpec& buffer : kernel_.buffers) store_initial_data(buffer, store);
   for (const BufferSpec& buffer : kernel_.buffers) {
-    if (!is_per_candidate(buffer)) plan.buffers.push_back(resolve_buffer(buffer, resolver));
+    if (!varies(buffer, constants_)) plan.buffers.push_back(evaluator.buffer(buffer));
   }
   plan.inputs = varying_inputs_digest(plan);
   add_checks(kernel_, constants_, store, plan);
@@ -222,20 +156,21 @@ Plan KernelBlueprint::shared(const StoreData& store) {
 }
 
 Recipe KernelBlueprint::recipe_of(const std::vector<LaunchSpec>& launches, const Config& config) const {
-  const Resolver resolver(kernel_, constants_, config);
+  Evaluator evaluator(kernel_.buffers, constants_, config);
   Recipe recipe;
   for (const LaunchSpec& launch : launches) {
-    if (!takes_part(launch, resolver)) continue;
-    recipe.candidate.launches.push_back(resolve_launch(launch, resolver, {resolver, recipe.over_limit}));
+    if (!evaluator.takes_part(launch)) continue;
+    recipe.candidate.launches.emplace_back(evaluator.launch(launch)).entry =
+        substitute_entry(launch.entry, {constants_, config});
     recipe.unit_of_launch.push_back(
         index_of_unit(unit_for(launch.source ? *launch.source : kernel_.source, config), recipe.units));
   }
   if (!kernel_.command) require_timed_launch(launches, recipe, config);
   for (const BufferSpec& buffer : kernel_.buffers) {
-    if (is_per_candidate(buffer)) recipe.candidate.buffers.push_back(resolve_buffer(buffer, resolver));
+    if (varies(buffer, constants_)) recipe.candidate.buffers.push_back(evaluator.buffer(buffer));
   }
-  recipe.candidate.work = work(resolver, true);
-  if (!recipe.over_limit) recipe.over_limit = resolver.unfit_descriptor();
+  recipe.candidate.work = work(evaluator, true);
+  recipe.over_limit = evaluator.over_limit();
   return recipe;
 }
 
@@ -246,9 +181,9 @@ Recipe KernelBlueprint::reference_recipe(const ReferenceSpec& reference) const {
 }
 
 Place KernelBlueprint::launch_place(const Config& config, std::size_t launch) const {
-  const Resolver resolver(kernel_, constants_, config);
+  const Evaluator evaluator(kernel_.buffers, constants_, config);
   for (const LaunchSpec& spec : kernel_.launches) {
-    if (takes_part(spec, resolver) && launch-- == 0) return spec.place;
+    if (evaluator.takes_part(spec) && launch-- == 0) return spec.place;
   }
   return kernel_.source.place;
 }

@@ -6,13 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "launch/evaluator.hpp"
 #include "space/space.hpp"
 #include "spec/blueprint.hpp"
 #include "spec/kernel_spec.hpp"
 
 namespace ptxtune::spec {
-
-class Resolver;
 
 /// A user's kernel, as the planner takes it.
 class KernelBlueprint final : public Blueprint {
@@ -44,10 +43,8 @@ class KernelBlueprint final : public Blueprint {
   /// Empty unless an input is sized per candidate, which leaves it out of the shared buffers and their digest.
   [[nodiscard]] std::string varying_inputs_digest(const Plan& plan) const;
   [[nodiscard]] Recipe recipe_of(const std::vector<LaunchSpec>& launches, const Config& config) const;
-  [[nodiscard]] bool is_per_candidate(const BufferSpec& buffer) const;
-  [[nodiscard]] Buffer resolve_buffer(const BufferSpec& spec, const Resolver& resolver) const;
   void store_initial_data(BufferSpec& buffer, const StoreData& store) const;
-  [[nodiscard]] Work work(const Resolver& resolver, bool per_candidate) const;
+  [[nodiscard]] Work work(const formulas::Evaluator& evaluator, bool per_candidate) const;
 
   KernelSpec kernel_;
   Constants constants_;

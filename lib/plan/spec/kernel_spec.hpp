@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -8,27 +7,15 @@
 #include <variant>
 #include <vector>
 
-#include "expr/expression.hpp"
 #include "formats/plan.hpp"
+#include "launch/formulas.hpp"
 #include "spec/compile_commands.hpp"
-#include "spec/place.hpp"
+#include "spec/node.hpp"
 
 /// A user's kernel as a spec describes it, before any configuration is chosen. Paths are already resolved.
 namespace ptxtune::spec {
 
-/// A number, or an expression over the constants and dimensions.
-struct Formula {
-  expr::Expression expression{std::int64_t{0}};
-  Place place;
-  bool is_real = false;  ///< It is worked out in floats.
-};
-
-/// What a formula may call the number of the GPU's SMs, where the runner can work it out and no constant has this name.
-inline constexpr std::string_view kSmCount = "sm_count";
-
-inline Formula literal(std::int64_t number, const Place& place = {}) { return {expr::Expression(number), place}; }
-
-using Shape = std::array<Formula, 3>;
+using formulas::Term;
 
 /// CUDA C++, or PTX. It is not opened until it is compiled.
 struct SourceSpec {
@@ -51,86 +38,14 @@ struct DataSpec {
   Place place;
 };
 
-struct ScalarSpec {
-  ElementType type = ElementType::kI32;
-  std::variant<Bits, Formula> value;
+/// Its `init` is never a FileInit until the blueprint has stored the `data`.
+struct BufferSpec : formulas::Buffer {
+  std::optional<DataSpec> data;  ///< In place of `init`.
+  bool has_len = true;           ///< Otherwise that of the `data` counts.
 };
 
-/// A buffer's address. As a symbol's value, its initial contents.
-struct AddressSpec {
-  std::string buffer;
-  Formula offset;  ///< In elements.
-};
-
-struct TensorMapSpec {
-  std::vector<Formula> box;
-  std::vector<Formula> strides;
-  Formula swizzle;
-  Formula interleave;
-  Formula l2_promotion;
-  TensorMap::Fill fill = TensorMap::Fill::kZero;
-  std::optional<std::uint32_t> align;  ///< In a struct; by default, KernelSpec's.
-};
-
-struct TextureSpec {
-  Texture sampling;  ///< Without what the formulas give.
-  Formula channels = literal(1);
-  std::optional<Formula> array;
-};
-
-/// See formats/descriptor.hpp.
-struct DescriptorSpec {
-  AddressSpec address;
-  std::optional<ElementType> type;  ///< By default, the buffer's.
-  std::vector<Formula> shape;
-  std::variant<TensorMapSpec, TextureSpec> kind;
-};
-
-struct ValueSpec;
-
-/// Laid out as a C struct; an array is a struct of equal fields.
-struct StructSpec {
-  std::vector<ValueSpec> fields;
-  std::uint32_t align = 1;  ///< As `alignas`.
-};
-
-struct ValueSpec {
-  std::variant<ScalarSpec, AddressSpec, StructSpec, DescriptorSpec> value;
-  Place place;
-};
-
-struct BufferSpec {
-  std::string name;
-  ElementType type = ElementType::kF32;
-  std::optional<Formula> len;  ///< May be left out when there is `data`.
-  Role role = Role::kIn;
-  Init init;                        ///< Never a FileInit; see `data`.
-  std::optional<DataSpec> data;     ///< In place of `init`.
-  std::optional<ValueSpec> record;  ///< Likewise; a descriptor, or a struct that may hold those and addresses.
-  Place place;
-};
-
-struct SymbolSpec {
-  std::string name;
-  ValueSpec value;
-};
-
-struct LaunchSpec {
-  std::string entry;
-  std::string label;
+struct LaunchSpec : formulas::Launch {
   std::optional<SourceSpec> source;  ///< When it is not the kernel's.
-  Shape grid{literal(1), literal(1), literal(1)};
-  Shape block{literal(1), literal(1), literal(1)};
-  std::optional<Formula> blocks_per_sm;
-  Formula shared_bytes;
-  Formula cooperative;
-  Formula programmatic;
-  std::optional<Shape> cluster;
-  std::optional<Formula> when;  ///< The launch is left out where this is 0.
-  std::vector<ValueSpec> args;
-  std::vector<SymbolSpec> symbols;
-  std::vector<Fill> fills;
-  bool timed = true;
   Place place;
 };
 
@@ -156,7 +71,7 @@ struct BufferCheckSpec {
   std::optional<double> mismatches;
   std::vector<std::string> any_order;  ///< As in ValuesCheck.
   /// Only so many elements are compared: a formula over the constants, or the first element of this buffer.
-  std::variant<std::monostate, Formula, AddressSpec> count;
+  std::variant<std::monostate, Term, formulas::Address> count;
   Place place;
 };
 
@@ -179,8 +94,8 @@ struct KernelSpec {
   std::vector<BufferSpec> buffers;
   std::vector<LaunchSpec> launches;
   CheckSpec check;
-  std::optional<Formula> bytes;
-  std::optional<Formula> flops;
+  std::optional<Term> bytes;
+  std::optional<Term> flops;
   Config strings;                        ///< The constants that are strings, for entries and options.
   std::uint32_t tensor_map_align = 128;  ///< As the compiler's cuda.h declares it.
 };

@@ -6,10 +6,12 @@
 #include <variant>
 #include <vector>
 
+#include "input/place.hpp"
 #include "input/text_file.hpp"
-#include "spec/place.hpp"
 
 namespace ptxtune::spec {
+
+using ptxtune::Place;
 
 /// A TOML value with its place. Each accessor throws InputError there when the value is of another kind.
 struct Node {

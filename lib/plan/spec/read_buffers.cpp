@@ -73,7 +73,7 @@ void read_init_table(const Node& table, BufferSpec& buffer, const Scope& scope) 
     buffer.init = read_random(table, buffer, scope);
   } else if (table.find("struct") != nullptr || table.find("tensor_map") != nullptr ||
              table.find("texture") != nullptr) {
-    buffer.record = read_value(table, scope);
+    buffer.contents = read_value(table, scope);
   } else if (table.members().size() != 1 || table.find("align") != nullptr) {
     table.place.fail(
         "'init' takes one of 'value', 'values', 'file', 'random', 'normal', 'struct', 'tensor_map' and 'texture'");
@@ -97,21 +97,27 @@ void read_init(const Node& node, BufferSpec& buffer, const Scope& scope) {
   if (word == "iota") buffer.init = IotaInit{};
 }
 
-BufferSpec read_buffer(const Node& table, const Scope& scope) {
+/// What a value that names the buffer needs to know of it.
+formulas::Buffer read_buffer_head(const Node& table, const Scope& scope) {
   table.allow_keys({"type", "len", "role", "init"});
   if (table.key.empty() || table.key.find_first_of(std::string_view("/\\.\0", 4)) != std::string::npos) {
     table.key_place.fail("a buffer's name is also a file's, so it may not be empty or hold '/', '\\' or '.'");
   }
-  BufferSpec buffer{.name = table.key,
-                    .type = read_type(table.at("type"), scope),
-                    .role = read_role(table.at("role")),
-                    .place = table.key_place};
+  return {.name = table.key,
+          .type = read_type(table.at("type"), scope),
+          .role = read_role(table.at("role")),
+          .place = table.key_place};
+}
+
+BufferSpec read_buffer(const Node& table, const formulas::Buffer& head, const Scope& scope) {
+  BufferSpec buffer{head};
   if (const Node* init = table.find("init")) {
     read_init(*init, buffer, scope);
   } else if (buffer.role == Role::kIn || buffer.role == Role::kInout) {
     table.place.fail("the kernel reads '{}', so it needs an 'init', such as \"random\"", table.key);
   }
-  if (buffer.data && table.find("len") == nullptr) return buffer;
+  buffer.has_len = !buffer.data || table.find("len") != nullptr;
+  if (!buffer.has_len) return buffer;
   buffer.len = buffer.role == Role::kScratch ? scope.device_formula(table.at("len")) : scope.formula(table.at("len"));
   return buffer;
 }
@@ -130,9 +136,10 @@ std::vector<BufferSpec> read_buffers(const Node& table, Scope& scope) {
   constexpr std::size_t kMaxBuffers = 4096;
   if (table.members().size() > kMaxBuffers)
     table.place.fail("there are more buffers than the limit of {}", kMaxBuffers);
-  for (const Node& member : table.members()) scope.buffers.push_back(member.key);
+  for (const Node& member : table.members()) scope.buffers.push_back(read_buffer_head(member, scope));
   std::vector<BufferSpec> buffers;
-  for (const Node& member : table.members()) buffers.push_back(read_buffer(member, scope));
+  for (const Node& member : table.members())
+    buffers.push_back(read_buffer(member, scope.buffers[buffers.size()], scope));
   return buffers;
 }
 

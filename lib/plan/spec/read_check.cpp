@@ -22,10 +22,8 @@ double read_share(const Node& node) {
 }
 
 /// The entry of `check` for the buffer that is named at `place`.
-BufferCheckSpec& check_for(const std::string& buffer, const Place& place, CheckSpec& check, const KernelSpec& kernel,
-                           const Scope& scope) {
-  const std::string& name = scope.buffer(buffer, place);
-  const Role role = std::ranges::find(kernel.buffers, name, &BufferSpec::name)->role;
+BufferCheckSpec& check_for(const std::string& name, const Place& place, CheckSpec& check, const Scope& scope) {
+  const Role role = scope.buffer(name, place).role;
   if (role != Role::kOut && role != Role::kInout) {
     place.fail("only outputs are checked; give '{}' the role \"out\" or \"inout\"", name);
   }
@@ -38,16 +36,16 @@ void read_count(const Node& node, BufferCheckSpec& check, const KernelSpec& kern
   const auto counter = node.is<std::string>() ? std::ranges::find(kernel.buffers, node.string(), &BufferSpec::name)
                                               : kernel.buffers.end();
   if (counter == kernel.buffers.end()) {
-    check.count = literal(scope.constant(node, 0), node.place);
+    check.count = Term(scope.constant(node, 0), node.place);
   } else if (is_float(counter->type)) {
     node.place.fail("'{}' holds a count, so it needs an integer type", counter->name);
   } else {
-    check.count = AddressSpec{.buffer = counter->name};
+    check.count = formulas::Address{.buffer = counter->name};
   }
 }
 
 /// Each item is a buffer, or a list of buffers that are reordered together.
-void read_any_order(const Node& list, CheckSpec& check, const KernelSpec& kernel, const Scope& scope) {
+void read_any_order(const Node& list, CheckSpec& check, const Scope& scope) {
   for (const Node& row : list.one_or_many()) {
     const std::vector<Node> columns = row.one_or_many();
     if (columns.size() > RowsCheck::kMaxColumns)
@@ -58,7 +56,7 @@ void read_any_order(const Node& list, CheckSpec& check, const KernelSpec& kernel
       names.push_back(column.string());
     }
     for (const Node& column : columns) {
-      BufferCheckSpec& own = check_for(column.string(), column.place, check, kernel, scope);
+      BufferCheckSpec& own = check_for(column.string(), column.place, check, scope);
       if (!own.any_order.empty()) column.place.fail("'any_order' lists '{}' twice", own.buffer);
       own.any_order = names;
     }
@@ -78,14 +76,15 @@ ReferenceSpec read_reference(const Node& node, const Scope& scope, const KernelS
   }
   if (kernel.command) node.place.fail("where [kernel] has a 'command', the reference is a configuration or a program");
   const LaunchSpec& first = kernel.launches.front();
-  const LaunchSpec inherited{.entry = first.entry,
-                             .grid = first.grid,
-                             .block = first.block,
-                             .blocks_per_sm = first.blocks_per_sm,
-                             .shared_bytes = first.shared_bytes,
-                             .args = first.args,
-                             .fills = first.fills,
-                             .place = node.place};
+  const LaunchSpec inherited{{{.entry = first.entry,
+                               .grid = first.grid,
+                               .block = first.block,
+                               .blocks_per_sm = first.blocks_per_sm,
+                               .shared_bytes = first.shared_bytes,
+                               .args = first.args,
+                               .fills = first.fills}},
+                             std::nullopt,
+                             node.place};
   for (const Node& step : node.one_or_many()) {
     LaunchSpec launch = inherited;
     if (step.is<std::string>()) {
@@ -116,7 +115,7 @@ CheckSpec read_check(const Node& table, const Scope& scope, const KernelSpec& ke
       member.allow_keys({"command"});
       check.command = read_command(member.at("command"), scope);
     } else if (member.key == "any_order") {
-      read_any_order(member, check, kernel, scope);
+      read_any_order(member, check, scope);
     } else if (member.key == "reference") {
       check.reference = read_reference(member, scope, kernel);
     } else if (member.key == "precision") {
@@ -126,7 +125,7 @@ CheckSpec read_check(const Node& table, const Scope& scope, const KernelSpec& ke
       check.equal_nan = member.boolean();
     } else if (member.is<Node::Table>()) {
       for (const Node& entry : member.members()) {
-        BufferCheckSpec& own = check_for(entry.key, entry.key_place, check, kernel, scope);
+        BufferCheckSpec& own = check_for(entry.key, entry.key_place, check, scope);
         if (member.key == "expected") own.expected = read_data_file(entry, scope);
         if (member.key == "mismatches") own.mismatches = read_share(entry);
         if (member.key == "rtol") own.rtol = read_tolerance(entry);

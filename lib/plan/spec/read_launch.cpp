@@ -6,34 +6,44 @@
 namespace ptxtune::spec {
 namespace {
 
-Shape read_shape(const Node& node, const Scope& scope) {
-  const std::vector<Node> axes = node.one_or_many();
-  if (axes.empty() || axes.size() > 3) node.place.fail("'{}' takes one to three numbers: x, y and z", node.key);
-  Shape shape{literal(1), literal(1), literal(1)};
-  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-    shape[axis] = node.key == "grid" ? scope.device_formula(axes[axis]) : scope.formula(axes[axis]);
-  }
-  return shape;
-}
-
 Fill read_fill(const Node& node, const Scope& scope) {
-  if (node.is<std::string>()) return {.buffer = scope.buffer(node.string(), node.place)};
+  if (node.is<std::string>()) return {.buffer = scope.buffer(node.string(), node.place).name};
   node.allow_keys({"buffer", "byte"});
   const Node& name = node.at("buffer");
   const Node* byte = node.find("byte");
-  return {scope.buffer(name.string(), name.place),
+  return {scope.buffer(name.string(), name.place).name,
           static_cast<std::uint8_t>(byte != nullptr ? scope.constant(*byte, 0, 255) : 0)};
 }
 
-template <typename Read>
-auto read_each(const std::vector<Node>& nodes, const Scope& scope, const Read& read) {
-  std::vector<decltype(read(nodes.front(), scope))> values;
-  values.reserve(nodes.size());
-  for (const Node& node : nodes) values.push_back(read(node, scope));
-  return values;
-}
+/// Replaces a field of a launch.
+struct LaunchReader {
+  const Scope& scope;
 
-SymbolSpec read_symbol(const Node& node, const Scope& scope) { return {node.key, read_value(node, scope)}; }
+  void operator()(const Node& node, Term& term) const { term = scope.formula(node); }
+  void operator()(const Node& node, formulas::Axes& shape) const {
+    const std::vector<Node> axes = node.one_or_many();
+    if (axes.empty() || axes.size() > 3) node.place.fail("'{}' takes one to three numbers: x, y and z", node.key);
+    shape.fill(Term(1));
+    for (std::size_t axis = 0; axis < axes.size(); ++axis)
+      shape[axis] = node.key == "grid" ? scope.device_formula(axes[axis]) : scope.formula(axes[axis]);
+  }
+  template <typename Held>
+  void operator()(const Node& node, std::optional<Held>& field) const {
+    (*this)(node, field.emplace());
+  }
+  void operator()(const Node& node, std::vector<formulas::Value>& values) const {
+    values.clear();
+    for (const Node& item : node.items()) values.push_back(read_value(item, scope));
+  }
+  void operator()(const Node& node, std::vector<formulas::Symbol>& symbols) const {
+    symbols.clear();
+    for (const Node& member : node.members()) symbols.push_back({member.key, read_value(member, scope)});
+  }
+  void operator()(const Node& node, std::vector<Fill>& fills) const {
+    fills.clear();
+    for (const Node& item : node.one_or_many()) fills.push_back(read_fill(item, scope));
+  }
+};
 
 }  // namespace
 
@@ -88,43 +98,16 @@ std::optional<SourceSpec> read_source(const Node& table, const Scope& scope) {
 }
 
 LaunchSpec read_launch(const Node& table, const Scope& scope, LaunchSpec launch) {
-  table.allow_keys({"entry",
-                    "grid",
-                    "block",
-                    "args",
-                    "shared_bytes",
-                    "cooperative",
-                    "cluster",
-                    "blocks_per_sm",
-                    "symbols",
-                    "fills",
-                    "when",
-                    "timed",
-                    "label",
-                    "source",
-                    "ptx",
-                    "options",
-                    "compile_commands",
-                    "macros",
-                    "cubin",
-                    "programmatic"});
+  read_fields(table, launch,
+              {"entry", "when", "timed", "label", "source", "ptx", "options", "compile_commands", "macros", "cubin"},
+              LaunchReader{scope});
   launch.place = table.place;
   if (auto source = read_source(table, scope)) launch.source = std::move(source);
   for (const Node& member : table.members()) {
     if (member.key == "entry") launch.entry = member.string();
     if (member.key == "label") launch.label = member.string();
-    if (member.key == "grid") launch.grid = read_shape(member, scope);
-    if (member.key == "block") launch.block = read_shape(member, scope);
-    if (member.key == "cluster") launch.cluster = read_shape(member, scope);
-    if (member.key == "blocks_per_sm") launch.blocks_per_sm = scope.formula(member);
-    if (member.key == "shared_bytes") launch.shared_bytes = scope.formula(member);
-    if (member.key == "cooperative") launch.cooperative = scope.formula(member);
-    if (member.key == "programmatic") launch.programmatic = scope.formula(member);
     if (member.key == "when") launch.when = scope.formula(member);
     if (member.key == "timed") launch.timed = member.boolean();
-    if (member.key == "args") launch.args = read_each(member.items(), scope, read_value);
-    if (member.key == "symbols") launch.symbols = read_each(member.members(), scope, read_symbol);
-    if (member.key == "fills") launch.fills = read_each(member.one_or_many(), scope, read_fill);
   }
   // A long list of template arguments may be written over several lines.
   std::ranges::replace(launch.entry, '\n', ' ');

@@ -19,25 +19,28 @@ std::optional<Bits> wide_unsigned(const Node& node, ElementType type) {
   return error == std::errc() && end == digits.data() + digits.size() ? std::optional(value) : std::nullopt;
 }
 
-ValueSpec read_scalars(const Node& node, ElementType type, const Scope& scope) {
+formulas::Value read_scalars(const Node& node, ElementType type, const Scope& scope) {
   if (node.is<Node::Array>()) {
-    StructSpec array;
-    for (const Node& item : node.items()) array.fields.push_back(read_scalars(item, type, scope));
-    if (array.fields.empty()) node.place.fail("'{}' needs at least one value", node.key);
-    return {std::move(array), node.place};
+    std::vector<formulas::Value> items;
+    for (const Node& item : node.items()) items.push_back(read_scalars(item, type, scope));
+    if (items.empty()) node.place.fail("'{}' needs at least one value", node.key);
+    return formulas::Value::of_struct(items, 1, node.place);
   }
+  formulas::Scalar scalar{type};
   if (node.is<std::string>() && !wide_unsigned(node, type)) {
-    return {ScalarSpec{type, is_float(type) ? scope.real_formula(node) : scope.device_formula(node)}, node.place};
+    scalar.value = is_float(type) ? scope.real_formula(node) : scope.device_formula(node);
+  } else {
+    scalar.value = read_element(node, type, scope);
   }
-  return {ScalarSpec{type, read_element(node, type, scope)}, node.place};
+  return formulas::Value::of(std::move(scalar), node.place);
 }
 
-StructSpec read_struct(const Node& table, const Scope& scope) {
+formulas::Value read_struct(const Node& table, const Scope& scope) {
   table.allow_keys({"struct", "align"});
-  StructSpec layout;
-  for (const Node& field : table.at("struct").items()) layout.fields.push_back(read_value(field, scope));
-  if (const Node* align = table.find("align")) layout.align = read_alignment(*align, scope);
-  return layout;
+  std::vector<formulas::Value> members;
+  for (const Node& member : table.at("struct").items()) members.push_back(read_value(member, scope));
+  const Node* align = table.find("align");
+  return formulas::Value::of_struct(members, align != nullptr ? read_alignment(*align, scope) : 1, table.place);
 }
 
 /// A constant may spell a type as a spec does, or as C++ does. Nothing when `name` is not a string constant.
@@ -64,10 +67,11 @@ std::uint32_t read_alignment(const Node& node, const Scope& scope) {
   return bytes;
 }
 
-AddressSpec read_address(const Node& table, const Scope& scope) {
+formulas::Address read_address(const Node& table, const Place& place, const Scope& scope) {
   const Node& name = table.at("buffer");
+  const formulas::Buffer& buffer = scope.buffer(name.string(), name.place);
   const Node* offset = table.find("offset");
-  return {scope.buffer(name.string(), name.place), offset != nullptr ? scope.formula(*offset) : Formula{}};
+  return {buffer.name, offset != nullptr ? scope.formula(*offset) : Term(), size_of(buffer.type), place};
 }
 
 Bits read_element(const Node& node, ElementType type, const Scope& scope) {
@@ -77,13 +81,14 @@ Bits read_element(const Node& node, ElementType type, const Scope& scope) {
   return node.place.blame([&] { return to_bits(type, value); });
 }
 
-ValueSpec read_value(const Node& node, const Scope& scope) {
-  if (node.is<std::string>()) return {AddressSpec{.buffer = scope.buffer(node.string(), node.place)}, node.place};
+formulas::Value read_value(const Node& node, const Scope& scope) {
+  if (node.is<std::string>())
+    return formulas::Value::of(formulas::Address{scope.buffer(node.string(), node.place).name}, node.place);
   if (!node.is<Node::Table>()) node.expected("buffer names and typed values such as { i32 = 4 }");
-  if (node.find("struct") != nullptr) return {read_struct(node, scope), node.place};
+  if (node.find("struct") != nullptr) return read_struct(node, scope);
   if (node.find("buffer") != nullptr) {
     node.allow_keys({"buffer", "offset"});
-    return {read_address(node, scope), node.place};
+    return formulas::Value::of(read_address(node, node.place, scope), node.place);
   }
 
   std::vector<std::string> keys = element_type_names();
@@ -94,7 +99,7 @@ ValueSpec read_value(const Node& node, const Scope& scope) {
   const Node& typed = node.members().front();
   std::optional<ElementType> type = parse_element_type(typed.key);
   if (!type) type = type_in_constant(typed.key, typed.key_place, scope);
-  if (!type) return {read_descriptor(typed, scope), node.place};
+  if (!type) return read_descriptor(typed, node.place, scope);
   // Plans have always held a bool argument as a u8.
   return read_scalars(typed, *type == ElementType::kBool ? ElementType::kU8 : *type, scope);
 }

@@ -4,7 +4,6 @@
 
 #include "base/text.hpp"
 #include "compile/tokens.hpp"
-#include "spec/substitution.hpp"
 
 namespace ptxtune::spec {
 namespace {
@@ -19,7 +18,7 @@ expr::Expression without_strings(const expr::Expression& expression, const Scope
                      suggestion(word, scope.names()));
   }
   const Constants no_constants;
-  return expr::Expression(substitute_expression(expression, {no_constants, scope.strings}));
+  return expr::Expression(formulas::text_with(expression, {no_constants, scope.strings}));
 }
 
 }  // namespace
@@ -34,31 +33,31 @@ std::vector<std::string> Scope::names() const {
   return all;
 }
 
-Formula Scope::formula(const Node& node) const {
-  if (node.is<std::int64_t>()) return literal(node.integer(), node.place);
-  if (node.is<bool>()) return literal(node.boolean() ? 1 : 0, node.place);
+Term Scope::formula(const Node& node) const {
+  if (node.is<std::int64_t>()) return Term(node.integer(), node.place);
+  if (node.is<bool>()) return Term(node.boolean() ? 1 : 0, node.place);
   if (!node.is<std::string>()) node.expected("an integer, or an expression in quotes");
   const std::string& text = node.string();
   return node.place.blame([&] {
     const expr::Expression expression = without_strings(expr::Expression(text), *this);
     const auto is_known = [&](const std::string& name) { return constants.contains(name) || is_dimension(name); };
-    if (!is_known(std::string(kSmCount)) && std::ranges::count(expression.names(), kSmCount) > 0) {
+    if (!is_known(std::string(formulas::kSmCount)) && std::ranges::count(expression.names(), formulas::kSmCount) > 0) {
       throw InputError(
           "only the runner knows {}, so it may stand only in a grid, an integer argument or a scratch buffer's len",
-          kSmCount);
+          formulas::kSmCount);
     }
     if (!std::ranges::all_of(expression.names(), is_known)) expression.require_names(names());
-    return Formula{expression, node.place};
+    return Term{expression, node.place};
   });
 }
 
-Formula Scope::device_formula(const Node& node) const {
+Term Scope::device_formula(const Node& node) const {
   Scope wider{.constants = constants, .strings = strings, .dimensions = dimensions};
-  wider.dimensions.emplace_back(kSmCount);
+  wider.dimensions.emplace_back(formulas::kSmCount);
   return wider.formula(node);
 }
 
-Formula Scope::real_formula(const Node& node) const {
+Term Scope::real_formula(const Node& node) const {
   const std::vector<compile::Token> tokens = compile::tokens_of(node.string());
   const auto is_real = [&](const compile::Token& token) {
     const bool is_number =
@@ -71,12 +70,12 @@ Formula Scope::real_formula(const Node& node) const {
   return node.place.blame([&] {
     const expr::Expression expression(node.string(), expr::Dialect::kPython);
     expression.require_names(names());
-    return Formula{expression, node.place, true};
+    return Term{expression, node.place};
   });
 }
 
 std::int64_t Scope::constant(const Node& node, std::int64_t least, std::int64_t most) const {
-  const expr::Expression expression = formula(node).expression;
+  const Term expression = formula(node);
   for (const std::string& name : expression.names()) {
     if (is_dimension(name)) {
       node.place.fail("'{}' is the same for every configuration, so it cannot use the dimension {}", node.key, name);
@@ -97,12 +96,15 @@ std::filesystem::path Scope::path(const Node& node) const {
   return folder / node.string();
 }
 
-const std::string& Scope::buffer(const std::string& name, const Place& place) const {
-  if (std::ranges::find(buffers, name) != buffers.end()) return name;
+const formulas::Buffer& Scope::buffer(const std::string& name, const Place& place) const {
+  const auto found = std::ranges::find(buffers, name, &formulas::Buffer::name);
+  if (found != buffers.end()) return *found;
   if (constants.contains(name) || is_dimension(name)) {
     place.fail("'{0}' is not a buffer; to pass its value, give it a type, as in {{ i32 = \"{0}\" }}", name);
   }
-  place.fail("[buffers] has no '{}'{}", name, advice(name, buffers));
+  std::vector<std::string> known(buffers.size());
+  std::ranges::transform(buffers, known.begin(), &formulas::Buffer::name);
+  place.fail("[buffers] has no '{}'{}", name, advice(name, known));
 }
 
 }  // namespace ptxtune::spec

@@ -16,26 +16,25 @@ struct Scope {
   Constants constants;
   Config strings;  ///< The constants that are strings. A formula gets their values in place of their names.
   std::vector<std::string> dimensions;
-  std::vector<std::string> buffers;
+  std::vector<formulas::Buffer> buffers;  ///< With only their names, types and roles.
 
   [[nodiscard]] bool is_dimension(std::string_view name) const;
   /// The constants and the dimensions.
   [[nodiscard]] std::vector<std::string> names() const;
 
   /// An integer, a boolean, or a string that holds an expression.
-  [[nodiscard]] Formula formula(const Node& node) const;
+  [[nodiscard]] Term formula(const Node& node) const;
   /// The same, for a place where the runner can work out `sm_count`.
-  [[nodiscard]] Formula device_formula(const Node& node) const;
+  [[nodiscard]] Term device_formula(const Node& node) const;
   /// For a value of a float type. An expression with a float in it, or `sqrt` or `float`, is worked out in floats.
-  [[nodiscard]] Formula real_formula(const Node& node) const;
+  [[nodiscard]] Term real_formula(const Node& node) const;
   /// A formula that reads no dimension, and whose value is in the range.
   [[nodiscard]] std::int64_t constant(const Node& node, std::int64_t least = INT64_MIN,
                                       std::int64_t most = INT64_MAX) const;
   /// A float, or a constant().
   [[nodiscard]] double real(const Node& node) const;
   [[nodiscard]] std::filesystem::path path(const Node& node) const;
-  /// `name`, if it is a buffer's.
-  const std::string& buffer(const std::string& name, const Place& place) const;
+  [[nodiscard]] const formulas::Buffer& buffer(const std::string& name, const Place& place) const;
 };
 
 }  // namespace ptxtune::spec

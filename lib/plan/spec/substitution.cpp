@@ -1,13 +1,9 @@
 #include "spec/substitution.hpp"
 
 #include <algorithm>
-#include <iomanip>
-#include <map>
-#include <sstream>
 
 #include "base/error.hpp"
 #include "compile/tokens.hpp"
-#include "expr/tree.hpp"
 
 namespace ptxtune::spec {
 namespace {
@@ -94,23 +90,11 @@ std::vector<std::string> substitute_options(const std::vector<std::string>& opti
   return result;
 }
 
-std::string substitute_expression(const expr::Expression& expression, const Values& values) {
-  std::map<std::size_t, const std::string*, std::greater<>> names_from_the_end;
-  for (const expr::Node& node : expression.tree().nodes) {
-    if (node.op == expr::Op::kName) names_from_the_end[node.column - 1] = &expression.names()[node.index];
-  }
-  std::string text = expression.text();
-  for (const auto& [at, name] : names_from_the_end) {
-    const std::optional<DimValue> value = values(*name);
-    if (!value) continue;
-    const std::string spelt = to_string(*value);
-    const bool is_text = std::holds_alternative<std::string>(*value);
-    text.replace(at, name->size(),
-                 is_text                  ? (std::ostringstream() << std::quoted(spelt)).str()
-                 : spelt.starts_with('-') ? "(" + spelt + ")"
-                                          : spelt);
-  }
-  return text;
+std::string substitute_entry(const std::string& name, const Values& values) {
+  const Constants no_constants;
+  const std::size_t arguments = std::min(name.find('<'), name.size());
+  return substitute_cpp(name.substr(0, arguments), {no_constants, values.config}) +
+         substitute_cpp(name.substr(arguments), values);
 }
 
 }  // namespace ptxtune::spec

@@ -21,7 +21,7 @@ std::string substitute_cpp(std::string_view text, const Values& values);
 /// `-Xptxas=-O{LEVEL}`.
 std::vector<std::string> substitute_options(const std::vector<std::string>& options, const Values& values);
 
-/// The expression's text, with only the names that have no value left in it.
-std::string substitute_expression(const expr::Expression& expression, const Values& values);
+/// A kernel's name with the value of each dimension in it, and of each constant in its template arguments.
+std::string substitute_entry(const std::string& name, const Values& values);
 
 }  // namespace ptxtune::spec

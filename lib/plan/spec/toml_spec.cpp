@@ -63,7 +63,9 @@ WorkloadSpec read_workload(const Node& root, const Scope& scope) {
 std::vector<LaunchSpec> read_launches(const Node& root, const Scope& scope) {
   std::vector<LaunchSpec> launches;
   for (const Node& launch : root.at("launch").one_or_many()) {
-    launches.push_back(read_launch(launch, scope, {.entry = root.at("kernel").at("name").string()}));
+    LaunchSpec named;
+    named.entry = root.at("kernel").at("name").string();
+    launches.push_back(read_launch(launch, scope, named));
     if (launch.find("block") == nullptr) launch.place.fail("this launch lacks 'block'");
     if ((launch.find("grid") == nullptr) == (launch.find("blocks_per_sm") == nullptr)) {
       launch.place.fail("this launch needs either 'grid' or 'blocks_per_sm'");

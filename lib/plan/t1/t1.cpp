@@ -25,7 +25,9 @@ spec::KernelSpec read_kernel(const JsonNode& section, const spec::Spec& spec) {
   kernel.source = {.file = find_file(file, spec.file), .place = place_of(file)};
   kernel.source.is_ptx = lower_case(kernel.source.file.extension().string()) == ".ptx";
   section.read("CompilerOptions", kernel.source.options);
-  kernel.launches.push_back({.entry = spec.kernel, .place = place_of(section)});
+  spec::LaunchSpec& launch = kernel.launches.emplace_back();
+  launch.entry = spec.kernel;
+  launch.place = place_of(section);
   read_launch_shape(section, spec.space, kernel);
   read_arguments(section, spec, kernel);
   if (const std::optional<JsonNode> simulation = section.find("SimulationInput"))

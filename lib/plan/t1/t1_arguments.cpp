@@ -24,13 +24,14 @@ Role role_of(const JsonNode& argument) {
   return role == Role::kIn && marked ? Role::kInout : role;
 }
 
-spec::ValueSpec scalar_of(const JsonNode& argument) {
+formulas::Value scalar_of(const JsonNode& argument) {
   const ArgumentType type = argument_type(argument);
-  spec::ValueSpec lane{spec::ScalarSpec{type.element, fill_value(argument, type.element)}, place_of(argument)};
+  auto lane =
+      formulas::Value::of(formulas::Scalar{type.element, fill_value(argument, type.element)}, place_of(argument));
   if (type.width == 1) return lane;
   constexpr std::size_t kMostAlignment = 16;
   const std::size_t align = is_float(type.element) ? std::min(type.width * size_of(type.element), kMostAlignment) : 1;
-  return {spec::StructSpec{std::vector(type.width, lane), static_cast<std::uint32_t>(align)}, lane.place};
+  return formulas::Value::of_struct(std::vector(type.width, lane), static_cast<std::uint32_t>(align), lane.place);
 }
 
 void read_tolerance(const JsonNode& reference, std::uint64_t len, spec::BufferCheckSpec& check) {
@@ -72,7 +73,7 @@ class ArgumentReader {
     const bool constant = text_of(argument.json(), "MemType") == "Constant";
     if (memory == "Local") return add_shared_memory(argument);
     const bool scalar = memory == "Scalar" || (memory == "Symbol" && !argument.find("Size"));
-    const spec::ValueSpec value = scalar ? scalar_of(argument) : add_buffer(argument, position, memory == "Symbol");
+    const formulas::Value value = scalar ? scalar_of(argument) : add_buffer(argument, position, memory == "Symbol");
     if (memory != "Symbol") launch_.args.push_back(value);
     if (memory == "Symbol" || constant) launch_.symbols.push_back({argument.at("Name").as<std::string>(), value});
   }
@@ -124,7 +125,7 @@ class ArgumentReader {
     const ArgumentType type = argument_type(argument);
     const std::uint64_t bytes = length_of(argument, type) * size_of(type.element);
     launch_.shared_bytes =
-        formula_of(fmt::format("({}) + {}", launch_.shared_bytes.expression.text(), bytes), argument, spec_.space);
+        formula_of(fmt::format("({}) + {}", launch_.shared_bytes.text(), bytes), argument, spec_.space);
   }
 
   /// Names are optional and free-form in T1, but a buffer's becomes part of a file name.
@@ -135,7 +136,7 @@ class ArgumentReader {
     return name;
   }
 
-  spec::ValueSpec add_buffer(const JsonNode& argument, std::size_t position, bool only_for_symbol) {
+  formulas::Value add_buffer(const JsonNode& argument, std::size_t position, bool only_for_symbol) {
     const std::string given = text_of(argument.json(), "Name");
     const std::string name = buffer_name(given, position);
     const ArgumentType type = argument_type(argument);
@@ -143,14 +144,14 @@ class ArgumentReader {
     const spec::Place place = place_of(argument);
     Contents contents = read_contents(argument, name, type, len, spec_.file);
     if (!only_for_symbol) vectors_.emplace(given, Vector{kernel_.buffers.size(), type, len});
-    kernel_.buffers.push_back({.name = name,
-                               .type = type.element,
-                               .len = spec::literal(static_cast<std::int64_t>(len), place),
-                               .role = only_for_symbol ? Role::kIn : role_of(argument),
-                               .init = std::move(contents.init),
-                               .data = std::move(contents.data),
-                               .place = place});
-    return {spec::AddressSpec{.buffer = name}, place};
+    kernel_.buffers.push_back({{.name = name,
+                                .type = type.element,
+                                .role = only_for_symbol ? Role::kIn : role_of(argument),
+                                .len = formulas::Term(static_cast<std::int64_t>(len), place),
+                                .init = std::move(contents.init),
+                                .place = place},
+                               std::move(contents.data)});
+    return formulas::Value::of(formulas::Address{name}, place);
   }
 
   const spec::Spec& spec_;

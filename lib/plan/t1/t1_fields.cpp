@@ -18,7 +18,7 @@ std::string expression_text(const JsonNode& node) {
   return node.as<std::string>();
 }
 
-spec::Formula formula_of(const std::string& text, const JsonNode& node, const space::Definition& space) {
+formulas::Term formula_of(const std::string& text, const JsonNode& node, const space::Definition& space) {
   std::vector<std::string> names;
   names.reserve(space.dimensions.size());
   for (const Dimension& dimension : space.dimensions) names.push_back(dimension.name);
@@ -26,7 +26,7 @@ spec::Formula formula_of(const std::string& text, const JsonNode& node, const sp
   return place.blame([&] {
     const expr::Expression expression(text, expr::Dialect::kPython);
     expression.require_names(names);
-    return spec::Formula{expression, place};
+    return formulas::Term{expression, place};
   });
 }
 

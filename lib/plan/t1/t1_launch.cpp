@@ -15,14 +15,14 @@ struct Axis {
 constexpr std::array<Axis, 3> kAxes{{{0, "X", "x"}, {1, "Y", "y"}, {2, "Z", "z"}}};
 
 /// The axis of `LocalSize` or `GlobalSize`, which is 1 where it is missing.
-spec::Formula size_along(const JsonNode& sizes, const Axis& axis, const space::Definition& space) {
+formulas::Term size_along(const JsonNode& sizes, const Axis& axis, const space::Definition& space) {
   const std::optional<JsonNode> size = axis.index == 0 ? sizes.at(axis.upper) : sizes.find(axis.upper);
-  return size ? formula_of(expression_text(*size), *size, space) : spec::literal(1, place_of(sizes));
+  return size ? formula_of(expression_text(*size), *size, space) : formulas::Term(1, place_of(sizes));
 }
 
-spec::Formula blocks_to_cover(const spec::Formula& extent, const std::string& divisor, const JsonNode& blamed,
-                              const space::Definition& space) {
-  return formula_of(fmt::format("ceil_div({}, {})", extent.expression.text(), divisor), blamed, space);
+formulas::Term blocks_to_cover(const formulas::Term& extent, const std::string& divisor, const JsonNode& blamed,
+                               const space::Definition& space) {
+  return formula_of(fmt::format("ceil_div({}, {})", extent.text(), divisor), blamed, space);
 }
 
 void read_ktt_shape(const JsonNode& section, const space::Definition& space, spec::LaunchSpec& launch) {
@@ -31,29 +31,29 @@ void read_ktt_shape(const JsonNode& section, const space::Definition& space, spe
   const bool counts_threads = type && kSizeTypes.at(type->one_of(kSizeTypes)) == "OpenCL";
   const JsonNode global = section.at("GlobalSize");
   for (const Axis& axis : kAxes) {
-    const spec::Formula& block = launch.block[axis.index] = size_along(section.at("LocalSize"), axis, space);
-    const spec::Formula extent = size_along(global, axis, space);
-    launch.grid[axis.index] = counts_threads ? blocks_to_cover(extent, block.expression.text(), global, space) : extent;
+    const formulas::Term& block = launch.block[axis.index] = size_along(section.at("LocalSize"), axis, space);
+    const formulas::Term extent = size_along(global, axis, space);
+    launch.grid[axis.index] = counts_threads ? blocks_to_cover(extent, block.text(), global, space) : extent;
   }
 }
 
-spec::Formula kernel_tuner_block(const JsonNode& section, const Axis& axis, const space::Definition& space) {
+formulas::Term kernel_tuner_block(const JsonNode& section, const Axis& axis, const space::Definition& space) {
   const std::string name = fmt::format("block_size_{}", axis.lower);
   if (std::ranges::find(space.dimensions, name, &Dimension::name) != space.dimensions.end())
     return formula_of(name, section, space);
   if (const std::optional<JsonNode> local = section.find("LocalSize")) return size_along(*local, axis, space);
   constexpr std::int64_t kDefaultThreads = 256;
-  return spec::literal(axis.index == 0 ? kDefaultThreads : 1, place_of(section));
+  return formulas::Term(axis.index == 0 ? kDefaultThreads : 1, place_of(section));
 }
 
-std::string grid_divisor(const JsonNode& section, const Axis& axis, const spec::Formula& block,
+std::string grid_divisor(const JsonNode& section, const Axis& axis, const formulas::Term& block,
                          const space::Definition& space) {
   const std::string key = fmt::format("GridDiv{}", axis.upper);
   const std::optional<JsonNode> factors = section.find(key);
-  if (!factors || factors->elements().empty()) return block.expression.text();
+  if (!factors || factors->elements().empty()) return block.text();
   std::string product = "1";
   for (const JsonNode& factor : elements_of(factors))
-    product += fmt::format(" * int({})", formula_of(expression_text(factor), factor, space).expression.text());
+    product += fmt::format(" * int({})", formula_of(expression_text(factor), factor, space).text());
   return product;
 }
 
@@ -64,11 +64,10 @@ std::string kernel_tuner_macros(const spec::LaunchSpec& launch) {
   };
   std::string text = macro("kernel_tuner", "1");
   for (const Axis& axis : kAxes) {
-    const spec::Formula& block = launch.block[axis.index];
+    const formulas::Term& block = launch.block[axis.index];
     text += macro(fmt::format("block_size_{}", axis.lower),
-                  block.expression.names().empty()
-                      ? std::to_string(block.place.blame([&] { return block.expression.integer(Constants{}); }))
-                      : fmt::format("((int)blockDim.{})", axis.lower));
+                  block.names().empty() ? std::to_string(block.place.blame([&] { return block.integer(Constants{}); }))
+                                        : fmt::format("((int)blockDim.{})", axis.lower));
     text += macro(fmt::format("grid_size_{}", axis.lower), fmt::format("((int)gridDim.{})", axis.lower));
   }
   return text;
@@ -85,7 +84,7 @@ void read_kernel_tuner_shape(const JsonNode& section, const JsonNode& problem, c
   const std::vector<JsonNode> sizes = problem_axes(list);
   if (sizes.empty() || sizes.size() > kAxes.size()) problem.expected("one to three sizes");
   for (const Axis& axis : kAxes) {
-    const spec::Formula& block = launch.block[axis.index] = kernel_tuner_block(section, axis, space);
+    const formulas::Term& block = launch.block[axis.index] = kernel_tuner_block(section, axis, space);
     if (axis.index >= sizes.size()) continue;
     const JsonNode& size = sizes[axis.index];
     launch.grid[axis.index] = blocks_to_cover(formula_of(expression_text(size), size, space),
@@ -100,10 +99,9 @@ Constants read_problem_size(const JsonNode& section, const space::Definition& sp
   const std::vector<JsonNode> sizes = problem_axes(problem);
   Constants constants;
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
-    const spec::Formula size = formula_of(expression_text(sizes[axis]), sizes[axis], space);
-    if (!size.expression.names().empty()) continue;
-    constants[problem_size_name(axis, sizes.size())] =
-        size.place.blame([&] { return size.expression.integer(Constants{}); });
+    const formulas::Term size = formula_of(expression_text(sizes[axis]), sizes[axis], space);
+    if (!size.names().empty()) continue;
+    constants[problem_size_name(axis, sizes.size())] = size.place.blame([&] { return size.integer(Constants{}); });
   }
   return constants;
 }

@@ -20,7 +20,7 @@ std::vector<JsonNode> elements_of(const std::optional<JsonNode>& list);
 /// A Python expression, or a number in place of one.
 std::string expression_text(const JsonNode& node);
 /// `text` as an expression over the parameters, blaming `node`.
-spec::Formula formula_of(const std::string& text, const JsonNode& node, const space::Definition& space);
+formulas::Term formula_of(const std::string& text, const JsonNode& node, const space::Definition& space);
 /// Looks beside the T1 file, in the folder above it, and in the working directory.
 std::filesystem::path find_file(const JsonNode& name, const std::filesystem::path& t1_file);
 

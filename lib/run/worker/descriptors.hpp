@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "driver/texture_object.hpp"
-#include "formats/buffer.hpp"
+#include "launch/buffer.hpp"
 
 namespace ptxtune::worker {
 

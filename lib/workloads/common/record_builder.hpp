@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "formats/buffer.hpp"
+#include "launch/buffer.hpp"
 
 namespace ptxtune::workloads {
 

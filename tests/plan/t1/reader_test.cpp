@@ -19,9 +19,9 @@ class T1Reader : public testing::Test {
   spec::KernelSpec kernel() { return std::get<spec::KernelSpec>(read().subject); }
 
   /// With block_size_x at 16.
-  static std::vector<std::int64_t> sizes_of(const spec::Shape& shape) {
+  static std::vector<std::int64_t> sizes_of(const formulas::Axes& shape) {
     std::vector<std::int64_t> sizes;
-    for (const spec::Formula& axis : shape) sizes.push_back(axis.expression.integer({{"block_size_x", 16}}));
+    for (const formulas::Term& axis : shape) sizes.push_back(axis.integer({{"block_size_x", 16}}));
     return sizes;
   }
 
@@ -50,7 +50,7 @@ TEST_F(T1Reader, ProblemSizeComesBeforeGlobalSize) {
   kernel_field("ProblemSize") = {1000, 7};
   kernel_field("Arguments/0/Size") = "ProblemSize[0] * ProblemSize[1] + max(block_size_x)";
   EXPECT_THAT(sizes_of(kernel().launches[0].grid), ElementsAre(63, 7, 1));
-  EXPECT_EQ(kernel().buffers[0].len.value_or(spec::Formula{}).expression.text(), "7064");
+  EXPECT_EQ(kernel().buffers[0].len.text(), "7064");
   EXPECT_EQ(read().fixed_problem, (Constants{{"problem_size_0", 1000}, {"problem_size_1", 7}}));
   kernel_field("GridDivX") = {"block_size_x", "1 + 3"};
   EXPECT_THAT(sizes_of(kernel().launches[0].grid), ElementsAre(16, 7, 1));
@@ -70,17 +70,18 @@ TEST_F(T1Reader, ReadsEveryKindOfArgument) {
     {"Type": "float2", "MemoryType": "Scalar", "FillValue": 1}])");
   const spec::KernelSpec read = kernel();
   ASSERT_EQ(read.buffers.size(), 2U);
-  EXPECT_EQ(read.buffers[0].len.value_or(spec::Formula{}).expression.text(), "12");
+  EXPECT_EQ(read.buffers[0].len.text(), "12");
   EXPECT_EQ(read.buffers[0].role, Role::kInout);
   EXPECT_TRUE(read.buffers[0].init == Init(RandomInit{9, 0, 5}));
   EXPECT_EQ(read.buffers[1].data.value_or(spec::DataSpec{}).bytes, std::string("A\0B\0", 4));
   const spec::LaunchSpec& launch = read.launches[0];
   ASSERT_EQ(launch.args.size(), 3U);
-  EXPECT_EQ(std::get<spec::StructSpec>(launch.args[2].value).align, 8U);
+  EXPECT_EQ(launch.args[2].declared.align, 8U);
   ASSERT_EQ(launch.symbols.size(), 2U);
-  EXPECT_EQ(std::get<spec::AddressSpec>(launch.symbols[0].value.value).buffer, "filter");
-  EXPECT_EQ(std::get<Bits>(std::get<spec::ScalarSpec>(launch.symbols[1].value.value).value), 0xffffffffU);
-  EXPECT_EQ(launch.shared_bytes.expression.integer(Constants{}), 40);
+  EXPECT_EQ(std::get<formulas::Address>(launch.symbols[0].value.fields.at(0).content).buffer, "filter");
+  EXPECT_EQ(std::get<Bits>(std::get<formulas::Scalar>(launch.symbols[1].value.fields.at(0).content).value),
+            0xffffffffU);
+  EXPECT_EQ(launch.shared_bytes.integer(Constants{}), 40);
 }
 
 TEST_F(T1Reader, TurnsValidationMethodsIntoTolerances) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "spec/place.hpp"
+#include "input/place.hpp"
 #include "workloads/resident/schedule.hpp"
 
 /// Datalog rules, from their text to the regions and ops that compute them. See docs/workloads/resident.md.

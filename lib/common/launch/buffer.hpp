@@ -8,7 +8,7 @@
 
 #include "arrays/generators.hpp"
 #include "arrays/variations.hpp"
-#include "formats/descriptor.hpp"
+#include "launch/descriptor.hpp"
 
 namespace ptxtune {
 

@@ -1,4 +1,4 @@
-#include "formats/descriptor.hpp"
+#include "launch/descriptor.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -104,15 +104,6 @@ void check(Rules& rules, const Texture& texture, ElementType type, std::uint64_t
 }
 
 }  // namespace
-
-std::uint64_t TensorMap::stride(std::size_t axis) const {
-  if (axis == 0) return 1;
-  return strides.empty() ? stride(axis - 1) * shape[axis - 1] : strides[axis - 1];
-}
-
-bool Texture::is_sampled() const {
-  return shape.size() > 1 || normalized || filter != Filter::kPoint || addressing != Texture().addressing;
-}
 
 std::optional<std::string> descriptor_problem(const Descriptor& descriptor, ElementType type, std::uint64_t offset,
                                               std::uint64_t bytes) {

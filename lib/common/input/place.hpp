@@ -10,7 +10,7 @@
 
 #include "base/error.hpp"
 
-namespace ptxtune::spec {
+namespace ptxtune {
 
 struct SourceText {
   std::string name;
@@ -55,4 +55,4 @@ class Place {
   std::uint32_t column_ = 0;
 };
 
-}  // namespace ptxtune::spec
+}  // namespace ptxtune

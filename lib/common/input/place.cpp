@@ -1,9 +1,9 @@
-#include "spec/place.hpp"
+#include "input/place.hpp"
 
 #include <algorithm>
 #include <vector>
 
-namespace ptxtune::spec {
+namespace ptxtune {
 namespace {
 
 std::string_view line_of(std::string_view text, std::uint32_t line) {
@@ -86,4 +86,4 @@ std::string Place::describe(std::string_view message) const {
   return fmt::format("{}\n  {}\n  {}^", heading, shown, std::string(caret - first, ' '));
 }
 
-}  // namespace ptxtune::spec
+}  // namespace ptxtune

@@ -1,0 +1,1 @@
+ptxtune_module(launch USES base input expr arrays)
