@@ -1,9 +1,8 @@
 #include "diff/diff_report.hpp"
+#include "export/job.hpp"
 #include "harness.hpp"
 #include "input/json.hpp"
-#include "interchange/launchbound_results.hpp"
 #include "interchange/results.hpp"
-#include "interchange/t4.hpp"
 #include "report/csv_report.hpp"
 #include "report/html_report.hpp"
 #include "report/junit_report.hpp"
@@ -19,8 +18,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   report::csv_report(results_of(run));
   report::junit_report(results_of(run));
   report::html_report(results_of(run));
-  format_json(interchange::as_t4(run));
-  format_json(interchange::as_launchbound_results(run));
+  format_json(exporter::as_t4(run));
+  format_json(exporter::as_launchbound_results(run));
   fuzz::accepts([&] {
     const report::DiffReport diff = report::diff_report(report::diff_verdicts({"old", run}, {"new", run}), 0);
     fuzz::require(diff.code == ExitCode::kDone, "a run does not regress against itself");

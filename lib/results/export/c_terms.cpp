@@ -4,7 +4,7 @@
 
 #include "expr/tree.hpp"
 
-namespace ptxtune::ship {
+namespace ptxtune::exporter {
 namespace {
 
 using expr::Op;
@@ -166,4 +166,4 @@ std::string CTerms::real(const formulas::Term& term) const { return CPrinter(ter
 
 std::string CTerms::truth(const formulas::Term& term) const { return CPrinter(term, names_).truth(); }
 
-}  // namespace ptxtune::ship
+}  // namespace ptxtune::exporter

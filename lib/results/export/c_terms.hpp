@@ -5,15 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "spec/formulas.hpp"
+#include "launch/formulas.hpp"
 
-namespace ptxtune::ship {
+namespace ptxtune::exporter {
 
 /// A `long long` for C and C++.
 std::string c_integer(std::int64_t number);
 
-/// Spells terms in C, with the functions of text/arithmetic.inc. The code needs `at`, the array of the free constants,
-/// and `int* bad`. Each function throws InputError for an unknown name, and for a string that is still compared.
+/// Spells terms in C, with the functions of templates/arithmetic.inc. The code needs `at`, the array of the free
+/// constants, and `int* bad`. Each function throws InputError for an unknown name, and for a string that is still
+/// compared.
 class CTerms {
  public:
   explicit CTerms(const std::vector<std::string>& free_constants);
@@ -28,4 +29,4 @@ class CTerms {
   std::map<std::string, std::string> names_;
 };
 
-}  // namespace ptxtune::ship
+}  // namespace ptxtune::exporter

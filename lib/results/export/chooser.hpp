@@ -5,10 +5,9 @@
 #include <string_view>
 
 #include "export/table.hpp"
-#include "report/export/winners.hpp"
 
 /// The choice of a kernel, as code that is both C99 and constexpr C++14. The header and the launcher share it.
-namespace ptxtune::ship {
+namespace ptxtune::exporter {
 
 /// What its declarations start with.
 struct Linkage {
@@ -29,8 +28,4 @@ std::string family_code(const Table& table, const ConstantCode& constant);
 /// The elements of its `at`.
 std::string free_values_code(const Table& table, const ConstantCode& constant);
 
-/// Makes the header's `select` follow this sweep's table. Throws InputError for a second sweep of its kernel and GPU.
-void add_sweep(std::vector<report::KernelWinners>& kernels, const Tuning& tuning, const Table& table,
-               const std::optional<std::string>& prefix);
-
-}  // namespace ptxtune::ship
+}  // namespace ptxtune::exporter

@@ -6,14 +6,15 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "export/templates.hpp"
 #include "input/limits.hpp"
 #include "report/escape.hpp"
 
-namespace ptxtune::ship {
+namespace ptxtune::exporter {
 namespace {
 
 /// In words, which compile much faster than bytes and are aligned as the driver wants. Zeros follow.
-std::string words_of(const fs::path& cubin) {
+std::string machine_words(const fs::path& cubin) {
   const std::string bytes = read_file(cubin, kMaxJsonBytes);
   if (!bytes.starts_with("\177ELF"))
     throw InputError("{} is not a cubin; delete it and measure again, which resumes", cubin.string());
@@ -44,25 +45,30 @@ bool may_have_large_clusters(const formulas::Launch& launch) {
 
 std::size_t LoadCode::add_module(const fs::path& cubin, std::optional<std::size_t> owner) {
   const auto [image, is_new_image] = images_.emplace(cubin, images_.size());
-  if (is_new_image)
-    arrays_ += fmt::format("inline constexpr std::uint64_t code_{}[] = {{{}\n}};\n", image->second, words_of(cubin));
+  if (is_new_image) arrays_ += fill_in("machine_code", {{"image", image->second}, {"words", machine_words(cubin)}});
   const auto [module, is_new] = modules_.emplace(std::pair(image->second, owner), modules_.size());
-  if (is_new) statements_ += fmt::format("  load.code({}, code_{});\n", module->second, image->second);
+  if (is_new) statements_ += fill_in("load_code", {{"module", module->second}, {"image", image->second}});
   return module->second;
 }
 
 std::size_t LoadCode::add_function(std::size_t module, const std::string& entry, const formulas::Launch& launch) {
-  statements_ += fmt::format("  load.function({}, {}, {}, {}, {});\n", functions_, module, report::c_string(entry),
-                             fixed_number(launch.shared_bytes), may_have_large_clusters(launch));
+  statements_ += fill_in("load_function", {{"function", functions_},
+                                           {"module", module},
+                                           {"entry", report::c_string(entry)},
+                                           {"shared_bytes", fixed_number(launch.shared_bytes)},
+                                           {"large_clusters", may_have_large_clusters(launch)}});
   return functions_++;
 }
 
 std::size_t LoadCode::add_variable(std::size_t module, const std::string& name,
                                    const std::optional<std::string>& bytes) {
-  statements_ += fmt::format("  load.variable({}, {}, {});\n", variables_, module, report::c_string(name));
-  if (bytes)
-    statements_ += fmt::format("  load.set({}, {}, {});\n", variables_, report::c_string(*bytes), bytes->size());
+  statements_ +=
+      fill_in("load_variable", {{"variable", variables_}, {"module", module}, {"name", report::c_string(name)}});
+  if (bytes) {
+    statements_ += fill_in("load_value",
+                           {{"variable", variables_}, {"bytes", report::c_string(*bytes)}, {"count", bytes->size()}});
+  }
   return variables_++;
 }
 
-}  // namespace ptxtune::ship
+}  // namespace ptxtune::exporter

@@ -7,12 +7,12 @@
 #include <string>
 #include <utility>
 
-#include "spec/formulas.hpp"
+#include "launch/formulas.hpp"
 
-namespace ptxtune::ship {
+namespace ptxtune::exporter {
 
-/// Collects the machine code of a launcher, and the statements that load it with text/context.inc. Each function gives
-/// the index of what it has added.
+/// Collects the machine code of a launcher, and the statements that load it with templates/context.inc. Each function
+/// gives the index of what it has added.
 class LoadCode {
  public:
   /// A cubin is loaded once for each `owner`. A kernel that sets variables needs a module of its own.
@@ -36,4 +36,4 @@ class LoadCode {
   std::string statements_;
 };
 
-}  // namespace ptxtune::ship
+}  // namespace ptxtune::exporter

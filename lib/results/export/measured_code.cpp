@@ -6,14 +6,16 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "export/launch_check.hpp"
 #include "formats/kept_code.hpp"
 #include "formats/kernel_table.hpp"
 #include "formats/plan_files.hpp"
+#include "formats/result_key.hpp"
 #include "input/text_file.hpp"
 #include "ptx_reader/signature.hpp"
-#include "supervisor/file_header.hpp"
+#include "report/words.hpp"
 
-namespace ptxtune::ship {
+namespace ptxtune::exporter {
 namespace {
 
 /// The files of the problems' plans, which share a folder.
@@ -33,29 +35,48 @@ class CodeFinder {
     const Candidate* candidate = planned(problem, id);
     if (candidate != nullptr && was_measured(problem, *candidate)) return *candidate;
     throw InputError("{} does not hold {} as {} measured it; measure this plan, or name the measured one with --plan",
-                     plans_[problem].file.string(), id, tuning_.verdicts_file(problem).string());
+                     plans_[problem].file.string(), id, tuning_.results.verdicts_file(problem).string());
   }
 
   const fs::path& cubin(std::size_t problem, const std::string& id, const Launch& launch) {
     const Verdicts& run = tuning_.results.runs[problem];
     const bool ran_own = !launch.cubin.empty() && !find_verdict(run, id)->cautions.contains(Caution::kCubinUnfit);
-    const fs::path beside = tuning_.verdicts_file(problem).parent_path();
+    const fs::path beside = tuning_.results.verdicts_file(problem).parent_path();
     fs::path& file = cubins_[{beside, ran_own ? launch.cubin : launch.ptx}];
     if (file.empty()) file = ran_own ? folder_.resolve(launch.cubin) : kept_cubin(beside, ptx(launch), run.device);
     return file;
   }
 
-  LaunchCode code(const LaunchOrigin& origin, const std::string& id) {
+  LaunchCode code(const LaunchOrigin& origin, const std::string& id, formulas::Launch& exported) {
     const std::vector<Launch>& launches = measured(origin.problem, id).launches;
     if (origin.position >= launches.size() || !launches[origin.position].timed) {
       throw InputError("{}: its formulas have more launches than {}; plan again", plans_[origin.problem].file.string(),
                        id);
     }
     const Launch& launch = launches[origin.position];
+    take_what_the_code_showed(exported, launch);
     // A launch that names no entry means the module's only one.
     return {launch.entry.empty() ? ptx::read_signatures(ptx(launch), launch.ptx).entries.at(0).name : launch.entry,
             folder_.resolve(launch.ptx), cubin(origin.problem, id, launch),
             ptx(launch).find(".reqnctapercluster") != std::string::npos};
+  }
+
+  /// Does nothing for a problem where the kernel has no time.
+  void require_same_launch(std::size_t problem, const Kernel& kernel) const {
+    const Verdicts& run = tuning_.results.runs[problem];
+    const Verdict* verdict = find_verdict(run, kernel.id);
+    if (verdict == nullptr || !can_win(*verdict)) return;
+    constexpr std::uint32_t kAnySmCount = 132;  // For a run that recorded none.
+    const ProblemPlan& one = plans_[problem];
+    const std::optional<std::string> difference =
+        first_difference(kernel.run, one.plan, measured(problem, kernel.id),
+                         run.device.sm_count > 0 ? run.device.sm_count : kAnySmCount);
+    if (!difference) return;
+    throw InputError(
+        "{}: the export would not launch {} as it was measured: by the plan's formulas, {}; run 'ptxtune tune' again, "
+        "which "
+        "plans afresh and resumes",
+        one.file.string(), report::label_of(kernel.dims, kernel.id), *difference);
   }
 
   bool is_kept(std::size_t problem, const std::string& id) {
@@ -74,7 +95,8 @@ class CodeFinder {
   [[nodiscard]] bool was_measured(std::size_t problem, const Candidate& candidate) const {
     const Verdicts& run = tuning_.results.runs[problem];
     const Plan& plan = plans_[problem].plan;
-    const std::string shared = supervisor::shared_key(setup_digest(plan, folder_), run.settings, run.device);
+    std::string& shared = shared_keys_[problem];
+    if (shared.empty()) shared = shared_key(setup_digest(plan, folder_), run.settings, run.device);
     return find_verdict(run, candidate.id)->key == fingerprint(shared + candidate_digest(candidate, folder_)) ||
            run.plan_digest == plan_digest(plan, folder_);
   }
@@ -83,6 +105,7 @@ class CodeFinder {
   const std::vector<ProblemPlan>& plans_;
   PlanFolder folder_;
   std::map<std::pair<fs::path, std::string>, fs::path> cubins_;
+  mutable std::map<std::size_t, std::string> shared_keys_;  ///< By problem.
 };
 
 void add_init(KernelCode& code, const Buffer& buffer) {
@@ -99,12 +122,16 @@ void add_init(KernelCode& code, const Buffer& buffer) {
 
 }  // namespace
 
-std::vector<KernelCode> measured_code(const Tuning& tuning, const std::vector<ProblemPlan>& plans, const Table& table) {
+std::vector<KernelCode> measured_code(const Tuning& tuning, const std::vector<ProblemPlan>& plans, Table& table) {
   CodeFinder finder(tuning, plans);
   std::vector<KernelCode> all;
-  for (const Kernel& kernel : table.kernels) {
+  for (Kernel& kernel : table.kernels) {
     KernelCode& code = all.emplace_back();
-    for (const LaunchOrigin& origin : kernel.origins) code.launches.push_back(finder.code(origin, kernel.id));
+    for (std::size_t at = 0; at < kernel.origins.size(); ++at)
+      code.launches.push_back(finder.code(kernel.origins[at], kernel.id, kernel.run.launches[at]));
+    for (std::size_t p = 0; p < table.problems.size(); ++p) {
+      if (table.problems[p].family == kernel.family) finder.require_same_launch(p, kernel);
+    }
     for (const Buffer& buffer : buffers_of(plans[kernel.home].plan, finder.measured(kernel.home, kernel.id)))
       add_init(code, buffer);
   }
@@ -122,4 +149,4 @@ bool choose_among_kept(Tuning& tuning, const std::vector<ProblemPlan>& plans) {
   });
 }
 
-}  // namespace ptxtune::ship
+}  // namespace ptxtune::exporter

@@ -6,7 +6,7 @@
 
 #include "export/table.hpp"
 
-namespace ptxtune::ship {
+namespace ptxtune::exporter {
 
 struct LaunchCode {
   std::string entry;
@@ -23,11 +23,12 @@ struct KernelCode {
   std::vector<std::string> other_inits;  ///< Such buffers that start as anything else.
 };
 
-/// By kernel. Throws InputError where the plans are not those that were measured.
-std::vector<KernelCode> measured_code(const Tuning& tuning, const std::vector<ProblemPlan>& plans, const Table& table);
+/// By kernel. The table's launches take over what the planner learnt from the code. Throws InputError where the plans
+/// are not those that were measured, or where a kernel's formulas do not give its launches at a problem that timed it.
+std::vector<KernelCode> measured_code(const Tuning& tuning, const std::vector<ProblemPlan>& plans, Table& table);
 
 /// Where a chosen candidate's machine code was not kept, chooses again among those whose code was. Gives true if that
 /// changed the choice. Leaves the choice alone where some problem would then have no kernel.
 bool choose_among_kept(Tuning& tuning, const std::vector<ProblemPlan>& plans);
 
-}  // namespace ptxtune::ship
+}  // namespace ptxtune::exporter

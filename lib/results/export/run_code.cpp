@@ -4,109 +4,130 @@
 
 #include <algorithm>
 
+#include "export/templates.hpp"
 #include "export/value_code.hpp"
 #include "report/escape.hpp"
-#include "spec/kernel_spec.hpp"
 
-namespace ptxtune::ship {
+namespace ptxtune::exporter {
 namespace {
 
-/// Writes a run in three parts: working out every number, setting the state that a run starts from, and launching.
+/// Spells a field of a launch for the `Shape` of templates/call.inc. Its type in a candidate says what it is. Empty for
+/// one that is not set, and for the lists, which no Shape holds.
+struct ShapeCode {
+  const CTerms& terms;
+  const ValueCode& values;
+
+  std::string operator()(const formulas::Term& term, bool /*kind*/) const { return terms.truth(term); }
+  std::string operator()(const formulas::Term& term, std::uint32_t /*kind*/) const { return values.count(term, 0); }
+  std::string operator()(const std::optional<formulas::Term>& term, std::uint32_t /*kind*/) const {
+    return term ? values.count(*term) : "";
+  }
+  std::string operator()(const formulas::Axes& axes, const Dim3& /*kind*/) const {
+    return fmt::format("{{{}, {}, {}}}", values.count(axes[0]), values.count(axes[1]), values.count(axes[2]));
+  }
+  std::string operator()(const std::optional<formulas::Axes>& axes, const std::optional<Dim3>& /*kind*/) const {
+    return axes ? (*this)(*axes, Dim3()) : "";
+  }
+  template <typename Symbolic, typename Concrete>
+  std::string operator()(const std::vector<Symbolic>& /*list*/, const std::vector<Concrete>& /*kind*/) const {
+    return "";
+  }
+};
+
+/// Statements for the three parts of templates/run.inc.
+struct RunParts {
+  std::string working;
+  std::string setting;
+  std::string launching;
+};
+
 class RunWriter {
  public:
   RunWriter(const Table& table, std::size_t index, LoadCode& load, std::set<std::string>& cautions)
       : kernel_(table.kernels[index]), index_(index), terms_(table.free_constants), load_(load), cautions_(cautions) {
-    terms_.add_name(std::string(spec::kSmCount), "call.context.sm_count");
+    terms_.add_name(std::string(formulas::kSmCount), "call.context.sm_count");
   }
 
   std::string write(const KernelCode& code) {
-    for (const Fill& reset : code.resets) setting_ += fill(reset, "  ");
+    std::string sizes;
+    for (const Fill& reset : code.resets) whole_.setting += fill(reset);
     for (const formulas::Buffer& buffer : kernel_.run.buffers) {
+      sizes += fill_in("buffer_size", {{"buffer", values_.index_of(buffer.name)},
+                                       {"bytes", values_.amount(in_bytes(buffer.len, buffer.type))}});
       if (buffer.contents) {
-        write_contents(buffer.name, *buffer.contents);
+        add_contents(buffer.name, *buffer.contents);
       } else if (std::ranges::count(code.other_inits, buffer.name) > 0) {
         cautions_.insert(fmt::format("The launcher does not give the buffer {} its init; set it before each call.",
                                      report::identifier(buffer.name)));
       }
     }
     for (std::size_t at = 0; at < code.launches.size(); ++at) add_launch(at, code.launches[at]);
-    const std::string measuring = fmt::format("  std::size_t bytes[{}] = {{}};\n  measure_{}(call, at, bytes);\n",
-                                              kernel_.run.buffers.size(), index_);
-    return fmt::format("{}{}{}{}{}{}}}\n\n", measure_function(), opening("run", "const CUdeviceptr* buffers"),
-                       needs_sizes_ ? measuring : "", working_, setting_, launching_);
+    const Blanks measuring{{"kernel", index_}, {"buffer_count", kernel_.run.buffers.size()}};
+    return fill_in("run", {{"kernel", index_},
+                           {"sizes", sizes},
+                           {"measuring", needs_sizes_ ? fill_in("measuring", measuring) : ""},
+                           {"working", whole_.working},
+                           {"setting", whole_.setting},
+                           {"launching", whole_.launching}});
   }
 
  private:
-  [[nodiscard]] std::string opening(std::string_view name, std::string_view last_parameter) const {
-    return fmt::format(
-        "inline void {}_{}(Call& call, [[maybe_unused]] const long long* at, [[maybe_unused]] {}) {{\n"
-        "  [[maybe_unused]] int* const bad = &call.faults;\n",
-        name, index_, last_parameter);
-  }
-
-  [[nodiscard]] std::string measure_function() const {
-    std::string text = opening("measure", "std::size_t* bytes");
-    for (const formulas::Buffer& buffer : kernel_.run.buffers) {
-      text += fmt::format("  bytes[{}] = call.amount({});\n", values_.index_of(buffer.name),
-                          terms_.integer(in_bytes(buffer.len, buffer.type)));
-    }
-    return text + "}\n\n";
-  }
-
-  std::string size_of_buffer(const std::string& buffer) {
+  /// The buffer's index, for a statement that reads its size.
+  std::size_t sized(const std::string& buffer) {
     needs_sizes_ = true;
-    return fmt::format("bytes[{}]", values_.index_of(buffer));
+    return values_.index_of(buffer);
   }
 
-  std::string fill(const Fill& one, std::string_view start) {
-    return fmt::format("{}call.fill(buffers[{}], {}, {});\n", start, values_.index_of(one.buffer), one.byte,
-                       size_of_buffer(one.buffer));
-  }
+  std::string fill(const Fill& one) { return fill_in("fill", {{"buffer", sized(one.buffer)}, {"byte", one.byte}}); }
 
-  /// Declares an array with the value's bytes, and gives its name. `start` begins each statement that fills it.
-  std::string declare(const formulas::Value& value, const std::string& start) {
+  /// Declares an array, has `parts` fill it with the value's bytes, and gives its name.
+  std::string declare(const formulas::Value& value, RunParts& parts) {
     std::string name = fmt::format("value_{}", declared_++);
-    working_ += fmt::format("  alignas(8) unsigned char {}[{}] = {{}};\n", name, value.bytes);
-    for (const formulas::Field& field : value.fields) working_ += start + values_.put(field, name) + "\n";
+    whole_.working += fill_in("value", {{"value", name}, {"bytes", value.bytes}});
+    for (const formulas::Field& field : value.fields) parts.working += values_.put(field, name);
     return name;
   }
 
-  void write_contents(const std::string& buffer, const formulas::Value& contents) {
-    const std::string size = size_of_buffer(buffer);
-    const std::string value = declare(contents, "  ");
-    working_ += fmt::format("  if ({} < sizeof {}) *bad = 1;\n", size, value);
-    setting_ += fmt::format(
-        "  call.write(buffers[{0}], {1}, sizeof {1});\n  call.fill(buffers[{0}] + sizeof {1}, 0, {2} - sizeof {1});\n",
-        values_.index_of(buffer), value, size);
+  void add_contents(const std::string& buffer, const formulas::Value& contents) {
+    const Blanks blanks{{"buffer", sized(buffer)}, {"value", declare(contents, whole_)}};
+    whole_.working += fill_in("check_contents", blanks);
+    whole_.setting += fill_in("set_contents", blanks);
     cautions_.insert(fmt::format("Each call writes the buffer {}, so calls that may overlap need one each.",
                                  report::identifier(buffer)));
   }
 
-  void add_symbol(const formulas::Symbol& symbol, std::size_t module, const std::string& start) {
-    const auto* value = std::get_if<formulas::Value>(&symbol.value);
-    const std::optional<std::string> bytes = value != nullptr ? constant_bytes(*value) : std::nullopt;
-    const std::string variable =
-        fmt::format("call.context.variables[{}]", load_.add_variable(module, symbol.name, bytes));
+  void add_symbol(const formulas::Symbol& symbol, std::size_t module, RunParts& parts) {
+    const std::optional<std::string> bytes = constant_bytes(symbol.value);
+    const std::size_t variable = load_.add_variable(module, symbol.name, bytes);
     if (bytes) return;
     cautions_.insert(fmt::format("Each call sets the variable {}, so calls that may overlap must give it one value.",
                                  report::identifier(symbol.name)));
-    if (value != nullptr) {
-      setting_ +=
-          fmt::format("{0}call.write({1}.address, {2}, sizeof {2});\n", start, variable, declare(*value, start));
+    const auto* source = symbol.value.bare<formulas::Address>();
+    if (source == nullptr) {
+      parts.setting += fill_in("set_variable", {{"variable", variable}, {"value", declare(symbol.value, parts)}});
       return;
     }
-    const auto& source = std::get<formulas::Address>(symbol.value);
-    const std::string whole = size_of_buffer(source.buffer);
-    const std::string skipped = fmt::format("skipped_{}", declared_++);
-    working_ += fmt::format("  std::size_t {0} = 0;\n{1}{0} = call.amount({2});\n", skipped, start,
-                            terms_.integer(source.offset));
-    working_ += fmt::format("{0}*bad |= {1} > {2} || {2} - {1} > {3}.bytes;\n", start, skipped, whole, variable);
-    setting_ += fmt::format("{0}call.copy({1}.address, buffers[{2}] + {3}, {4} - {3});\n", start, variable,
-                            values_.index_of(source.buffer), skipped, whole);
+    const Blanks blanks{{"variable", variable},
+                        {"buffer", sized(source->buffer)},
+                        {"offset", values_.amount(source->offset_in_bytes())}};
+    whole_.working += fill_in("source", blanks);
+    parts.working += fill_in("check_source", blanks);
+    parts.setting += fill_in("copy_source", blanks);
   }
 
-  [[nodiscard]] std::string axes(const formulas::Shape& shape) const {
-    return fmt::format("{{{}, {}, {}}}", values_.count(shape[0]), values_.count(shape[1]), values_.count(shape[2]));
+  [[nodiscard]] std::string shape_statements(const formulas::Launch& launch, const LaunchCode& code,
+                                             Blanks blanks) const {
+    std::string statements;
+    const auto set_field = [&](const FieldKey& key, const auto& field, const auto& kind) {
+      blanks["field"] = key.name;
+      blanks["value"] = ShapeCode{terms_, values_}(field, kind);
+      if (!blanks["value"].empty()) statements += fill_in("shape_field", blanks);
+    };
+    const Launch kinds;
+    for_each_field(set_field, launch, kinds);
+    if (!launch.blocks_per_sm) return statements;
+    statements += fill_in("fill_sms", blanks);
+    return launch.cluster || code.has_own_cluster ? statements + fill_in("fit_clusters", blanks) : statements;
   }
 
   void add_launch(std::size_t at, const LaunchCode& code) {
@@ -114,28 +135,22 @@ class RunWriter {
     const bool sets_variables =
         std::ranges::any_of(kernel_.run.launches, [](const formulas::Launch& one) { return !one.symbols.empty(); });
     const std::size_t module = load_.add_module(code.cubin, sets_variables ? std::optional(index_) : std::nullopt);
-    const std::size_t function = load_.add_function(module, code.entry, launch);
-    std::string start = "  ";
-    if (!launch.when.names().empty()) {
-      working_ += fmt::format("  const bool takes_part_{} = {};\n", at, terms_.truth(launch.when));
-      start = fmt::format("  if (takes_part_{}) ", at);
+    Blanks blanks{{"launch", at}, {"function", load_.add_function(module, code.entry, launch)}, {"values", ""}};
+    RunParts own{.working = shape_statements(launch, code, blanks)};
+    for (const formulas::Value& argument : launch.args) blanks["values"] += declare(argument, own) + ", ";
+    for (const formulas::Symbol& symbol : launch.symbols) add_symbol(symbol, module, own);
+    for (const Fill& one : launch.fills) own.launching += fill(one);
+    own.launching += fill_in("launch", blanks);
+
+    whole_.working += fill_in("shape", blanks) + fill_in("arguments", blanks);
+    const bool always = launch.when.names().empty();
+    if (!always) whole_.working += fill_in("takes_part", {{"launch", at}, {"holds", terms_.truth(launch.when)}});
+    for (const auto part : {&RunParts::working, &RunParts::setting, &RunParts::launching}) {
+      const std::string& statements = own.*part;
+      whole_.*part += always || statements.empty()
+                          ? statements
+                          : fill_in("if_taking_part", {{"launch", at}, {"statements", statements}});
     }
-    working_ += fmt::format("  Shape shape_{0}{{}};\n{1}shape_{0} = {{{2}, {3}, {4}, {5}, {6}, {7}}};\n", at, start,
-                            axes(launch.grid), axes(launch.block), launch.cluster ? axes(*launch.cluster) : "{}",
-                            values_.count(launch.shared_bytes, 0), terms_.truth(launch.cooperative),
-                            terms_.truth(launch.programmatic));
-    if (launch.blocks_per_sm) {
-      working_ += fmt::format("{}call.fill_sms({}, shape_{}, {});\n", start, function, at,
-                              values_.count(*launch.blocks_per_sm));
-      if (launch.cluster || code.has_own_cluster)
-        working_ += fmt::format("{}call.fit_clusters({}, shape_{});\n", start, function, at);
-    }
-    std::string arguments;
-    for (const formulas::Value& argument : launch.args) arguments += declare(argument, start) + ", ";
-    working_ += fmt::format("  void* arguments_{}[] = {{{}nullptr}};\n", at, arguments);
-    for (const formulas::Symbol& symbol : launch.symbols) add_symbol(symbol, module, start);
-    for (const Fill& one : launch.fills) launching_ += fill(one, start);
-    launching_ += fmt::format("{0}call.launch({1}, shape_{2}, arguments_{2});\n", start, function, at);
   }
 
   const Kernel& kernel_;
@@ -146,9 +161,7 @@ class RunWriter {
   std::set<std::string>& cautions_;
   std::size_t declared_ = 0;
   bool needs_sizes_ = false;
-  std::string working_;
-  std::string setting_;
-  std::string launching_;
+  RunParts whole_;
 };
 
 }  // namespace
@@ -158,4 +171,4 @@ std::string run_code(const Table& table, std::size_t index, const KernelCode& co
   return RunWriter(table, index, load, cautions).write(code);
 }
 
-}  // namespace ptxtune::ship
+}  // namespace ptxtune::exporter

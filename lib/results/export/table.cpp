@@ -6,7 +6,7 @@
 #include "expr/plain_text.hpp"
 #include "formats/kernel_table.hpp"
 
-namespace ptxtune::ship {
+namespace ptxtune::exporter {
 namespace {
 
 using formulas::Term;
@@ -50,14 +50,14 @@ bool has_failed(const Verdicts& run, const std::string& id) {
 }
 
 /// The caller gives the contents of an input, unless they hold a descriptor or depend on the configuration.
-bool is_callers(formulas::Buffer buffer, const Config& dims) {
+bool is_callers(const formulas::Buffer& buffer, const Config& dims) {
   if (!buffer.contents) return true;
   bool is_own = buffer.role == Role::kOut || buffer.role == Role::kScratch;
   for (const formulas::Field& field : buffer.contents->fields) {
     is_own |= std::holds_alternative<formulas::TensorMap>(field.content) ||
               std::holds_alternative<formulas::Texture>(field.content);
   }
-  formulas::for_each_term(*buffer.contents, [&](const Term& term) {
+  formulas::for_each<Term>(*buffer.contents, [&](const Term& term) {
     is_own |= std::ranges::any_of(term.names(), [&](const std::string& name) { return dims.contains(name); });
   });
   return !is_own;
@@ -139,14 +139,14 @@ class TableBuilder {
         kernel.run.launches.push_back(launch);
         kernel.origins.push_back(*origin);
       } else {
-        constraints.emplace_back(fmt::format("not ({})", launch.when.text()), expr::Dialect::kPython);
+        constraints.emplace_back(expr::Expression(fmt::format("not ({})", launch.when.text()), expr::Dialect::kPython));
       }
     }
     const expr::Lookup known = lookup_in(kernel.dims, table_.families[kernel.family]);
-    formulas::for_each_term(kernel.run, [&](Term& term) { term = expr::simplified(term, known); });
+    formulas::for_each<Term>(kernel.run, [&](Term& term) { term = Term(expr::simplified(term, known), term.place); });
     for (const Term& constraint : constraints) {
       // One that reads no free constant held where the kernel was measured.
-      if (Term rest = expr::simplified(constraint, known); !rest.names().empty())
+      if (Term rest(expr::simplified(constraint, known)); !rest.names().empty())
         kernel.constraints.push_back(std::move(rest));
     }
   }
@@ -167,4 +167,4 @@ Table table_of(const Tuning& tuning, const std::vector<ProblemPlan>& plans) {
   return TableBuilder(tuning, plans).take();
 }
 
-}  // namespace ptxtune::ship
+}  // namespace ptxtune::exporter

@@ -6,7 +6,7 @@
 
 #include "export/tuning.hpp"
 
-namespace ptxtune::ship {
+namespace ptxtune::exporter {
 
 /// The loss of `start` where it was not tried, which makes it the last resort.
 inline constexpr double kUntriedStart = 1e30;
@@ -37,7 +37,7 @@ struct TunedProblem {
   std::vector<std::optional<double>> losses;
 };
 
-/// What to launch at which problem. text/choose.inc has the rule for a problem that was not tuned.
+/// What to launch at which problem. templates/choose.inc has the rule for a problem that was not tuned.
 struct Table {
   std::vector<std::string> free_constants;  ///< They may take any value.
   std::vector<ProblemValues> families;      ///< Each combination of the other constants that was tuned.
@@ -50,4 +50,4 @@ struct Table {
 /// Every problem must have a chosen candidate. Without plans that all have formulas, no constant is free.
 Table table_of(const Tuning& tuning, const std::vector<ProblemPlan>& plans);
 
-}  // namespace ptxtune::ship
+}  // namespace ptxtune::exporter

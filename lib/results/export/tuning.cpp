@@ -5,12 +5,14 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
+#include "formats/formulas_json.hpp"
 #include "formats/kernel_table.hpp"
+#include "formats/results.hpp"
 #include "formats/serialize.hpp"
 #include "input/text_file.hpp"
 #include "interchange/results.hpp"
 
-namespace ptxtune::ship {
+namespace ptxtune::exporter {
 namespace {
 
 /// The verdicts of a sweep's problem lie one folder below its plan.
@@ -20,10 +22,8 @@ fs::path plan_beside(const fs::path& results) {
   return !fs::exists(beside) && fs::exists(above) && read_if_sweep_plan(above) ? above : beside;
 }
 
-fs::path plan_file_of(const Tuning& tuning, const std::optional<SweepPlan>& sweep, const ProblemValues& problem) {
-  if (!sweep) return tuning.plan;
-  const auto planned = std::ranges::find(sweep->problems, problem, &PlannedProblem::problem);
-  if (planned != sweep->problems.end()) return tuning.plan.parent_path() / planned->plan_file();
+fs::path plan_file_of(const Tuning& tuning, const PlanList& list, const ProblemValues& problem) {
+  if (const std::optional<fs::path> file = list.plan_file_for(problem)) return *file;
   throw InputError("{} lacks the problem {} of {}; name the plan that was measured with --plan", tuning.plan.string(),
                    config_text(problem), tuning.name);
 }
@@ -49,35 +49,23 @@ bool Tuning::may_ship(std::size_t problem, const std::string& id) const {
   return verdict != nullptr && !lacks_its_audit(results.runs[problem], *verdict);
 }
 
-fs::path Tuning::verdicts_file(std::size_t problem) const {
-  return results.file.parent_path() / results.sweep.problems[problem].verdicts;
-}
-
-report::ExportSource Tuning::source(std::size_t problem, const std::optional<std::string>& id) const {
-  report::ExportSource one{is_sweep ? verdicts_file(problem).string() : name, results.runs[problem]};
+ExportSource Tuning::source(std::size_t problem, const std::optional<std::string>& id) const {
+  ExportSource one{results.verdicts_file(problem).string(), results.runs[problem]};
   one.verdicts.best = id;
   return one;
 }
 
-std::vector<report::ExportSource> Tuning::sources() const {
-  std::vector<report::ExportSource> all;
+std::vector<ExportSource> Tuning::sources() const {
+  std::vector<ExportSource> all;
   all.reserve(results.runs.size());
   for (std::size_t p = 0; p < results.runs.size(); ++p) all.push_back(source(p, results.sweep.problems[p].chosen));
   return all;
 }
 
 Tuning read_tuning(const fs::path& path, const std::optional<fs::path>& plan, const Selection& selection) {
-  const std::optional<fs::path> sweep_file = find_sweep(path);
-  Tuning tuning{.name = path.string(), .is_sweep = sweep_file.has_value()};
-  SweepResults& results = tuning.results;
-  if (sweep_file) {
-    results = read_sweep_results(*sweep_file);
-    if (selection.limits()) choose_audited_kernels(tuning, selection);
-  } else {
-    results.file = file_or_inside(path, "verdicts.json");
-    const Verdicts& run = results.runs.emplace_back(interchange::read_results(path));
-    results.sweep = {.kernel = run.kernel, .problems = {{run.problem, 1, results.file.filename().string(), run.best}}};
-  }
+  Tuning tuning{path.string(), interchange::read_any_results(path)};
+  if (selection.limits()) choose_audited_kernels(tuning, selection);
+  const SweepResults& results = tuning.results;
   tuning.plan = plan                         ? file_or_inside(*plan, "plan.json")
                 : results.sweep.plan.empty() ? plan_beside(results.file)
                                              : results.file.parent_path() / results.sweep.plan;
@@ -88,9 +76,9 @@ Tuning read_tuning(const fs::path& path, const std::optional<fs::path>& plan, co
 std::vector<ProblemPlan> read_plans(const Tuning& tuning) {
   std::vector<ProblemPlan> plans;
   if (!fs::exists(tuning.plan)) return plans;
-  const std::optional<SweepPlan> sweep = read_if_sweep_plan(tuning.plan);
+  const PlanList list = read_plan_list(tuning.plan);
   for (const Verdicts& run : tuning.results.runs) {
-    const fs::path file = plan_file_of(tuning, sweep, run.problem);
+    const fs::path file = plan_file_of(tuning, list, run.problem);
     const std::string origin = file.string();
     ProblemPlan& one = plans.emplace_back(ProblemPlan{file, parse_plan(read_text(file, kMaxJsonBytes), origin)});
     if (one.plan.kernel != run.kernel || one.plan.problem != run.problem) {
@@ -121,6 +109,11 @@ std::optional<std::string> why_no_formulas(const Tuning& tuning, const std::vect
       lacking->file.string());
 }
 
+void warn_without_formulas(const Tuning& tuning, const std::vector<ProblemPlan>& plans) {
+  if (const auto reason = why_no_formulas(tuning, plans))
+    log::warn("{}: only the tuned problems get a configuration: {}", tuning.name, *reason);
+}
+
 Verdicts as_one_run(const Tuning& tuning) {
   const std::vector<Verdicts>& runs = tuning.results.runs;
   Verdicts whole = runs.front();
@@ -145,4 +138,4 @@ Verdicts as_one_run(const Tuning& tuning) {
   return whole;
 }
 
-}  // namespace ptxtune::ship
+}  // namespace ptxtune::exporter

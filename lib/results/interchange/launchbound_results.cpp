@@ -8,7 +8,6 @@
 #include <string>
 #include <utility>
 
-#include "base/arch.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "formats/serialize.hpp"
@@ -18,8 +17,6 @@
 
 namespace ptxtune::interchange {
 namespace {
-
-constexpr std::string_view kLaunchboundSchema = "results.v1";
 
 DimValue value_from_word(const std::string& word) {
   if (word == "true" || word == "false") return word == "true";
@@ -80,19 +77,6 @@ void warn_of_unjudged(const Verdicts& verdicts, const LaunchboundGate& gate, std
       origin, unjudged, gate.file().string());
 }
 
-Json launchbound_candidate(const Verdict& verdict) {
-  const bool ok = can_win(verdict);
-  const char* failure = verdict.status == Status::kTimeout ? "timeout" : "error";
-  Json candidate = {{"id", verdict.id}, {"config", config_text(verdict.dims)}, {"status", ok ? "ok" : failure}};
-  if (!ok) candidate["error"] = fmt::format("{}: {}", name_of(verdict.status), verdict.detail);
-  candidate["warmup"] = verdict.warmup;
-  candidate["repeats"] = verdict.repeats;
-  candidate["times_ms"] = ok ? Json(verdict.times_ms) : Json::array();
-  candidate["summary"] = ok ? as_json(verdict).at("summary") : Json();
-  candidate["gpu_seconds"] = verdict.gpu_seconds;
-  return candidate;
-}
-
 }  // namespace
 
 Verdicts parse_launchbound_results(std::string_view text, std::string_view origin) {
@@ -120,29 +104,6 @@ Verdicts parse_launchbound_results(std::string_view text, std::string_view origi
   Verdicts verdicts = std::move(run).finish(false);
   warn_of_unjudged(verdicts, gate, origin);
   return verdicts;
-}
-
-Json as_launchbound_results(const Verdicts& verdicts) {
-  Json candidates = Json::array();
-  double gpu_seconds = 0;
-  for (const Verdict& verdict : verdicts.candidates) {
-    gpu_seconds += verdict.gpu_seconds;
-    if (verdict.unsafe_candidate || verdict.status == Status::kNotRun) continue;
-    candidates.push_back(launchbound_candidate(verdict));
-  }
-  Json results = {{"schema", kLaunchboundSchema},
-                  {"kernel", verdicts.kernel},
-                  {"entry", verdicts.entry},
-                  {"plan_cc", Arch(verdicts.arch).capability()},
-                  {"device_name", verdicts.device.name},
-                  {"device_cc", verdicts.device.compute_capability},
-                  {"driver_version", verdicts.device.driver},
-                  {"candidates", std::move(candidates)},
-                  {"total_gpu_seconds", gpu_seconds},
-                  {"strategy", verdicts.search.value_or(SearchInfo{}).strategy},
-                  {"budget_exhausted", verdicts.budget_exhausted}};
-  if (verdicts.replayed) results["replayed"] = true;
-  return results;
 }
 
 }  // namespace ptxtune::interchange

@@ -1,4 +1,5 @@
 ptxtune_test(export DEVICE USES export)
+target_sources(test_export PRIVATE ../report/runs.cpp)
 target_compile_definitions(test_export PRIVATE PTXTUNE_CUDA_INCLUDE_DIR="${CUDA_INCLUDE_DIR}")
 if(PTXTUNE_SANITIZE)
   target_compile_definitions(test_export PRIVATE PTXTUNE_SANITIZING_COMPILER="${CMAKE_CXX_COMPILER}")

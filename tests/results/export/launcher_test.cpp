@@ -1,3 +1,6 @@
+#include <tuple>
+
+#include "formats/plan_files.hpp"
 #include "shipped_case.hpp"
 
 namespace ptxtune::test {
@@ -117,10 +120,66 @@ TEST_F(Launcher, WhatWasNotMeasuredIsNotShipped) {
   EXPECT_THAT(refusal_of({folder / "out"}), HasSubstr("one at a time"));
 }
 
-TEST_F(Launcher, ATextureWithAnArrayIsRefused) {
+TEST_F(Launcher, FormulasThatDoNotGiveTheMeasuredLaunchAreRefused) {
+  measure("echo.toml", {"n=32"});
+  const Plan measured = read_plan(folder / "out");
+  const std::vector<std::tuple<std::string, Json, std::string>> edits{
+      {"/launches/0/grid/0", "n // 3", "'launches[0].grid' would be [10,1,1], but was [11,1,1]"},
+      {"/launches/0/shared_bytes", 0, "'launches[0].shared_bytes' would be unset, but was 65536"},
+      {"/launches/1/programmatic", 1, "'launches[1].programmatic' would be true, but was unset"},
+      {"/launches/1/grid/0", 0, "grid x is 0"},
+      {"/launches/1/when", "n > 40", "'launches' would have 2 entries, but 3 were measured"},
+      {"/launches/2/cooperative", 0, "'launches[2].cooperative'"},
+      {"/launches/0/args/1/buffer", "filter", "'launches[0].args[1].name'"},
+      {"/launches/0/args/3/value", "sm_count + n", "'launches[0].args[3].value'"},
+      {"/launches/0/args/4/fields/2/offset", 0, "'launches[0].args[4].patches[0].value'"},
+      {"/launches/0/args/6/l2_promotion", 64, "'launches[0].args[6].l2_promotion'"},
+      {"/launches/0/symbols/0/name", "varying", "'launches[0].symbols[0].name'"},
+      {"/launches/0/symbols/1/value/value", "n", "'launches[0].symbols[1].value.value'"},
+      {"/launches/0/fills/0/byte", 0, "'launches[0].fills[0].byte' would be 0, but was 1"},
+      {"/buffers/3/len", "sm_count", "'buffers.counter.len'"},
+      {"/buffers/4/contents/box/1", 4, "'buffers.stored.init.patches[0].descriptor.box'"}};
+  for (const auto& [pointer, value, message] : edits) {
+    Plan plan = measured;
+    plan.formulas[Json::json_pointer(pointer)] = value;
+    write_plan(folder / "out/plan.json", plan);
+    for (const char* format : {"launcher", "json"}) {
+      const Captured refused = try_export(format, {"-o", folder / "tuned.h"});
+      EXPECT_EQ(refused.status.code, 2) << pointer;
+      EXPECT_THAT(refused.err, HasSubstr(message));
+    }
+  }
+  EXPECT_FALSE(fs::exists(folder / "tuned.h"));
+}
+
+TEST_F(Launcher, EachTunedProblemIsCompared) {
+  measure("echo.toml", {"n=8,32"});
+  for (const char* plan : {"out/plan.n=8.json", "out/plan.n=32.json"}) replace("2048 * n", "16384", plan);
+  EXPECT_THAT(refusal_of(), AllOf(HasSubstr("plan.n=32.json"), HasSubstr("would be 16384, but was 65536")));
+}
+
+TEST_F(Launcher, AVariableInANamespaceIsFoundByItsNameInThePtx) {
+  replace("__constant__ unsigned fixed;", "namespace inner { __constant__ unsigned fixed; } using inner::fixed;",
+          "echo.cu");
+  replace("{ fixed =", "{ \"inner::fixed\" =", "echo.toml");
   measure("echo.toml", {});
-  replace("\"array\": 0", "\"array\": 1", "out/plan.json");
+  export_as("launcher");
+  build({"c++", "-std=c++17", "echo.cc"});
+  EXPECT_EQ(program_output({"8"}).size(), 50 * sizeof(std::uint64_t));
+}
+
+TEST_F(Launcher, ATextureWithAnArrayIsRefused) {
+  replace("shape = [64, \"n\"], array = false", "shape = 64", "echo.toml");
+  measure("echo.toml", {});
+  // As the planner does for a kernel that calls tex1D. The fake driver has no arrays to measure that with.
+  Plan plan = read_plan(folder / "out");
+  std::get<Texture>(std::get<Record>(plan.candidates[0].launches[0].args.back()).patches[0].descriptor).array = true;
+  write_plan(folder / "out/plan.json", plan);
+  Verdicts verdicts = read_verdicts(folder / "out");
+  verdicts.plan_digest = plan_digest(plan, PlanFolder(folder / "out"));
+  write_verdicts(folder / "out/verdicts.json", verdicts);
   EXPECT_THAT(refusal_of(), HasSubstr("array = false"));
+  EXPECT_THAT(try_export("json").out, HasSubstr("\"array\": 1"));
 }
 
 }  // namespace

@@ -59,8 +59,9 @@ TEST_F(Terms, TheExportedArithmeticIsTheSpecs) {
   for (const char* text : kRealTerms) terms.emplace_back(text, expr::Dialect::kPython);
   std::string body;
   for (const expr::Expression& term : terms)
-    body += fmt::format("  show({}, bad);\n", ship::CTerms({"a", "b"}).real(expr::simplified(term)));
-  folder.write("arithmetic.h", ship::arithmetic_code({.function = "static inline"}));
+    body +=
+        fmt::format("  show({}, bad);\n", exporter::CTerms({"a", "b"}).real(formulas::Term(expr::simplified(term))));
+  folder.write("arithmetic.h", exporter::arithmetic_code({.function = "static inline"}));
   folder.write("terms.c", fmt::format(R"(#include <float.h>
 #include <limits.h>
 #include <math.h>

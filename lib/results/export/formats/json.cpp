@@ -1,13 +1,16 @@
-#include "export/table_json.hpp"
-
 #include "base/files.hpp"
+#include "export/job.hpp"
 #include "export/measured_code.hpp"
+#include "formats/formulas_json.hpp"
+#include "formats/launch.hpp"
 #include "formats/serialize.hpp"
 #include "input/json_object.hpp"
 #include "report/cautions.hpp"
 
-namespace ptxtune::ship {
+namespace ptxtune::exporter {
 namespace {
+
+constexpr std::string_view kTableSchema = "ptxtune.table.v1";
 
 void add_run(JsonObject& object, const Kernel& kernel, const KernelCode& code, const fs::path& folder) {
   const auto to_json = [](const auto& part) { return formulas::as_json(part); };
@@ -22,9 +25,7 @@ void add_run(JsonObject& object, const Kernel& kernel, const KernelCode& code, c
   }
   object.add("constraints", json_list(kernel.constraints, to_json));
   object.add("buffers", json_list(kernel.run.buffers, to_json));
-  object.add_list("resets", code.resets, [](const Fill& reset) {
-    return JsonObject().add("buffer", reset.buffer).add("byte", reset.byte).take();
-  });
+  object.add_list("resets", code.resets, [](const Fill& reset) { return as_json(reset); });
   object.add("launches", std::move(launches));
 }
 
@@ -41,8 +42,12 @@ Json tuned_problem_json(const Tuning& tuning, const Table& table, std::size_t in
 
 }  // namespace
 
-Json table_json(const Tuning& tuning, const std::vector<ProblemPlan>& plans) {
-  const Table table = table_of(tuning, plans);
+std::string write_json(Job& job) {
+  static_cast<void>(job.winners());  // For what it refuses.
+  const Tuning& tuning = job.tunings.front();
+  const std::vector<ProblemPlan> plans = read_plans(tuning);
+  warn_without_formulas(tuning, plans);
+  Table table = table_of(tuning, plans);
   const std::vector<KernelCode> code =
       why_no_formulas(tuning, plans) ? std::vector<KernelCode>() : measured_code(tuning, plans, table);
   Json problems = Json::array();
@@ -60,7 +65,7 @@ Json table_json(const Tuning& tuning, const std::vector<ProblemPlan>& plans) {
   JsonObject object;
   object.add("schema", kTableSchema).add("kernel", first.kernel).add("gpu", first.device.name);
   object.add("compute_capability", first.device.compute_capability).add("free_constants", table.free_constants);
-  return object.add("problems", std::move(problems)).add("kernels", std::move(kernels)).take();
+  return format_json(object.add("problems", std::move(problems)).add("kernels", std::move(kernels)).take());
 }
 
-}  // namespace ptxtune::ship
+}  // namespace ptxtune::exporter

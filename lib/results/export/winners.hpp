@@ -7,7 +7,7 @@
 
 #include "formats/verdicts.hpp"
 
-namespace ptxtune::report {
+namespace ptxtune::exporter {
 
 struct ExportSource {
   std::string name;  ///< For errors.
@@ -28,21 +28,10 @@ struct Winner {
   std::string note;
 };
 
-/// How a sweep chooses for a problem that was not tuned; ship/chooser.hpp writes its C.
-struct SweepChoice {
-  std::string name;
-  std::vector<Winner> kernels;  ///< Never empty.
-  std::string definitions;
-  std::string statements;  ///< From the parameters `problem_NAME`, they give `kernel`: an index, or -1.
-
-  [[nodiscard]] const std::string& gpu() const { return kernels.front().gpu; }
-};
-
 /// The winners of one kernel. They have the same dimensions and problem constants, and differ in GPU or problem.
 struct KernelWinners {
   std::string prefix;  ///< A lower-case identifier.
   std::vector<Winner> winners;
-  std::vector<SweepChoice> sweeps;
 };
 
 /// Sorted, so that the order of the sources does not matter. `prefix` replaces the kernel's name.
@@ -65,4 +54,4 @@ std::string constants_stem(const KernelWinners& kernel, std::size_t index);
 /// The cautions and notes of all the kernel's runs, a sentence a line, with no text from the files.
 std::vector<std::string> caution_lines(const KernelWinners& kernel);
 
-}  // namespace ptxtune::report
+}  // namespace ptxtune::exporter

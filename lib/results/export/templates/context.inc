@@ -1,3 +1,4 @@
+%% context
 struct Function {
   CUfunction handle = nullptr;
   unsigned cluster[3] = {};  ///< What the kernel itself asks for.

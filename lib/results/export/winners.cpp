@@ -1,4 +1,4 @@
-#include "report/export/winners.hpp"
+#include "export/winners.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -14,7 +14,7 @@
 #include "report/standings.hpp"
 #include "report/words.hpp"
 
-namespace ptxtune::report {
+namespace ptxtune::exporter {
 namespace {
 
 std::string with_case(std::string text, int (*convert)(int)) {
@@ -23,7 +23,7 @@ std::string with_case(std::string text, int (*convert)(int)) {
 }
 
 std::string prefix_from(const std::string& kernel) {
-  const std::string name = with_case(identifier(kernel), ::tolower);
+  const std::string name = with_case(report::identifier(kernel), ::tolower);
   return !name.empty() && name.front() >= 'a' ? name : "kernel" + name;
 }
 
@@ -36,7 +36,7 @@ int capability_number(std::string text) {
 
 Winner winner_from(const ExportSource& source) {
   const Verdicts& run = source.verdicts;
-  const Verdict* best = winner_of(run);
+  const Verdict* best = report::winner_of(run);
   if (best == nullptr) {
     throw Error(ExitCode::kNo,
                 fmt::format("{0}: the run has no winner, so there is nothing to export; 'ptxtune report {0}' shows why",
@@ -46,7 +46,7 @@ Winner winner_from(const ExportSource& source) {
     throw Error(ExitCode::kNo,
                 fmt::format("{}: the run ended before {} was audited, so it may be wrong; run `tune` again, or the "
                             "runner, which resumes",
-                            source.name, label_of(best->dims, best->id)));
+                            source.name, report::label_of(best->dims, best->id)));
   }
   return {.id = best->id,
           .dims = best->dims,
@@ -56,8 +56,8 @@ Winner winner_from(const ExportSource& source) {
           .problem = run.problem,
           .checked = best->checked,
           .replayed = run.replayed,
-          .cautions = cautions_of(run),
-          .note = compiler_note(run)};
+          .cautions = report::cautions_of(run),
+          .note = report::compiler_note(run)};
 }
 
 template <typename Map>
@@ -72,13 +72,14 @@ std::vector<std::string> names_in(const Map& values) {
 std::string clash_between(const Verdicts& a, const Verdicts& b) {
   const auto differing = [](const char* what, const auto& x, const auto& y) {
     if (names_in(x) == names_in(y)) return std::string();
-    return fmt::format("their {} differ ({} against {})", what, joined(names_in(x), " "), joined(names_in(y), " "));
+    return fmt::format("their {} differ ({} against {})", what, report::joined(names_in(x), " "),
+                       report::joined(names_in(y), " "));
   };
   if (a.kernel != b.kernel) return fmt::format("kernels {} and {} would get the same prefix", a.kernel, b.kernel);
   if (a.device.name == b.device.name && a.problem == b.problem) return "both are for the same GPU and problem";
-  return joined({differing("dimensions", winner_of(a)->dims, winner_of(b)->dims),
-                 differing("problem constants", a.problem, b.problem)},
-                "; ");
+  return report::joined({differing("dimensions", report::winner_of(a)->dims, report::winner_of(b)->dims),
+                         differing("problem constants", a.problem, b.problem)},
+                        "; ");
 }
 
 void require_distinct_names(const std::vector<KernelWinners>& kernels) {
@@ -114,7 +115,7 @@ std::vector<KernelWinners> winners_of(const std::vector<ExportSource>& sources,
         const std::string clash = clash_between(runs[earlier]->verdicts, runs[at]->verdicts);
         if (clash.empty()) continue;
         throw InputError("cannot export {} with {}: {}; export them separately", runs[earlier]->name, runs[at]->name,
-                         printable(clash));
+                         report::printable(clash));
       }
     }
     std::sort(kernel.winners.begin(), kernel.winners.end(), [](const Winner& a, const Winner& b) {
@@ -135,7 +136,7 @@ std::vector<NamedValue> constants_of(const KernelWinners& kernel, std::size_t in
   const std::string stem = constants_stem(kernel, index);
   std::vector<NamedValue> constants;
   const auto add = [&](const std::string& name, DimValue value) {
-    constants.push_back({fmt::format("{}_{}", stem, identifier(name)), std::move(value)});
+    constants.push_back({fmt::format("{}_{}", stem, report::identifier(name)), std::move(value)});
   };
   for (const auto& [name, value] : winner.dims) add(name, value);
   for (const auto& [name, value] : winner.problem) add("PROBLEM_" + name, value);
@@ -160,4 +161,4 @@ std::vector<std::string> caution_lines(const KernelWinners& kernel) {
   return lines;
 }
 
-}  // namespace ptxtune::report
+}  // namespace ptxtune::exporter

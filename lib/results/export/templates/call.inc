@@ -1,7 +1,9 @@
+%% call
 struct Shape {
-  unsigned grid[3];
-  unsigned block[3];
-  unsigned cluster[3];  ///< Zeros for none.
+  std::array<unsigned, 3> grid;
+  std::array<unsigned, 3> block;
+  std::array<unsigned, 3> cluster;  ///< Zeros for none.
+  unsigned blocks_per_sm;
   unsigned shared_bytes;
   bool cooperative;
   bool programmatic;
@@ -41,7 +43,7 @@ struct Call {
   unsigned count(long long value, long long least = 1) { return static_cast<unsigned>(within(value, least, UINT_MAX)); }
 
   /// So many blocks for each SM, or as many as are co-resident.
-  void fill_sms(int index, Shape& shape, unsigned wanted) {
+  void fill_sms(int index, Shape& shape) {
     Function& function = context.functions[index];
     const double threads = 1.0 * shape.block[0] * shape.block[1] * shape.block[2];
     if (threads > 1024) faults = 1;
@@ -55,13 +57,13 @@ struct Call {
       answer = question << 16 | static_cast<std::uint64_t>(blocks);
       function.resident.store(answer, std::memory_order_relaxed);
     }
-    shape.grid[0] = count(ptxtune_min(wanted, static_cast<long long>(answer & 0xffff)) * context.sm_count);
+    shape.grid[0] = count(ptxtune_min(shape.blocks_per_sm, static_cast<long long>(answer & 0xffff)) * context.sm_count);
   }
 
   /// Follows fill_sms(). Clusters leave gaps, so fewer blocks may be co-resident.
   void fit_clusters(int index, Shape& shape) {
     const Function& function = context.functions[index];
-    const unsigned* size = shape.cluster[0] > 0 ? shape.cluster : function.cluster;
+    const unsigned* size = shape.cluster[0] > 0 ? shape.cluster.data() : function.cluster;
     if (!ok() || size[0] == 0) return;
     CUlaunchAttribute attribute{};
     attribute.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;

@@ -2,9 +2,9 @@
 
 #include <limits>
 
+#include "../report/runs.hpp"
 #include "base/files.hpp"
 #include "report/escape.hpp"
-#include "runs.hpp"
 #include "support/programs.hpp"
 
 namespace ptxtune::test {

@@ -1,10 +1,10 @@
 #include <utility>
 
 #include "base/version.hpp"
+#include "export/job.hpp"
 #include "formats/serialize.hpp"
-#include "interchange/t4.hpp"
 
-namespace ptxtune::interchange {
+namespace ptxtune::exporter {
 namespace {
 
 std::string_view invalidity_of(Status status) {
@@ -32,13 +32,19 @@ Json failed_t4_result(const Config& dims, std::string_view invalidity, std::stri
           {"ptxtune", {{"status", status}, {"detail", detail}}}};
 }
 
-Json timed_t4_result(const Verdict& verdict) {
+Json timed_t4_result(const Verdict& verdict, const std::string& objective) {
+  Json measurements = Json::array();
+  for (const std::string& name : metric_names(verdict)) {
+    const Metric metric = describe_metric(name);
+    measurements.push_back(
+        {{"name", metric.label}, {"value", metric_of(verdict, name).value().value}, {"unit", metric.unit}});
+  }
   return {{"configuration", as_json(verdict.dims)},
           {"invalidity", "correct"},
           {"correctness", 1},
-          {"objectives", Json::array({"time"})},
+          {"objectives", Json::array({describe_metric(objective).label})},
           {"times", {{"runtimes", verdict.times_ms}}},
-          {"measurements", Json::array({{{"name", "time"}, {"value", verdict.summary->median_ms}, {"unit", "ms"}}})},
+          {"measurements", std::move(measurements)},
           {"ptxtune",
            {{"checked", verdict.checked},
             {"stop_reason", name_of(verdict.stop_reason)},
@@ -71,7 +77,7 @@ Json as_t4(const Verdicts& verdicts) {
   Json results = Json::array();
   for (const Verdict& verdict : verdicts.candidates) {
     if (can_win(verdict)) {
-      results.push_back(timed_t4_result(verdict));
+      results.push_back(timed_t4_result(verdict, verdicts.objective));
     } else if (!verdict.unsafe_candidate && verdict.status != Status::kOk && verdict.status != Status::kNotRun) {
       results.push_back(
           failed_t4_result(verdict.dims, invalidity_of(verdict.status), name_of(verdict.status), verdict.detail));
@@ -84,4 +90,6 @@ Json as_t4(const Verdicts& verdicts) {
   return {{"schema_version", "1.0.0"}, {"metadata", t4_metadata(verdicts)}, {"results", std::move(results)}};
 }
 
-}  // namespace ptxtune::interchange
+std::string write_t4(Job& job) { return format_json(as_t4(as_one_run(job.tunings.front()))); }
+
+}  // namespace ptxtune::exporter

@@ -1,3 +1,4 @@
+%% descriptors
 struct TensorMap {
   CUdeviceptr address;
   CUtensorMapDataType type;

@@ -1,9 +1,8 @@
 #include "base/files.hpp"
+#include "export/job.hpp"
 #include "formats/serialize.hpp"
 #include "input/json.hpp"
-#include "interchange/launchbound_results.hpp"
 #include "interchange/results.hpp"
-#include "interchange/t4.hpp"
 #include "support/paths.hpp"
 #include "support/programs.hpp"
 #include "support/schemas.hpp"
@@ -51,7 +50,7 @@ std::vector<std::string> each(const Json& list, const char* field) {
 }
 
 TEST(T4Export, GivesEachFateItsInvalidityAndOnlyGoodRowsATime) {
-  const Json results = interchange::as_t4(mixed_run())["results"];
+  const Json results = exporter::as_t4(mixed_run())["results"];
   EXPECT_THAT(each(results, "invalidity"),
               testing::ElementsAre("correct", "correct", "correctness", "timeout", "runtime", "compile"));
   EXPECT_EQ(results[0]["measurements"], Json::parse(R"([{"name": "time", "value": 2.0, "unit": "ms"}])"));
@@ -62,7 +61,7 @@ TEST(T4Export, GivesEachFateItsInvalidityAndOnlyGoodRowsATime) {
 TEST(T4Export, ValidatesAgainstThePublishedSchema) {
   const fs::path schema = shared_data_dir() / "schemas/t4-results.json";
   if (!fs::exists(schema)) GTEST_SKIP() << schema << " is absent";
-  Json t4 = interchange::as_t4(mixed_run());
+  Json t4 = exporter::as_t4(mixed_run());
   EXPECT_EQ(schema_violations(schema, t4.dump()), "");
   t4["results"][0].erase("times");
   EXPECT_NE(schema_violations(schema, t4.dump()), "");
@@ -70,7 +69,7 @@ TEST(T4Export, ValidatesAgainstThePublishedSchema) {
 
 TEST(T4Export, ReadsBackWithItsWinnerAndItsDoubts) {
   const Verdicts run = mixed_run();
-  const Verdicts back = interchange::parse_results(format_json(interchange::as_t4(run)), "t4.json");
+  const Verdicts back = interchange::parse_results(format_json(exporter::as_t4(run)), "t4.json");
   EXPECT_EQ(back.best, run.best);
   EXPECT_EQ(back.problem, run.problem);
   EXPECT_TRUE(back.replayed);
@@ -86,7 +85,7 @@ TEST(T4Export, ReadsBackAsThePartOfASpaceThatItWas) {
   run.search = SearchInfo{"random", 20, 7};
   run.budget_exhausted = true;
   run.candidates[0].batch = 32;
-  const Verdicts back = interchange::parse_results(format_json(interchange::as_t4(run)), "t4.json");
+  const Verdicts back = interchange::parse_results(format_json(exporter::as_t4(run)), "t4.json");
   EXPECT_TRUE(back.shard == run.shard && back.search == run.search && back.budget_exhausted);
   EXPECT_EQ(back.candidates[0].batch, 32);
 }
@@ -105,7 +104,7 @@ TEST(T4Export, ReplacesOnlyAnotherT4File) {
 
 TEST(LaunchboundExport, HasItsFieldsAndReadsBack) {
   const Verdicts run = mixed_run();
-  const Json results = interchange::as_launchbound_results(run);
+  const Json results = exporter::as_launchbound_results(run);
   EXPECT_EQ(results["schema"], "results.v1");
   EXPECT_EQ(results["entry"], "scale_f32");
   EXPECT_EQ(results["plan_cc"], "9.0");

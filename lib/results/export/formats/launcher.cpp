@@ -1,24 +1,22 @@
-#include "export/launcher.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/log.hpp"
 #include "export/chooser.hpp"
-#include "export/fill_in.hpp"
+#include "export/job.hpp"
 #include "export/run_code.hpp"
+#include "export/templates.hpp"
 #include "report/cautions.hpp"
 #include "report/escape.hpp"
 #include "report/words.hpp"
 
-namespace ptxtune::ship {
+namespace ptxtune::exporter {
 namespace {
-
-#include "kLauncherText.inc"
-#include "kRuntimeText.inc"
 
 constexpr std::string_view kKeywords =
     " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class "
@@ -35,8 +33,7 @@ std::string member_name(const std::string& name) {
   return kKeywords.find(" " + member + " ") != kKeywords.npos ? member + "_" : member;
 }
 
-/// A line whose end cannot join the next to it.
-std::string comment(const std::string& text) { return fmt::format("// {}.\n", report::printable(text)); }
+std::string comment(const std::string& text) { return fill_in("comment", {{"text", report::printable(text)}}); }
 
 void require_code(const Tuning& tuning, const Kernel& kernel, const KernelCode& code) {
   if (kernel.run.launches.empty())
@@ -61,8 +58,8 @@ void add_interface(Blanks& blanks, const Table& table) {
   for (const auto& [name, value] : table.problems.front().values) {
     if (!names.insert(member_name(name)).second)
       throw InputError("two constants would both be exported as {}; rename one", member_name(name));
-    members += fmt::format("  {} {};{}\n", table.is_text(name) ? "const char*" : "std::int64_t", member_name(name),
-                           table.families.front().contains(name) ? "  ///< Only a value that was tuned." : "");
+    members += fill_in(table.families.front().contains(name) ? "exact_member" : "member",
+                       {{"type", table.is_text(name) ? "const char*" : "std::int64_t"}, {"name", member_name(name)}});
   }
   names.clear();
   for (const char* blank : {"parameters", "addresses", "size_members", "size_values"}) blanks[blank] = "";
@@ -71,11 +68,11 @@ void add_interface(Blanks& blanks, const Table& table) {
     if (!names.insert(name).second) throw InputError("two buffers would both be exported as {}; rename one", name);
     blanks["parameters"] += fmt::format(", {}void* buffer_{}", buffers[at].role == Role::kIn ? "const " : "", name);
     blanks["addresses"] += fmt::format("reinterpret_cast<CUdeviceptr>(buffer_{}), ", name);
-    blanks["size_members"] += fmt::format("  std::size_t {};\n", name);
+    blanks["size_members"] += fill_in("member", {{"type", "std::size_t"}, {"name", name}});
     blanks["size_values"] += fmt::format("{}bytes[{}]", at == 0 ? "" : ", ", at);
   }
   blanks["addresses"] += "0";
-  blanks["buffer_count"] = std::to_string(buffers.size());
+  blanks["buffer_count"] = buffers.size();
 }
 
 std::string comments_on(const Tuning& tuning, const Table& table, const std::set<std::string>& cautions) {
@@ -87,46 +84,65 @@ std::string comments_on(const Tuning& tuning, const Table& table, const std::set
     text += comment(
         report::joined({config_text(table.problems[p].values), report::label_of(kernel.dims, kernel.id)}, ": "));
     for (const std::string& caution : report::cautions_of(tuning.source(p, kernel.id).verdicts))
-      text += fmt::format("//   WARNING. {}\n", caution);
+      text += fill_in("run_warning", {{"text", caution}});
   }
-  for (const std::string& caution : cautions) text += fmt::format("// WARNING. {}\n", caution);
+  for (const std::string& caution : cautions) text += fill_in("launcher_warning", {{"text", caution}});
   return text;
+}
+
+/// Throws InputError for results that cannot have a launcher.
+std::vector<ProblemPlan> plans_to_launch(Tuning& tuning, const Selection& selection) {
+  std::vector<ProblemPlan> plans = read_plans(tuning);
+  if (tuning.results.runs.front().replayed)
+    throw InputError("{}: a replayed run measured no code, so it has no launcher; tune on a GPU", tuning.name);
+  if (const auto reason = why_no_formulas(tuning, plans))
+    throw InputError("{}: cannot write a launcher: {}", tuning.name, *reason);
+  if (selection.limits() && choose_among_kept(tuning, plans)) {
+    log::warn(
+        "{}: the best table needs machine code that was not kept, so this is the best of the rest; to get it, "
+        "measure again with the same --max-kernels and --within, which resumes",
+        tuning.name);
+  }
+  return plans;
 }
 
 }  // namespace
 
-Launcher launcher_of(const Tuning& tuning, const std::vector<ProblemPlan>& plans, const std::string& prefix) {
-  const Table table = table_of(tuning, plans);
+std::string write_launcher(Job& job) {
+  const std::string prefix = job.winners().front().prefix;
+  Tuning& tuning = job.tunings.front();
+  const std::vector<ProblemPlan> plans = plans_to_launch(tuning, job.request.selection);
+  Table table = table_of(tuning, plans);
   const std::vector<KernelCode> code = measured_code(tuning, plans, table);
   const Linkage linkage{"constexpr", "inline constexpr"};
   const auto member = [](const std::string& name) { return "problem." + member_name(name); };
   Blanks blanks{{"name", prefix},
                 {"arithmetic", arithmetic_code(linkage)},
                 {"chooser", chooser_code(table, "tuned", linkage)},
-                {"runtime", kRuntimeText},
+                {"runtime", fill_in("context") + fill_in("call") + fill_in("descriptors")},
                 {"family", family_code(table, member)},
                 {"free_values", free_values_code(table, member)},
-                {"free_count", std::to_string(table.free_constants.size())}};
+                {"free_count", table.free_constants.size()}};
   add_interface(blanks, table);
-  Launcher launcher;
+  std::set<std::string> cautions;  // What its caller must know, besides the cautions about the runs.
   LoadCode load;
   for (std::size_t k = 0; k < table.kernels.size(); ++k) {
     const Kernel& kernel = table.kernels[k];
     require_code(tuning, kernel, code[k]);
     blanks["kernels"] += comment(report::label_of(kernel.dims, kernel.id));
-    blanks["kernels"] += run_code(table, k, code[k], load, launcher.cautions);
-    blanks["kernel_rows"] += fmt::format("  {{{0}, measure_{1}, run_{1}}},\n", report::c_string(kernel.id), k);
+    blanks["kernels"] += run_code(table, k, code[k], load, cautions);
+    blanks["kernel_rows"] += fill_in("kernel_row", {{"id", report::c_string(kernel.id)}, {"kernel", k}});
   }
   blanks.insert({{"code", load.arrays()},
                  {"loads", load.statements()},
-                 {"module_count", std::to_string(load.modules())},
-                 {"function_count", std::to_string(load.functions())},
-                 {"variable_count", std::to_string(load.variables())},
-                 {"comments", comments_on(tuning, table, launcher.cautions)},
+                 {"module_count", load.modules()},
+                 {"function_count", load.functions()},
+                 {"variable_count", load.variables()},
+                 {"comments", comments_on(tuning, table, cautions)},
                  {"digest", ""}});
-  blanks["digest"] = hex64(hash64(fill_in(kLauncherText, blanks)));
-  launcher.header = fill_in(kLauncherText, blanks);
-  return launcher;
+  blanks["digest"] = hex64(hash64(fill_in("launcher", blanks)));
+  for (const std::string& caution : cautions) log::warn("{}: {}", tuning.name, caution);
+  return fill_in("launcher", blanks);
 }
 
-}  // namespace ptxtune::ship
+}  // namespace ptxtune::exporter
