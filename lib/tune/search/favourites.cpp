@@ -24,11 +24,11 @@ std::optional<space::Point> legal_completion(const space::Space& space, const st
 
 }  // namespace
 
-std::vector<space::Point> fastest_legal(const space::Space& space, const Translation& run, std::size_t count,
-                                        space::Rng& rng) {
+std::vector<space::Point> best_legal(const space::Space& space, const Translation& run, std::size_t count,
+                                     space::Rng& rng) {
   std::vector<space::Point> points;
   for (const EarlierPoint& result : run.points) {
-    if (points.size() == count || result.speed == 0) break;
+    if (points.size() == count || result.merit == 0) break;
     if (std::optional<space::Point> point = legal_completion(space, run.covers, result.point, rng))
       points.push_back(std::move(*point));
   }

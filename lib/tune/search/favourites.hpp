@@ -8,9 +8,9 @@
 
 namespace ptxtune::search {
 
-/// Up to `count` legal points for the run's fastest results, in their order. A dimension that the run says nothing
+/// Up to `count` legal points for the run's best results, in their order. A dimension that the run says nothing
 /// about gets a random value.
-std::vector<space::Point> fastest_legal(const space::Space& space, const Translation& run, std::size_t count,
-                                        space::Rng& rng);
+std::vector<space::Point> best_legal(const space::Space& space, const Translation& run, std::size_t count,
+                                     space::Rng& rng);
 
 }  // namespace ptxtune::search

@@ -15,14 +15,14 @@ constexpr double kLeastCorrelation = 0.15;
 
 using Ranks = std::unordered_map<space::Point, double, space::PointHash>;
 
-/// Of the results that worked, from -1/2 to 1/2. Equal speeds share a rank.
-Ranks centred_ranks(const std::vector<EarlierPoint>& fastest_first) {
-  const auto begin = fastest_first.begin();
-  const auto end = std::find_if(begin, fastest_first.end(), [](const EarlierPoint& row) { return row.speed == 0; });
-  const auto faster = [](const EarlierPoint& a, const EarlierPoint& b) { return a.speed > b.speed; };
+/// Of the results that worked, from -1/2 to 1/2. Equal merits share a rank.
+Ranks centred_ranks(const std::vector<EarlierPoint>& best_first) {
+  const auto begin = best_first.begin();
+  const auto end = std::find_if(begin, best_first.end(), [](const EarlierPoint& row) { return row.merit == 0; });
+  const auto better = [](const EarlierPoint& a, const EarlierPoint& b) { return a.merit > b.merit; };
   Ranks ranks;
   for (auto row = begin; row != end; ++row) {
-    const auto [first, last] = std::equal_range(begin, end, *row, faster);
+    const auto [first, last] = std::equal_range(begin, end, *row, better);
     const auto twice_rank = static_cast<double>((first - begin) + (last - begin));
     ranks.emplace(row->point, (twice_rank / static_cast<double>(end - begin) - 1) / 2);
   }
@@ -37,7 +37,7 @@ bool lacks_pattern(const Translation& run) {
   double squares = 0;
   std::size_t pairs = 0;
   for (const EarlierPoint& result : run.points) {
-    if (result.speed == 0) break;
+    if (result.merit == 0) break;
     const double own = ranks.at(result.point);
     space::Point next = result.point;
     for (std::size_t d = 0; d < next.size(); ++d) {
@@ -50,7 +50,7 @@ bool lacks_pattern(const Translation& run) {
       --next[d];
     }
   }
-  // Times that alternate along a dimension are a pattern too, and must not cancel a smooth one along another.
+  // Outcomes that alternate along a dimension are a pattern too, and must not cancel a smooth one along another.
   double likeness = 0;
   for (const double product : products) likeness += std::abs(product);
   return pairs >= kFewestPairs && likeness < kLeastCorrelation * squares;

@@ -4,8 +4,8 @@
 
 namespace ptxtune::search {
 
-/// True when the run's times are shown to be noise: configurations one step apart are no more alike than any two. Such
-/// a run has nothing to teach a model. False when it has too few such pairs to tell.
+/// True when the run's outcomes are shown to be noise: configurations one step apart are no more alike than any two.
+/// Such a run has nothing to teach a model. False when it has too few such pairs to tell.
 bool lacks_pattern(const Translation& run);
 
 }  // namespace ptxtune::search

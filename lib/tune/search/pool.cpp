@@ -4,56 +4,58 @@
 #include <limits>
 
 namespace ptxtune::search {
+namespace {
 
-void Pool::offer(const std::vector<space::Point>& points, const History& history) {
-  for (const space::Point& point : points) {
-    if (history.has(point) || !offered_.emplace(point, points_.size()).second) continue;
-    surrogate_.add_candidate(prior_->hinted(point));
+/// In deviations of the scores. Asking for a clear gain keeps the search from polishing dimensions that do not matter.
+constexpr float kMargin = 0.3F;
+
+}  // namespace
+
+std::size_t Pool::candidate(const space::Point& point) {
+  const auto [place, added] = numbers_.try_emplace(point, points_.size());
+  if (added) {
+    surrogate_.add_candidate(extend_(point));
     open_.push_back(points_.size());
     points_.push_back(point);
   }
+  return place->second;
 }
 
-std::optional<space::Point> Pool::most_promising(float margin, const History& history) {
+void Pool::offer(const std::vector<space::Point>& points, const PointSet& taken) {
+  for (const space::Point& point : points)
+    if (!taken.contains(point)) candidate(point);
+}
+
+float Pool::doubts(std::size_t candidate) const {
+  return (surrogate_.mean(candidate) - (surrogate_.best_score() - kMargin)) / surrogate_.deviation(candidate);
+}
+
+std::optional<space::Point> Pool::most_promising(const PointSet& taken) {
   while (!open_.empty()) {
     std::size_t* best = open_.data();
-    float fewest_deviations = std::numeric_limits<float>::infinity();
+    float fewest = std::numeric_limits<float>::infinity();
     for (std::size_t& candidate : open_) {
-      const float deviations = doubts(candidate, margin);
-      if (deviations < fewest_deviations) {
-        fewest_deviations = deviations;
+      if (const float own = doubts(candidate); own < fewest) {
+        fewest = own;
         best = &candidate;
       }
     }
-    if (!history.has(points_[*best])) return points_[*best];
+    if (!taken.contains(points_[*best])) return points_[*best];
     *best = open_.back();
     open_.pop_back();
   }
   return std::nullopt;
 }
 
-space::Point Pool::compiled_instead(const space::Point& choice, float margin, float slack,
-                                    const History& history) const {
-  std::size_t best = offered_.at(choice);
-  float fewest = doubts(best, margin) + slack;
-  for (const space::Point& point : history.compiled()) {
-    const auto found = offered_.find(point);
-    if (found == offered_.end() || history.has(point) || doubts(found->second, margin) >= fewest) continue;
-    best = found->second;
-    fewest = doubts(best, margin);
-  }
-  return points_[best];
-}
-
-std::vector<space::Point> Pool::leading(std::size_t count, float margin, const History& history) const {
+std::vector<space::Point> Pool::leading(const PointSet& taken, std::size_t count) const {
   std::vector<std::pair<float, std::size_t>> heap;
   heap.reserve(open_.size());
-  for (const std::size_t candidate : open_) heap.emplace_back(-doubts(candidate, margin), candidate);
+  for (const std::size_t candidate : open_) heap.emplace_back(-doubts(candidate), candidate);
   std::ranges::make_heap(heap);
   std::vector<space::Point> points;
   for (; points.size() < count && !heap.empty(); heap.pop_back()) {
     std::ranges::pop_heap(heap);
-    if (!history.has(points_[heap.back().second])) points.push_back(points_[heap.back().second]);
+    if (!taken.contains(points_[heap.back().second])) points.push_back(points_[heap.back().second]);
   }
   return points;
 }

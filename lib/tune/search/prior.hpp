@@ -6,15 +6,14 @@
 #include <vector>
 
 #include "search/covariance.hpp"
-#include "search/history.hpp"
-#include "search/speed_map.hpp"
+#include "search/merit_map.hpp"
 #include "space/space.hpp"
 
 namespace ptxtune::search {
 
 /// What earlier runs lead the model to expect.
 ///
-/// They give each point some hints: its mean speed in all runs, and its speed in each. To the model a hint is one more
+/// They give each point some hints: its mean merit in all runs, and its merit in each. To the model a hint is one more
 /// dimension, so points that were alike before are taken to be alike now. Scores also follow each hint along a trend.
 /// The model learns the slopes from its own results, and so finds out which runs to believe.
 ///
@@ -25,18 +24,19 @@ class Prior {
   Prior(const space::Space& space, std::vector<Translation> runs, space::Rng& rng);
 
   [[nodiscard]] bool empty() const { return maps_.empty(); }
-  /// The legal points that were among the fastest in some run, by falling mean speed.
+  /// The legal points that were among the best in some run, by falling mean merit.
   [[nodiscard]] const std::vector<space::Point>& favourites() const { return favourites_; }
 
   /// Those of the space's dimensions, and then one for each hint.
   [[nodiscard]] const std::vector<Feature>& features() const { return features_; }
   /// The point as those features read it, with its hints appended.
   space::Point hinted(const space::Point& point);
+  [[nodiscard]] std::size_t hinted_size() const { return dimensions_ + features_.size() - first_hint_; }
 
-  /// scores_of() these finished trials, drawn together while they are too few to show how far speeds vary.
-  [[nodiscard]] std::vector<float> scores(const History& history, const std::vector<std::size_t>& trials) const;
-  /// One for each hint, in the unit of those scores.
-  std::vector<Trend> trends(const History& history, const std::vector<std::size_t>& trials);
+  /// scores_of() these merits, drawn together while they are too few to show how far merits vary.
+  [[nodiscard]] std::vector<float> scores(const std::vector<double>& merits) const;
+  /// One for each hint, in the unit of those scores. `anchors` are the hinted points that have those merits.
+  std::vector<Trend> trends(const std::vector<double>& merits, std::vector<space::Point> anchors);
 
  private:
   void add_hint(float usual_weight);
@@ -45,7 +45,7 @@ class Prior {
   std::size_t dimensions_;
   std::vector<Feature> features_;
   std::size_t first_hint_;  ///< Among the features.
-  std::vector<std::unique_ptr<SpeedMap>> maps_;
+  std::vector<std::unique_ptr<MeritMap>> maps_;
   std::vector<space::Point> favourites_;
   std::unordered_map<space::Point, space::Point, space::PointHash> hinted_;
 };

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <cstddef>
+#include <functional>
 
 namespace ptxtune::search {
 namespace {
-
-double time_or_infinity(const Trial& trial) { return trial.outcome.value_or(std::numeric_limits<double>::infinity()); }
 
 /// Tukey's lambda quantile at 1/8, which has the shape of the normal one and needs only square roots.
 double normal_score(double share) {
@@ -26,33 +25,23 @@ void standardise(std::vector<double>& values) {
 
 }  // namespace
 
-std::vector<std::size_t> ranked(const History& history, std::vector<std::size_t> trials) {
-  std::stable_sort(trials.begin(), trials.end(), [&](std::size_t a, std::size_t b) {
-    return time_or_infinity(history[a]) < time_or_infinity(history[b]);
-  });
-  return trials;
-}
-
-std::vector<float> scores_of(const History& history, const std::vector<std::size_t>& trials) {
-  std::vector<double> times;
-  times.reserve(trials.size());
-  for (const std::size_t trial : trials) times.push_back(time_or_infinity(history[trial]));
-  std::vector<double> sorted = times;
-  std::sort(sorted.begin(), sorted.end());
+std::vector<float> scores_of(const std::vector<double>& merits) {
+  std::vector<double> sorted = merits;
+  std::ranges::sort(sorted, std::greater());
   std::vector<double> by_rank;
-  std::vector<double> by_speed;
-  for (const double time : times) {
-    const auto [first, last] = std::equal_range(sorted.begin(), sorted.end(), time);
+  std::vector<double> by_merit;
+  for (const double merit : merits) {
+    const auto [first, last] = std::equal_range(sorted.begin(), sorted.end(), merit, std::greater());
     const auto twice_rank = static_cast<double>((first - sorted.begin()) + (last - sorted.begin()));
     const double share = twice_rank / 2 / static_cast<double>(sorted.size());
     by_rank.push_back(normal_score(share));
-    by_speed.push_back(time == sorted.front() ? -1 : -sorted.front() / time);
+    by_merit.push_back(-merit);
   }
-  // Ranks keep the slow end informative; speeds tell a real gain from noise at the fast end.
+  // Ranks keep the bad end informative; merits tell a real gain from noise at the good end.
   standardise(by_rank);
-  standardise(by_speed);
-  std::vector<double> scores(times.size());
-  for (std::size_t i = 0; i < scores.size(); ++i) scores[i] = by_rank[i] + by_speed[i];
+  standardise(by_merit);
+  std::vector<double> scores(merits.size());
+  for (std::size_t i = 0; i < scores.size(); ++i) scores[i] = by_rank[i] + by_merit[i];
   standardise(scores);
   return {scores.begin(), scores.end()};
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/config.hpp"
+#include "formats/sweep.hpp"
 #include "space/space.hpp"
 
 namespace ptxtune::search {
@@ -19,7 +20,8 @@ enum class StrategyKind { kExhaustive, kRandom, kModel };
 StrategyKind parse_strategy(std::string_view name);
 std::string_view to_string(StrategyKind kind);
 
-/// A time in any one unit, or nothing for a failure of any kind.
+/// The objective's value in any one unit, or nothing for a failure of any kind. Lower is better, and values are
+/// compared by their ratio, so one below 0 counts as a failure.
 using Outcome = std::optional<double>;
 
 /// What one earlier run found: at another size, on another GPU or with an older source.
@@ -32,42 +34,55 @@ struct Earlier {
 struct Options {
   StrategyKind strategy = StrategyKind::kExhaustive;
   std::uint64_t seed = 0;
-  /// The most configurations to try, failed ones included.
+  /// The most distinct configurations to try over all problems, failed ones included.
   std::optional<std::uint64_t> evals;
-  /// Proposed before any other, in this order: the spec's `start`. Those outside the space are passed over.
-  std::vector<Config> first;
   /// These guide the model, and spend no evaluation.
   std::vector<Earlier> earlier;
 };
 
-/// Chooses the configurations to try. The same options and the same calls give the same proposals on any machine.
-/// For one thread at a time.
+/// A configuration at one problem.
+struct Cell {
+  std::size_t problem = 0;
+  Config config;
+};
+
+struct SweptSpace {
+  space::Space space;
+  ProblemValues problem;
+  double weight = 1;
+  /// Proposed before any other, unless they are illegal: those of an earlier run, and the spec's `start`.
+  std::vector<Config> first;
+};
+
+/// What a model may still do.
+enum class Reach {
+  kExplore,
+  kTable,  ///< Only measure what the table of kernels lacks.
+  kFirst,  ///< Only propose SweptSpace::first.
+};
+
+/// Chooses the cells to try, for one problem or many. The same options and the same calls give the same proposals on
+/// any machine. For one thread at a time.
 class Search {
  public:
-  /// Throws InputError for an exhaustive search without `evals` of more than space::kMaxListed configurations.
-  Search(const space::Space& space, const Options& options);
-  Search(const Search&) = delete;
-  Search& operator=(const Search&) = delete;
-  ~Search();
-
-  /// `count` legal configurations that were never proposed or told; fewer only when `evals` or the space is used up.
-  /// It never waits: earlier proposals may still be pending, and the model steers clear of them. The later it is asked
-  /// the more it knows, so ask for as many as there are idle compilers.
-  std::vector<Config> ask(std::size_t count);
-
-  /// Outcomes come in any order, and a second one for a configuration replaces the first. One that was never proposed
-  /// (from an earlier run) spends an evaluation and is never proposed; one outside the space is ignored.
-  void tell(const Config& config, Outcome outcome);
-
-  [[nodiscard]] std::vector<Config> likely(std::size_t count) const;
-  void note_compiled(const Config& config);
-
-  /// Configurations proposed or told so far.
-  [[nodiscard]] std::uint64_t spent() const;
-
- private:
-  struct State;
-  std::unique_ptr<State> state_;
+  virtual ~Search() = default;
+  /// At most `room` legal cells that were never proposed. It may give none and yet have more once outcomes have come.
+  /// The later it is asked the more it knows, so ask for as many as there are idle compilers.
+  virtual std::vector<Cell> ask(std::size_t room, Reach reach) = 0;
+  /// Once for each cell that was proposed, in any order.
+  virtual void tell(const Cell& cell, Outcome outcome) = 0;
+  /// At most `count` cells of untried configurations that a model is likeliest to propose soon, best first, as of the
+  /// last ask(). They are for idle compilers. It spends no evaluation and changes no proposal.
+  [[nodiscard]] virtual std::vector<Cell> likely(std::size_t count) const = 0;
+  /// Says that a cell which was not proposed is compiled. A model prefers it to one that is barely more promising.
+  virtual void note_compiled(const Cell& cell) = 0;
+  /// True when the last ask() found that there will be no more.
+  [[nodiscard]] virtual bool finished() const = 0;
 };
+
+/// A model that shares the GPU among problems keeps `compilers` busy, and looks out for the table that `selection` asks
+/// for. Throws InputError for an exhaustive search without `evals` of more than space::kMaxListed configurations.
+std::unique_ptr<Search> make_search(std::vector<SweptSpace> spaces, const Options& options,
+                                    const Selection& selection = {}, unsigned compilers = 1);
 
 }  // namespace ptxtune::search

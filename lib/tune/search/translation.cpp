@@ -70,12 +70,12 @@ class ValueMatcher {
 };
 
 constexpr std::uint32_t kUnmatched = std::numeric_limits<std::uint32_t>::max();
-constexpr double kFailedTime = std::numeric_limits<double>::infinity();
+constexpr double kFailed = std::numeric_limits<double>::infinity();
 
 struct MatchedResult {
   space::Point point;  ///< With kUnmatched where it has no value.
   std::size_t stand_ins = 0;
-  double time = kFailedTime;
+  double outcome = kFailed;
 };
 
 /// Reads the results of one earlier run.
@@ -89,7 +89,7 @@ class ResultMatcher {
                     [](const auto& entry, const std::string& name) { return entry.first == name; }))
       match_names(config);
     MatchedResult result{space::Point(values_.size(), kUnmatched)};
-    if (outcome && *outcome >= 0) result.time = *outcome;
+    if (outcome && *outcome >= 0) result.outcome = *outcome;
     auto target = targets_.begin();
     for (const auto& entry : config) {
       const std::optional<std::size_t> d = *target++;
@@ -135,7 +135,7 @@ Translation translate(const std::vector<Dimension>& dimensions, const Earlier& e
   bool tells_apart = false;
   for (std::size_t d = 0; d < dimensions.size(); ++d) {
     translation.covers[d] = std::any_of(results.begin(), results.end(), [d](const MatchedResult& result) {
-      return result.point[d] != kUnmatched && result.time < kFailedTime;
+      return result.point[d] != kUnmatched && result.outcome < kFailed;
     });
     if (translation.covers[d]) {
       std::erase_if(results, [d](const MatchedResult& result) { return result.point[d] == kUnmatched; });
@@ -147,18 +147,18 @@ Translation translate(const std::vector<Dimension>& dimensions, const Earlier& e
   if (!tells_apart) return translation;
 
   std::sort(results.begin(), results.end(), [](const MatchedResult& a, const MatchedResult& b) {
-    return std::tie(a.point, a.stand_ins, a.time) < std::tie(b.point, b.stand_ins, b.time);
+    return std::tie(a.point, a.stand_ins, a.outcome) < std::tie(b.point, b.stand_ins, b.outcome);
   });
   const auto same_point = [](const MatchedResult& a, const MatchedResult& b) { return a.point == b.point; };
   results.erase(std::unique(results.begin(), results.end(), same_point), results.end());
   std::stable_sort(results.begin(), results.end(),
-                   [](const MatchedResult& a, const MatchedResult& b) { return a.time < b.time; });
-  const double fastest = results.front().time;
-  if (fastest == kFailedTime) return translation;
+                   [](const MatchedResult& a, const MatchedResult& b) { return a.outcome < b.outcome; });
+  const double best = results.front().outcome;
+  if (best == kFailed) return translation;
   translation.points.reserve(results.size());
   for (MatchedResult& result : results)
     translation.points.push_back(
-        {std::move(result.point), result.time == fastest ? 1.0F : static_cast<float>(fastest / result.time)});
+        {std::move(result.point), result.outcome == best ? 1.0F : static_cast<float>(best / result.outcome)});
   return translation;
 }
 

@@ -1,17 +1,24 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <vector>
 
+#include "search/prior.hpp"
 #include "search/search.hpp"
-#include "search/strategy.hpp"
 
 namespace ptxtune::search {
 
-/// The model strategy with whatever the earlier runs can give it. Those with a pattern become its prior. Those that are
-/// noise get one try between them, for a winner. Those that say nothing about this space are left out.
-std::unique_ptr<Strategy> make_warm_strategy(const space::Space& space, std::uint64_t seed,
-                                             const std::vector<Earlier>& earlier);
+/// What earlier runs give the model of one problem.
+struct WarmStart {
+  Prior prior;  ///< From the runs that have a pattern.
+  /// To try before the model is asked: the best of a run at this very problem, one winner for all runs that are noise,
+  /// and the prior's favourite.
+  std::vector<Config> openers;
+};
+
+/// Runs that say nothing about this space are left out. The more `problems` there are, the fewer runs each learns from.
+WarmStart warm_start(const SweptSpace& own, const std::vector<Earlier>& earlier, std::size_t problems,
+                     std::uint64_t seed);
 
 }  // namespace ptxtune::search

@@ -34,9 +34,9 @@ void search_rows(std::vector<search::RecordedColumn> columns, std::size_t rows, 
                  const LookUp& look_up, const std::string& origin) {
   if (rows == 0) throw InputError("{}: the space is empty: the recording holds no configuration that was run", origin);
   const search::RecordedSpace recorded(std::move(columns), rows);
-  search::Search search(recorded.space(), options);
-  for (std::vector<Config> next = search.ask(1); !next.empty(); next = search.ask(1))
-    search.tell(next.front(), look_up(next.front(), recorded.rows_of(next.front())));
+  const auto search = search::make_search({{recorded.space()}}, options);
+  for (std::vector<search::Cell> next; !(next = search->ask(1, search::Reach::kExplore)).empty();)
+    search->tell(next.front(), look_up(next.front().config, recorded.rows_of(next.front().config)));
 }
 
 /// Rows that repeat a configuration are its samples; one that failed fails it.

@@ -38,16 +38,30 @@ inline Outcome scattered(const Config& config) {
   return hash % 5 == 0 ? std::nullopt : Outcome(1 + hash % 1000);
 }
 
-/// Keeps `width` proposals pending, and returns them all in order.
-inline std::vector<Config> run_search(const space::Space& space, const Options& options, const Objective& objective,
-                                      std::size_t width = 1) {
-  Search search(space, options);
+inline std::vector<Config> configs_of(const std::vector<Cell>& cells) {
+  std::vector<Config> configs;
+  configs.reserve(cells.size());
+  for (const Cell& cell : cells) configs.push_back(cell.config);
+  return configs;
+}
+
+/// Keeps `width` proposals pending, and returns them all in order. `meanwhile` is called before each outcome.
+inline std::vector<Config> run_search(const SweptSpace& own, const Options& options, const Objective& objective,
+                                      std::size_t width = 1, const std::function<void(Search&)>& meanwhile = {}) {
+  const auto search = make_search({own}, options);
   std::vector<Config> tried;
   for (std::size_t told = 0;; ++told) {
-    for (Config& config : search.ask(width - (tried.size() - told))) tried.push_back(std::move(config));
+    for (Cell& cell : search->ask(width - (tried.size() - told), Reach::kExplore))
+      tried.push_back(std::move(cell.config));
     if (told == tried.size()) return tried;
-    search.tell(tried[told], objective(tried[told]));
+    if (meanwhile) meanwhile(*search);
+    search->tell({0, tried[told]}, objective(tried[told]));
   }
+}
+
+inline std::vector<Config> run_search(const space::Space& space, const Options& options, const Objective& objective,
+                                      std::size_t width = 1) {
+  return run_search(SweptSpace{space}, options, objective, width);
 }
 
 inline std::size_t distinct_legal(const space::Space& space, const std::vector<Config>& configs) {

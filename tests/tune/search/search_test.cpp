@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <tuple>
+
 #include "base/hash.hpp"
 #include "made_up.hpp"
 #include "support/programs.hpp"
@@ -36,18 +38,26 @@ TEST_P(AnyStrategy, SpendsEvalsOnlyOnLegalPointsAndRepeatsForASeed) {
   EXPECT_EQ(run_search(space, {GetParam(), 8, 50}, scattered) == tried, GetParam() == StrategyKind::kExhaustive);
 }
 
-TEST_P(AnyStrategy, StartsWithTheStartAndSkipsWhatAnEarlierRunTried) {
+TEST_P(AnyStrategy, StartsWithTheLegalFirstOnesAndRepeatsNone) {
   const space::Space space = grid_of({4, 4}, "A != B");
   const Config start = space.config({3, 1});
   const Config earlier = space.config({0, 1});
-  Search search(space, {GetParam(), 1, std::nullopt, {space.config({2, 2}), start}});
-  search.tell(earlier, 1.0);
-  search.tell(space.config({1, 1}), 1.0);
-  const std::vector<Config> tried = search.ask(100);
-  ASSERT_EQ(tried.size(), 11U);
-  EXPECT_EQ(tried.front(), start);
-  EXPECT_THAT(tried, testing::Not(testing::Contains(earlier)));
-  EXPECT_EQ(search.spent(), 12U);
+  const SweptSpace own{.space = space, .first = {space.config({2, 2}), earlier, start, earlier}};
+  const std::vector<Config> tried = run_search(own, {GetParam(), 1}, scattered, 100);
+  ASSERT_EQ(tried.size(), 12U);
+  EXPECT_EQ(distinct_legal(space, tried), 12U);
+  EXPECT_EQ(tried[0], earlier);
+  EXPECT_EQ(tried[1], start);
+}
+
+TEST_P(AnyStrategy, IsFinishedWithItsLastProposal) {
+  const auto search = make_search({{grid_of({4, 4})}}, {GetParam(), 1, 5});
+  EXPECT_EQ(search->ask(4, Reach::kExplore).size(), 4U);
+  EXPECT_FALSE(search->finished());
+  EXPECT_EQ(search->likely(3).size(), GetParam() == StrategyKind::kModel ? 3U : 0U);
+  EXPECT_EQ(search->ask(4, Reach::kExplore).size(), 1U);
+  EXPECT_TRUE(search->finished());
+  EXPECT_THAT(search->likely(3), testing::IsEmpty());
 }
 
 TEST_P(AnyStrategy, GoesOnWhenEverythingFails) {
@@ -61,7 +71,7 @@ TEST_P(AnyStrategy, SearchesATrillionPointsWithoutListingThem) {
 }
 
 TEST(Search, RefusesToExhaustATrillionPoints) {
-  EXPECT_THAT(test::input_error_of([] { const Search search(grid_of(std::vector<std::int64_t>(12, 10)), {}); }),
+  EXPECT_THAT(test::input_error_of([] { make_search({{grid_of(std::vector<std::int64_t>(12, 10))}}, {}); }),
               testing::HasSubstr("--evals"));
 }
 
@@ -88,7 +98,50 @@ TEST(Model, ProposesTheSameOnEveryMachine) {
   EXPECT_EQ(hex64(hash64(proposals)), "872fabfa7dddb931");
 }
 
-TEST(Model, IgnoresTheUnitOfTime) {
+TEST(Model, NamesTheRandomPointsThatComeNext) {
+  for (const space::Space& space : {grid_of({9, 9}), grid_of(std::vector<std::int64_t>(12, 10))}) {
+    const auto search = make_search({{space}}, {StrategyKind::kModel, 5});
+    search->ask(3, Reach::kExplore);
+    const std::vector<Config> named = configs_of(search->likely(20));
+    EXPECT_EQ(configs_of(search->ask(20, Reach::kExplore)), named);
+  }
+}
+
+TEST(Model, ProposesTheSameWhetherOrNotItIsAskedWhatIsLikely) {
+  const space::Space space = grid_of({10, 10, 10});
+  const Options options{StrategyKind::kModel, 2, 40};
+  EXPECT_EQ(run_search({space}, options, scattered, 5, [](Search& search) { std::ignore = search.likely(16); }),
+            run_search(space, options, scattered, 5));
+}
+
+TEST(Model, PrefersWhatIsCompiledAndSpendsNoEvaluationOnIt) {
+  const auto hits = [](bool says_so) {
+    std::set<Config> compiled;
+    const auto compile_one_ahead = [&](Search& search) {
+      for (const Cell& cell : search.likely(16)) {
+        if (!compiled.insert(cell.config).second) continue;
+        if (says_so) search.note_compiled(cell);
+        return;
+      }
+    };
+    const std::vector<Config> tried = run_search({grid_of({12, 12, 12})}, {StrategyKind::kModel, 1, 60},
+                                                 formula("9 + abs(A - B) + C"), 15, compile_one_ahead);
+    EXPECT_EQ(tried.size(), 60U);
+    return std::ranges::count_if(tried, [&](const Config& config) { return compiled.contains(config); });
+  };
+  EXPECT_GT(hits(true), hits(false));
+}
+
+TEST(Model, LearnsFromAnObjectiveThatReachesZero) {
+  const space::Space space = grid_of({20, 20});
+  const Objective above = formula("1 + (A > 2) * A + (B > 2) * B");
+  const Objective objective = [&](const Config& config) { return Outcome(above(config).value_or(1) - 1); };
+  const SweptSpace own{.space = space, .first = {space.config({0, 0})}};
+  const std::vector<Config> tried = run_search(own, {StrategyKind::kModel, 1, 30}, objective);
+  EXPECT_GE(std::ranges::count(tried, Outcome(0), objective), 4);
+}
+
+TEST(Model, IgnoresTheUnitOfTheObjective) {
   const space::Space space = grid_of({10, 10, 10});
   EXPECT_EQ(run_search(space, {StrategyKind::kModel, 3, 40}, formula("1 + A * B + C")),
             run_search(space, {StrategyKind::kModel, 3, 40}, formula("1024 * (1 + A * B + C)")));

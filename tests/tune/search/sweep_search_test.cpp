@@ -1,5 +1,3 @@
-#include "search/sweep_search.hpp"
-
 #include <gtest/gtest.h>
 
 #include <cstdlib>
@@ -29,7 +27,7 @@ Tried run_sweep(const Options& options) {
   std::vector<SweptSpace> spaces;
   spaces.reserve(kSweptProblems);
   for (std::size_t p = 0; p < kSweptProblems; ++p) spaces.push_back({space_at(p), {{"m", std::int64_t{1} << p}}});
-  const auto search = make_sweep_search(std::move(spaces), options, {}, 2);
+  const auto search = make_search(std::move(spaces), options, {}, 2);
   Tried tried(kSweptProblems);
   for (std::vector<Cell> cells; !(cells = search->ask(4, Reach::kExplore)).empty();) {
     for (const Cell& cell : cells) {
@@ -49,12 +47,12 @@ TEST(SweepSearch, TheModelFindsEachWinnerAndStopsByItself) {
   }
 }
 
-TEST(SweepSearch, ItStepsFromAProblemsBestBeforeItLooksFurther) {
+TEST(SweepSearch, AProblemThatGainsNothingStepsFromItsBest) {
   const space::Space space = grid_of({8, 8, 8});
   const Config start = space.config({3, 3, 3});
   std::vector<SweptSpace> spaces;
   for (const std::int64_t m : {1, 2}) spaces.push_back({space, {{"m", m}}, 1, {start}});
-  const auto search = make_sweep_search(std::move(spaces), {.strategy = StrategyKind::kModel, .evals = 7}, {}, 1);
+  const auto search = make_search(std::move(spaces), {.strategy = StrategyKind::kModel, .evals = 36}, {}, 1);
   std::set<Config> tried;
   for (std::vector<Cell> cells; !(cells = search->ask(1, Reach::kExplore)).empty();) {
     tried.insert(cells[0].config);
@@ -81,7 +79,7 @@ TEST(SweepSearch, AProblemGetsALookAtWhatWasCompiledLastForAnother) {
   const Config start{{"A", std::int64_t{0}}};
   std::vector<SweptSpace> spaces;
   for (const std::int64_t m : {1, 2}) spaces.push_back({space, {{"m", m}}, 1, {start}});
-  const auto search = make_sweep_search(std::move(spaces), {.strategy = StrategyKind::kModel, .evals = 2}, {}, 2);
+  const auto search = make_search(std::move(spaces), {.strategy = StrategyKind::kModel, .evals = 2}, {}, 2);
   std::size_t tries = 0;
   for (std::vector<Cell> cells; !(cells = search->ask(4, Reach::kExplore)).empty(); tries += cells.size()) {
     for (const Cell& cell : cells) search->tell(cell, cell.config == start ? 1 : 2);

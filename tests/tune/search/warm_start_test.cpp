@@ -4,9 +4,8 @@
 #include <limits>
 
 #include "made_up.hpp"
-#include "search/guide.hpp"
+#include "search/merit_map.hpp"
 #include "search/pattern.hpp"
-#include "search/speed_map.hpp"
 
 namespace ptxtune::search {
 namespace {
@@ -32,16 +31,14 @@ Options guided(std::uint64_t evals, std::vector<Earlier> earlier) {
 }
 
 std::string first_try(const space::Space& space, std::vector<Earlier> earlier) {
-  return config_text(Search(space, guided(1, std::move(earlier))).ask(1).at(0));
+  return config_text(run_search(space, guided(1, std::move(earlier)), scattered).at(0));
 }
 
 TEST(WarmStart, TriesTheStartAndThenTheEarlierWinner) {
   const space::Space space = valley_space();
-  Options options = guided(2, {whole_run(space, kValley)});
-  options.first = {space.config({1, 1, 1, 1})};
-  Search search(space, options);
-  EXPECT_EQ(search.spent(), 0U);
-  EXPECT_THAT(search.ask(5), testing::ElementsAre(options.first[0], space.config({9, 4, 7, 2})));
+  const SweptSpace own{.space = space, .first = {space.config({1, 1, 1, 1})}};
+  EXPECT_THAT(run_search(own, guided(2, {whole_run(space, kValley)}), scattered, 5),
+              testing::ElementsAre(own.first[0], space.config({9, 4, 7, 2})));
 }
 
 TEST(WarmStart, BeatsAColdSearchWhenTheOptimumHasMoved) {
@@ -72,17 +69,13 @@ TEST(WarmStart, FindsTheOneRunToBelieve) {
   EXPECT_LE(typical_best(space, guided(15, runs), formula(kValley), 1), 101);
 }
 
-TEST(WarmStart, NoiseCostsOneTryAndChangesNothingElse) {
+TEST(WarmStart, NoiseGetsOneTryLikeAStartAndChangesNothingElse) {
   const space::Space space = grid_of({8, 8, 8});
   const Earlier noise = run_of(space.configs(), scattered);
   const Objective objective = formula("1 + A * B + C");
-  std::vector<Config> warm = run_search(space, guided(41, {noise, noise}), objective);
-  EXPECT_EQ(warm.front(), best_first(space, {noise}, 1).at(0));
-  std::vector<Config> cold = run_search(space, guided(41, {}), objective);
-  std::erase(cold, warm.front());
-  cold.resize(40);
-  warm.erase(warm.begin());
-  EXPECT_EQ(warm, cold);
+  const std::vector<Config> warm = run_search(space, guided(41, {noise, noise}), objective);
+  for (const auto& result : noise.results) EXPECT_LE(scattered(warm.front()), result.second.value_or(1000));
+  EXPECT_EQ(warm, run_search({.space = space, .first = {warm.front()}}, guided(41, {}), objective));
 }
 
 TEST(WarmStart, RunsThatSayNothingChangeNothing) {
@@ -149,11 +142,18 @@ TEST(WarmStart, ProposesTheSameOnEveryMachine) {
   EXPECT_EQ(hex64(hash64(proposals)), "a732cb5857388645");
 }
 
-TEST(BestFirst, RanksLegalConfigurationsByTheirSummedSpeeds) {
-  const space::Space space = grid_of({4}, "A != 3");
-  const std::vector<Earlier> runs{whole_run(grid_of({4}), "10 + A"), whole_run(grid_of({4}), "40 - 10 * A")};
-  EXPECT_THAT(best_first(space, runs, 2), testing::ElementsAre(space.config({2}), space.config({0})));
-  EXPECT_THAT(best_first(space, {}, 2), testing::IsEmpty());
+TEST(WarmStart, EachProblemOpensWithTheBestOfItsOwnEarlierRun) {
+  const space::Space space = grid_of({20});
+  std::vector<SweptSpace> spaces;
+  std::vector<Earlier> runs;
+  for (std::int64_t m = 0; m < 12; ++m) {
+    spaces.push_back({space, {{"m", m}}});
+    runs.push_back(whole_run(space, fmt::format("1 + abs(A - {})", m)));
+    runs.back().problem = spaces.back().problem;
+  }
+  const std::vector<Cell> cells = make_search(spaces, guided(100, runs), {}, 16)->ask(12, Reach::kExplore);
+  ASSERT_EQ(cells.size(), 12U);
+  for (const Cell& cell : cells) EXPECT_EQ(cell.config.at("A"), spaces[cell.problem].problem.at("m"));
 }
 
 TEST(Pattern, IsMissingOnlyFromManyResultsThatAreNoise) {
@@ -166,12 +166,12 @@ TEST(Pattern, IsMissingOnlyFromManyResultsThatAreNoise) {
   EXPECT_FALSE(is_noise(grid_of({20, 20}), formula("1 + A % 2")));
 }
 
-TEST(SpeedMap, KeepsWhatWasMeasuredAndPredictsTheRest) {
+TEST(MeritMap, KeepsWhatWasMeasuredAndPredictsTheRest) {
   const space::Space space = grid_of({21});
-  SpeedMap map(space.dimensions(), translate(space.dimensions(), whole_run(grid_of({21}, "A % 3 != 0"), "9 + A")));
-  EXPECT_FLOAT_EQ(map.speed({11}), 0.5F);
-  EXPECT_NEAR(map.speed({3}), 10.0 / 12, 0.05);
-  EXPECT_NEAR(map.speed({15}), 10.0 / 24, 0.05);
+  MeritMap map(space.dimensions(), translate(space.dimensions(), whole_run(grid_of({21}, "A % 3 != 0"), "9 + A")));
+  EXPECT_FLOAT_EQ(map.merit({11}), 0.5F);
+  EXPECT_NEAR(map.merit({3}), 10.0 / 12, 0.05);
+  EXPECT_NEAR(map.merit({15}), 10.0 / 24, 0.05);
 }
 
 }  // namespace

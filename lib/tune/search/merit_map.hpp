@@ -9,25 +9,25 @@
 
 namespace ptxtune::search {
 
-/// The speed that one earlier run gives each point of a space: what it measured there, or else what a Gaussian process
+/// The merit that one earlier run gives each point of a space: what it measured there, or else what a Gaussian process
 /// over its results predicts.
-class SpeedMap {
+class MeritMap {
  public:
   /// `run` has points.
-  SpeedMap(const std::vector<Dimension>& dimensions, Translation run);
+  MeritMap(const std::vector<Dimension>& dimensions, Translation run);
   /// The process points into the features.
-  SpeedMap(const SpeedMap&) = delete;
-  SpeedMap& operator=(const SpeedMap&) = delete;
+  MeritMap(const MeritMap&) = delete;
+  MeritMap& operator=(const MeritMap&) = delete;
 
   [[nodiscard]] const Translation& run() const { return run_; }
   /// From 0 to 1. The first point that the run did not measure fits the process.
-  float speed(space::Point point);
+  float merit(space::Point point);
 
  private:
   struct Process {
     Covariance covariance;
     FeatureTable rows;
-    std::vector<float> influences;  ///< Of each row on a prediction, in speeds.
+    std::vector<float> influences;  ///< Of each row on a prediction, in merits.
     float level = 0;                ///< The prediction far from every row.
   };
 

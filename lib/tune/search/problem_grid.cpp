@@ -1,4 +1,4 @@
-#include "search/sweep_grid.hpp"
+#include "search/problem_grid.hpp"
 
 #include <algorithm>
 #include <optional>
