@@ -14,15 +14,10 @@
 
 namespace ptxtune::search {
 namespace {
-#define X(n, d)                                             \
-  ([] {                                                     \
-    static const float v = getenv(n) ? atof(getenv(n)) : d; \
-    return v;                                               \
-  }())
 
 /// An outcome that betters its problem's best by less is no gain.
 constexpr double kGain = 0.01;
-/// In deviations of a prediction: how much less promising a point may be, and yet come first for being compiled.
+/// In deviations: how much less promising a point may be, and yet come first for being compiled ahead.
 constexpr float kCompiledSlack = 0.3F;
 /// Outcomes for each problem between two drafts of the table.
 constexpr std::size_t kTableInterval = 3;
@@ -257,12 +252,13 @@ class ModelSearch final : public Search {
       if (std::optional<space::Point> step = step_from_best(p, may_compile)) return step;
     }
     // Until something is right, any try is worth making.
-    const float limit = column.best ? sharing_.hopeless : HUGE_VALF;
-    Pick pick{limit};
+    Pick pick{column.best ? sharing_.hopeless : HUGE_VALF};
     if (const std::optional<space::Point> fresh = may_compile ? forecast.most_promising() : std::nullopt)
       pick.consider(*fresh, forecast.doubts(*fresh));
-    pick.doubts = std::min(pick.doubts + kCompiledSlack, limit);
-    for (const Place place : at_hand) pick.consider(ledger_[place].point, forecast.doubts(ledger_[place].point));
+    for (const Place place : at_hand) {
+      const float slack = ledger_.rows()[place.row].spent ? 0 : kCompiledSlack;
+      pick.consider(ledger_[place].point, forecast.doubts(ledger_[place].point) - slack);
+    }
     return pick.point ? pick.point : step_from_best(p, may_compile);
   }
 
