@@ -106,17 +106,11 @@ class ModelSearch final : public Search {
   }
 
   [[nodiscard]] std::vector<Cell> likely(std::size_t count) const override {
-    std::multimap<std::size_t, Cell> by_rank;
-    for (std::size_t p = 0; p < problems_.size() && has_evals(); ++p) {
-      if (rests(p, Dry::kAll)) continue;
-      const std::vector<space::Point> points = problems_[p].forecast.likely(count / problems_.size() + 1);
-      for (std::size_t i = 0; i < points.size(); ++i) by_rank.emplace(i, Cell{p, space(p).config(points[i])});
-    }
     std::vector<Cell> cells;
-    for (auto& [rank, cell] : by_rank) {
-      if (cells.size() < count && std::ranges::find(cells, cell.config, &Cell::config) == cells.end())
-        cells.push_back(std::move(cell));
-    }
+    // Several problems keep the compilers busy with proposals.
+    if (problems_.size() > 1 || !has_evals()) return cells;
+    for (const space::Point& point : problems_.front().forecast.likely(count))
+      cells.push_back({0, space(0).config(point)});
     return cells;
   }
 

@@ -72,7 +72,7 @@ class Search {
   /// Once for each cell that was proposed, in any order.
   virtual void tell(const Cell& cell, Outcome outcome) = 0;
   /// At most `count` cells of untried configurations that a model is likeliest to propose soon, best first, as of the
-  /// last ask(). They are for idle compilers. It spends no evaluation and changes no proposal.
+  /// last ask(). They are for idle compilers, so a sweep names none. It spends no evaluation and changes no proposal.
   [[nodiscard]] virtual std::vector<Cell> likely(std::size_t count) const = 0;
   /// Says that a cell which was not proposed is compiled. A model prefers it to one that is barely more promising.
   virtual void note_compiled(const Cell& cell) = 0;
