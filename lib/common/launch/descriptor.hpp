@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -32,7 +33,8 @@ struct BasicTensorMap {
   Size interleave{0};
   Size l2_promotion{0};
   Fill fill = Fill::kZero;  ///< What is read outside the shape.
-  bool operator==(const BasicTensorMap&) const = default;
+  bool operator==(const BasicTensorMap&) const requires std::equality_comparable<Size>
+  = default;
 
   static constexpr auto fields() {
     return std::tuple(field_row("shape", &BasicTensorMap::shape, Always::kEverywhere),
@@ -70,7 +72,8 @@ struct BasicTexture {
   bool normalized = false;                                 ///< Coordinates run from 0 to 1.
   bool as_float = false;                                   ///< Integers are read as floats from 0, or -1, to 1.
   Flag array{};  ///< It reads a copy of the buffer in a CUDA array, and not the buffer itself.
-  bool operator==(const BasicTexture&) const = default;
+  bool operator==(const BasicTexture&) const requires std::equality_comparable<Size>
+  = default;
 
   static constexpr auto fields() {
     return std::tuple(field_row("shape", &BasicTexture::shape, Always::kEverywhere),

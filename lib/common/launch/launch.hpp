@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -50,7 +51,8 @@ struct BasicSymbol {
   std::string name;
   /// A buffer's address gives the buffer's initial contents from there on.
   Value value;
-  bool operator==(const BasicSymbol&) const = default;
+  bool operator==(const BasicSymbol&) const requires std::equality_comparable<Value>
+  = default;
 };
 using Symbol = BasicSymbol<Arg>;
 
@@ -89,7 +91,8 @@ struct BasicLaunch {
   /// False for a launch that only prepares the outputs for comparing. It follows the timed ones, in checking runs
   /// alone.
   bool timed = true;
-  bool operator==(const BasicLaunch&) const = default;
+  bool operator==(const BasicLaunch&) const requires std::equality_comparable<Count>
+  = default;
 
   /// How the kernel is launched. The other members say which code that is, and what the launch is for.
   static constexpr auto fields() {

@@ -20,6 +20,8 @@ struct Term : expr::Expression {
   explicit Term(expr::Expression expression, Place written = {})
       : expr::Expression(std::move(expression)), place(std::move(written)) {}
 
+  [[nodiscard]] const expr::Expression& expression() const { return *this; }
+
   Place place;
 };
 

@@ -123,7 +123,7 @@ void read_space(const Node& table, Scope& scope, Spec& spec) {
   if (const Node* constraints = table.find("constraints")) {
     for (const Node& item : constraints->one_or_many()) {
       if (!item.is<std::string>()) item.expected("expressions in quotes");
-      spec.space.constraints.push_back({scope.formula(item), item.place.name()});
+      spec.space.constraints.push_back({scope.formula(item).expression(), item.place.name()});
     }
   }
   if (const Node* start = table.find("start")) {

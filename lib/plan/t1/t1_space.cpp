@@ -86,7 +86,7 @@ void read_space(const JsonNode& section, spec::Spec& spec) {
   const std::optional<JsonNode> conditions = section.find("Conditions");
   for (const JsonNode& condition : elements_of(conditions)) {
     const JsonNode text = condition.at("Expression");
-    spec.space.constraints.push_back({formula_of(text.as<std::string>(), text, spec.space), text.where()});
+    spec.space.constraints.push_back({formula_of(text.as<std::string>(), text, spec.space).expression(), text.where()});
   }
   // `Default` is outside the schema and often breaks a condition in real files, so a bad one is no error.
   if (defaults.size() == spec.space.dimensions.size() && space::Space(spec.space).locate(defaults))

@@ -15,10 +15,10 @@ namespace ptxtune::exporter {
 /// Text, or a number's.
 struct Blank : std::string {
   Blank() = default;
-  Blank(std::string text) : std::string(std::move(text)) {}  // NOLINT(google-explicit-constructor)
-  Blank(const char* text) : std::string(text) {}             // NOLINT(google-explicit-constructor)
+  Blank(std::string text) : std::string(std::move(text)) {}
+  Blank(const char* text) : std::string(text) {}
   template <std::integral Number>
-  Blank(Number number) : std::string(fmt::format("{}", number)) {}  // NOLINT(google-explicit-constructor)
+  Blank(Number number) : std::string(fmt::format("{}", number)) {}
 };
 
 using Blanks = std::map<std::string_view, Blank>;
