@@ -105,8 +105,9 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     data = path.read_bytes()
     if data.startswith((b"BC\xc0\xde", b"\xde\xc0\x17\x0b")):
         raise InputError(f"{path}: this is bitcode; turn it into text with llvm-dis, or compile with -S -emit-llvm")
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    for number, line in enumerate(data.decode(encoding, errors="replace").splitlines(), 1):
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise InputError(f"{path}: the text is UTF-16, not UTF-8; convert it with `iconv -f UTF-16 -t UTF-8`")
+    for number, line in enumerate(data.decode("utf-8-sig", errors="replace").splitlines(), 1):
         if (code := BEFORE_COMMENT.match(line)) and code[0].strip():
             yield number, code[0].strip()
 

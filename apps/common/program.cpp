@@ -1,8 +1,6 @@
 #include "common/program.hpp"
 
 #include <cstdio>
-#include <filesystem>
-#include <new>
 
 #include "base/log.hpp"
 #include "base/version.hpp"
@@ -10,11 +8,6 @@
 
 namespace ptxtune::app {
 namespace {
-
-ExitCode fail(ExitCode code, std::string_view message) {
-  log::write(log::Level::kError, message);
-  return code;
-}
 
 ExitCode parse_and_act(int argc, char** argv, const std::function<void(CLI::App&, Action&)>& define) {
   CLI::App app;
@@ -34,18 +27,26 @@ ExitCode parse_and_act(int argc, char** argv, const std::function<void(CLI::App&
 
 }  // namespace
 
+void parse_arguments(CLI::App& command, const std::vector<std::string>& arguments) {
+  try {
+    command.parse(std::vector(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::ParseError& error) {
+    throw InputError("{}", error.what());
+  }
+}
+
 int run_program(int argc, char** argv, const std::function<void(CLI::App&, Action&)>& define) {
+  return exit_code_of([&] { return parse_and_act(argc, argv, define); });
+}
+
+int exit_code_of(const Action& action) {
   ExitCode code = ExitCode::kDone;
   try {
-    code = parse_and_act(argc, argv, define);
-  } catch (const Error& error) {
-    code = fail(error.code(), error.what());
-  } catch (const std::filesystem::filesystem_error& error) {
-    code = fail(ExitCode::kBadInput, fmt::format("{}: {}", error.path1().string(), error.code().message()));
-  } catch (const std::bad_alloc&) {
-    code = fail(ExitCode::kMachine, "out of host memory");
-  } catch (const std::exception& error) {
-    code = fail(ExitCode::kMachine, error.what());
+    code = action();
+  } catch (const std::exception&) {
+    const Error error = current_error();
+    log::write(log::Level::kError, error.what());
+    code = error.code();
   }
   log::progress("");
   return static_cast<int>(code);

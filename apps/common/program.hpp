@@ -4,6 +4,8 @@
 #include <functional>
 
 #include "base/error.hpp"
+#include <string>
+#include <vector>
 
 namespace ptxtune::app {
 
@@ -13,5 +15,11 @@ using Action = std::function<ExitCode()>;
 /// The whole of main(): lets `define` describe the command line and set the action, parses, acts, and turns every
 /// failure into a message and a documented exit code.
 int run_program(int argc, char** argv, const std::function<void(CLI::App&, Action&)>& define);
+
+/// Prints what `action` throws.
+int exit_code_of(const Action& action);
+
+/// For arguments that come in a message. Throws InputError.
+void parse_arguments(CLI::App& command, const std::vector<std::string>& arguments);
 
 }  // namespace ptxtune::app

@@ -15,6 +15,7 @@ int main(int argc, char** argv) {
     add_validate_command(app, action);
     add_merge_command(app, action);
     add_submit_command(app, action);
+    add_serve_command(app, action);
     add_compile_worker_command(app, action);
   });
 }

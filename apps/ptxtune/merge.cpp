@@ -17,7 +17,7 @@ struct MergeFlags {
 };
 
 ExitCode run_merge(const MergeFlags& flags) {
-  const SweepResults merged = cluster::merge_files({flags.inputs.begin(), flags.inputs.end()}, flags.output);
+  const Results merged = cluster::merge_files({flags.inputs.begin(), flags.inputs.end()}, flags.output);
   std::set<std::string> notes;
   for (std::size_t p = 0; p < merged.runs.size(); ++p) {
     const Verdicts& run = merged.runs[p];

@@ -4,10 +4,12 @@
 #include "base/log.hpp"
 #include "base/signals.hpp"
 #include "formats/serialize.hpp"
-#include "planner/whole_plan.hpp"
 #include "ptxtune/commands.hpp"
 #include "ptxtune/spec_flags.hpp"
 #include "workloads/registry/registry.hpp"
+#include "tuner/tuner.hpp"
+#include "formats/results.hpp"
+#include <fmt/ranges.h>
 
 namespace ptxtune::app {
 namespace {
@@ -18,6 +20,22 @@ struct PlanFlags {
   bool print_schedule = false;
 };
 
+/// "427 candidates for sm_90; 3 excluded (2 compile_error, 1 over_limit)".
+std::string summary_of(const Plan& plan) {
+  std::string text = fmt::format("{} candidate{}", plan.candidates.size(), plan.candidates.size() == 1 ? "" : "s");
+  if (!plan.arch.empty()) text += " for " + plan.arch;
+  if (const auto unsafe = std::ranges::count_if(plan.candidates, &Candidate::unsafe_candidate); unsafe > 0) {
+    text += fmt::format(", {} of them unsafe", unsafe);
+  }
+  if (plan.excluded.empty()) return text;
+  std::vector<std::string> parts;
+  for (const Exclusion status : {Exclusion::kCompileError, Exclusion::kOverLimit, Exclusion::kRefused}) {
+    const auto count = std::ranges::count(plan.excluded, status, &Excluded::status);
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, name_of(status)));
+  }
+  return fmt::format("{}; {} excluded ({})", text, plan.excluded.size(), fmt::join(parts, ", "));
+}
+
 ExitCode run_plan(const PlanFlags& flags) {
   const spec::Problems problems = load_spec(flags.spec);
   if (flags.print_schedule) {
@@ -25,22 +43,16 @@ ExitCode run_plan(const PlanFlags& flags) {
     return ExitCode::kDone;
   }
   catch_interrupts();
-  const std::vector<Plan> plans = planner::plan_all(problems, flags.folder, flags.spec.planner);
+  const std::vector<Plan> plans = tune::Tuner().plan(problems, flags.folder, flags.spec.planner);
   if (const auto lacking = std::ranges::find_if(plans, [](const Plan& plan) { return !plan.excluded.empty(); });
       lacking != plans.end()) {
     const Excluded& first = lacking->excluded.front();
     log::warn("the first excluded configuration is {} ({}): {}", config_text(first.dims), name_of(first.status),
               first.detail);
   }
-  const std::filesystem::path folder = flags.folder;
-  if (plans.size() > 1) {
-    const SweepPlan sweep = spec::sweep_plan_of(problems);
-    for (std::size_t p = 0; p < plans.size(); ++p)
-      fmt::print("{}: {}\n", (folder / sweep.problems[p].plan_file()).string(), planner::summary_of(plans[p]));
-  }
-  fmt::print(
-      "{}: {}\n", (folder / "plan.json").string(),
-      plans.size() > 1 ? fmt::format("a sweep of {} problems", plans.size()) : planner::summary_of(plans.front()));
+  const PlanList list{std::filesystem::path(flags.folder) / "plan.json", spec::sweep_plan_of(problems)};
+  for (std::size_t p = 0; p < plans.size(); ++p) fmt::print("{}: {}\n", list.plan_file(p).string(), summary_of(plans[p]));
+  if (list.plan_file(0) != list.file) fmt::print("{}: a sweep of {} problems\n", list.file.string(), plans.size());
   return std::ranges::any_of(plans, [](const Plan& plan) { return plan.candidates.empty(); }) ? ExitCode::kNo
                                                                                               : ExitCode::kDone;
 }

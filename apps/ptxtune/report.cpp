@@ -21,7 +21,7 @@ struct ReportArguments {
   OutputFlags output;
 };
 
-std::string render_report(const SweepResults& results, const ReportArguments& arguments) {
+std::string render_report(const Results& results, const ReportArguments& arguments) {
   const std::string format = arguments.output.format();
   if (format == "markdown") return report::markdown_report(results, arguments.top);
   if (format == "csv") return report::csv_report(results);
@@ -31,7 +31,7 @@ std::string render_report(const SweepResults& results, const ReportArguments& ar
 }
 
 ExitCode run_report(const ReportArguments& arguments) {
-  SweepResults results = interchange::read_any_results(arguments.file);
+  Results results = interchange::read_any_results(arguments.file);
   if (arguments.selection.limits()) choose_kernels(results, arguments.selection);
   arguments.output.write(render_report(results, arguments));
   return ExitCode::kDone;

@@ -69,7 +69,7 @@ std::string validate_plan(const fs::path& path) {
 }
 
 std::string validate_results(const fs::path& path) {
-  const SweepResults results = read_results(path);
+  const Results results = read_results(path);
   std::size_t candidates = 0;
   for (std::size_t p = 0; p < results.runs.size(); ++p) {
     check_verdicts(results.runs[p], results.verdicts_file(p).string());

@@ -75,7 +75,7 @@ class Workspace:
         text = tomli_w.dumps({name.strip("[]"): _plain([one] if "[" in name else one) for name, one in tables.items()})
         spec = self.folder / "spec.toml"
         spec.write_text(text, encoding="utf-8")
-        arguments: list[object] = ["tune", spec, "-o", output, "--caller", os.getpid()]
+        arguments: list[object] = [spec, "-o", output]
         for flag, given in flags.items():
             arguments += [
                 f"--{flag}={one}" for one in (given if isinstance(given, list) else [given]) if one is not None
@@ -85,7 +85,7 @@ class Workspace:
             return f"in `{_statement_at(text, int(place[1]))[:200]}`: " if place[1] else ""
 
         try:
-            programs.run(arguments, self._room, display, descriptors, reference)
+            programs.tune(arguments, self._room, display, descriptors, reference)
         except InputError as error:
             # The spec will be gone when the message is read.
             raise InputError(re.sub(rf"{re.escape(str(spec))}(?::(\d+):\d+)?: ", quoted, str(error))) from None

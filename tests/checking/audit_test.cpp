@@ -180,10 +180,10 @@ TEST_F(ReleasedRun, ResumesWithItsTolerancesAsGiven) {
   EXPECT_EQ(find_verdict(verdicts, verdicts.best.value())->accuracy.at(0).atol, 1e-5);
 }
 
-TEST_F(ReleasedRun, IsTunedAgainWithItsSearchAndItsTimings) {
+TEST_F(ReleasedRun, IsTunedAgainAndKept) {
   tune({"--strategy", "model", "--evals", "3"}, noisy);
-  EXPECT_THAT(run.err, HasSubstr("resuming a search that has tried 3"));
-  expect_audited_with_its_timings();
+  EXPECT_EQ(find_verdict(verdicts, verdicts.best.value())->dims, (Config{{"MODE", std::int64_t{1}}}));
+  EXPECT_EQ(read_verdicts(folder / "out/verdicts.json.earlier").candidates, released.candidates);
 }
 
 }  // namespace

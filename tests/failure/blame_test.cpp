@@ -37,7 +37,7 @@ TEST_F(Blame, WhicheverWaitTheMachineFailsAResumeMendsIt) {
   EXPECT_GT(faults, 0);
 }
 
-TEST_F(Blame, AShortageThatAReleasedVersionStoredIsMeasuredAgain) {
+TEST_F(Blame, AStoredFailureWithoutACauseIsMeasuredAgain) {
   add_all({"good", "traps"});
   Verdicts stored = run().verdicts;
   stored.best.reset();
@@ -48,6 +48,8 @@ TEST_F(Blame, AShortageThatAReleasedVersionStoredIsMeasuredAgain) {
                           .key = stored.candidates[0].key};
   stored.candidates[1].cause.reset();
   write_verdicts(output, stored);
+  EXPECT_THAT(run().statuses(), ElementsAre("ok", "fault"));
+  EXPECT_GT(logged("launch traps"), 0);
   EXPECT_THAT(run().statuses(), ElementsAre("ok", "fault"));
   EXPECT_EQ(logged("launch traps"), 0);
 }

@@ -1,5 +1,5 @@
 // Kernels that should write twice `in` to `out`, and the ways in which they fail to. Each takes about `ns` nanoseconds.
-// The drills in scripts/ use them too.
+// The drills in scripts/bench/ use them too.
 #define KERNEL(name) extern "C" __global__ void name(float* out, float* in, int n, unsigned ns)
 
 namespace {

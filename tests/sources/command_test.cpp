@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <set>
+#include "base/text.hpp"
 #include "formats/plan_files.hpp"
 #include "formats/serialize.hpp"
 #include "sources/kernel_case.hpp"
@@ -55,6 +58,34 @@ TEST_F(CompileCommand, IsAskedOnceForEachConfigurationAndItsCodeIsChecked) {
 
   fs::remove(folder / "compile.py");
   EXPECT_EQ(run_runner({folder / "out", "-o", folder / "again.json"}).status.code, 0);
+}
+
+TEST_F(CompileCommand, IdleCompilersWorkAheadOfASearchAndSpendNoEvaluation) {
+  write_command("pass", "[space.dims]\nMODE = { from = 0, to = 99 }");
+  EXPECT_THAT(tune({"-j", "7", "--evals", "10"}), AllOf(SizeIs(10), Each(kOk)));
+  const std::vector<std::string> asked = split(read_file(folder / "asked.txt"), "\n");
+  std::set<std::int64_t> modes;
+  for (const std::string& line : asked) modes.insert(parse_json(line, "asked").at("dims").at("MODE").get<int>());
+  EXPECT_EQ(modes.size(), asked.size()) << "none is compiled twice";
+  EXPECT_GT(modes.size(), 11U) << "the ten, the reference, and some that never came";
+  EXPECT_THAT(read_plan(folder / "out").candidates, SizeIs(10));
+}
+
+TEST_F(CompileCommand, BelongsToOneJobOfATuner) {
+  write_command("pass");
+  fs::create_directory(folder / "first");
+  for (const char* file : {"spec.toml", "compile.py"}) fs::copy(folder / file, folder / "first");
+  write_command("value += mode == 1");
+  std::string requests;
+  for (const fs::path& home : {folder / "first", folder.path()})
+    requests += compact_json({{"tune", {home / "spec.toml", "-o", home / "out", "-j", "1"}}}) + "\n";
+  folder.write("requests", requests);
+  const Fd input(::open((folder / "requests").c_str(), O_RDONLY | O_CLOEXEC));
+  Command serve = program_command("ptxtune", {"serve"});
+  serve.descriptors[STDIN_FILENO] = input.get();
+  ASSERT_EQ(run_captured(serve).status.code, 0);
+  EXPECT_THAT(read_verdicts(folder / "first/out").candidates, Each(testing::Field(&Verdict::status, Status::kOk)));
+  EXPECT_THAT(statuses(), ElementsAre(kOk, kWrong, kOk));
 }
 
 TEST_F(CompileCommand, ASlowCompilationHoldsUpNoOtherAndKeepsItsPlace) {

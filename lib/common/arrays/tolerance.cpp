@@ -11,7 +11,7 @@ namespace {
 
 struct FloatRules {
   double rtol;
-  double fixed_atol;
+  double atol_beside_rtol;  ///< What the plan format gives a check that states only `rtol`.
   double share_of_typical;  ///< What a sum in another order may cost an element that cancels.
   double underflow;         ///< What flushing or rounding a subnormal number may cost.
   Bits rounding_steps;      ///< Values that lie no more steps apart may all be roundings of one number.
@@ -76,7 +76,7 @@ Tolerance default_tolerance(ElementType type, std::optional<ElementType> precisi
   if (!is_float(type)) return {};
   if (precision && rules_of(*precision).rtol <= rules_of(type).rtol) precision.reset();
   const FloatRules rules = rules_of(precision.value_or(type));
-  return {.rtol = rules.rtol, .atol = rules.fixed_atol, .follows_data = true, .precision = precision};
+  return {.rtol = rules.rtol, .atol = rules.atol_beside_rtol, .follows_data = true, .precision = precision};
 }
 
 Magnitudes magnitudes_of(ElementType type, std::string_view elements) {

@@ -36,4 +36,7 @@ class MachineError : public Error {
       : Error(ExitCode::kMachine, fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
+/// In a handler: what was caught, with the exit code and the words that the user gets.
+Error current_error();
+
 }  // namespace ptxtune

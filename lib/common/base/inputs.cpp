@@ -74,4 +74,10 @@ bool is_input(const std::filesystem::path& path) {
   return status && inputs().files.contains({status->st_dev, status->st_ino});
 }
 
+void forget_inputs() {
+  const std::scoped_lock lock(inputs().mutex);
+  inputs().audience = {};
+  inputs().files.clear();
+}
+
 }  // namespace ptxtune

@@ -33,5 +33,7 @@ class Audience {
 void note_input(const std::filesystem::path& path);
 /// True for a file that note_input() was given, under any name.
 bool is_input(const std::filesystem::path& path);
+/// For a process that begins another job.
+void forget_inputs();
 
 }  // namespace ptxtune

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <string_view>
 #include <utility>
 
@@ -16,6 +17,17 @@ void write(Level level, std::string_view message);
 
 /// Redraws the one-line progress display. Does nothing unless standard error is a terminal; "" erases the line.
 void progress(std::string_view line);
+
+/// While it lives, messages other than debugging ones, and progress lines, go to these functions and are not printed.
+/// They are called one at a time.
+class Diversion {
+ public:
+  explicit Diversion(std::function<void(Level, std::string_view)> message,
+                     std::function<void(std::string_view)> progress = {});
+  Diversion(const Diversion&) = delete;
+  Diversion& operator=(const Diversion&) = delete;
+  ~Diversion();
+};
 
 template <typename... Args>
 void debug(fmt::format_string<Args...> format, Args&&... args) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include <cctype>
 #include "base/error.hpp"
 
 namespace ptxtune {
@@ -90,6 +91,16 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& kn
 std::string advice(std::string_view word, const std::vector<std::string>& known) {
   if (std::string nearest = suggestion(word, known); !nearest.empty() || known.empty()) return nearest;
   return fmt::format("; use one of: {}", fmt::join(known, ", "));
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-+=/.,:%@").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return word + "'";
 }
 
 }  // namespace ptxtune

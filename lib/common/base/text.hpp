@@ -14,6 +14,8 @@ std::string lower_case(std::string_view text);
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 /// Removes every occurrence of `part`.
 void erase_all(std::string& text, std::string_view part);
+/// As a POSIX shell reads one word, in quotes where it needs them.
+std::string shell_word(std::string_view text);
 /// At most about `length` bytes of untrusted text, made safe to print in a message.
 std::string excerpt(std::string_view text, std::size_t length = 60);
 

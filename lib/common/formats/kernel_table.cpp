@@ -57,7 +57,7 @@ std::vector<std::optional<std::string>> choose_kernels(const std::vector<LossByI
   return chosen;
 }
 
-bool choose_kernels_among(SweepResults& results, const std::function<bool(std::size_t, const std::string&)>& allowed) {
+bool choose_kernels_among(Results& results, const std::function<bool(std::size_t, const std::string&)>& allowed) {
   std::vector<SweptProblem>& problems = results.sweep.problems;
   std::vector<LossById> losses;
   std::vector<double> weights;
@@ -72,7 +72,7 @@ bool choose_kernels_among(SweepResults& results, const std::function<bool(std::s
   return true;
 }
 
-void choose_kernels(SweepResults& results, const Selection& selection) {
+void choose_kernels(Results& results, const Selection& selection) {
   results.sweep.selection = selection;
   choose_kernels_among(results, [](std::size_t /*problem*/, const std::string& /*id*/) { return true; });
 }

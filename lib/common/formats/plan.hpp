@@ -95,7 +95,8 @@ struct Plan {
   MeasureSettings measure;
   Work work;
   Json workload;  ///< A workload's own description, such as its dispatch plan. The runner never reads it.
-  Json formulas;  ///< The spec's expressions, for `export`; see spec/formulas.hpp. The runner never reads them either.
+  Json
+      formulas;  ///< The spec's expressions, for `export`; see launch/formulas.hpp. The runner never reads them either.
   /// Names the inputs where the buffers alone do not, because they vary with the kernels; see inputs_digest().
   std::string inputs;
   std::vector<NamedSize> sizes;

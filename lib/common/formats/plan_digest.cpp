@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include <array>
+#include <charconv>
+#include <cmath>
 #include "base/hash.hpp"
 #include "formats/plan_files.hpp"
 #include "formats/wire.hpp"
@@ -48,17 +51,22 @@ Candidate by_content(Candidate candidate, const PlanFolder& folder) {
   return candidate;
 }
 
-/// The text that a candidate's digest is taken of. Stored verdicts are found by that digest, so this layout can never
-/// change, however files come to be written. `margin` is a line break and the indentation.
+/// The text that a candidate's digest is taken of. `export` matches stored verdicts with their plan by that digest,
+/// so this layout can never change, however files come to be written. `margin` is a line break and the indentation.
 std::string key_text(const Json& json, const std::string& margin) {
   constexpr std::size_t kWidth = 100;
-  if (!json.is_structured()) return scalar_json(json);
+  if (json.is_number_float() && std::isfinite(json.get<double>())) {
+    std::array<char, 32> digits{};
+    const std::string text(digits.data(), std::to_chars(digits.begin(), digits.end(), json.get<double>()).ptr);
+    return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+  }
+  if (!json.is_structured()) return compact_json(json);
   const std::string inner = margin + "  ";
   std::vector<std::string> parts;
   std::size_t width = 0;
   bool one_line = margin.size() > 1 || json.empty();
   for (auto item = json.begin(); item != json.end(); ++item) {
-    parts.push_back((json.is_object() ? scalar_json(item.key()) + ": " : "") + key_text(*item, inner));
+    parts.push_back((json.is_object() ? compact_json(item.key()) + ": " : "") + key_text(*item, inner));
     width += parts.back().size() + (width == 0 ? 1 : 2);
     one_line = one_line && !item->is_structured() && (width <= kWidth || (json.is_array() && !item->is_string()));
   }
@@ -79,7 +87,7 @@ std::string inputs_digest(const Plan& plan, const PlanFolder& folder) {
   return fingerprint(compact_json(json_list(inputs, wire::kAsJson)));
 }
 
-std::string setup_digest(const Plan& plan, const PlanFolder& folder, DefaultTolerances defaults) {
+std::string setup_digest(const Plan& plan, const PlanFolder& folder) {
   Plan setup{.sizes = plan.sizes,
              .buffers = plan.buffers,
              .checks = plan.checks,
@@ -90,7 +98,6 @@ std::string setup_digest(const Plan& plan, const PlanFolder& folder, DefaultTole
   for (Check& check : setup.checks) {
     auto* const values = std::get_if<ValuesCheck>(&check);
     if (values == nullptr) continue;
-    if (defaults == DefaultTolerances::kFixed) values->tolerance.follows_data = false;
     if (!values->file.empty()) values->file = folder.fingerprint(values->file);
     for (auto& [inputs, file] : values->other_files) file = folder.fingerprint(file);
   }

@@ -56,13 +56,9 @@ void check_candidate(const Plan& plan, const Candidate& candidate, const PlanFol
 
 /// Identity of the problem's data: `plan.inputs` if set, else the shared `in` and `inout` buffers, files by content.
 std::string inputs_digest(const Plan& plan, const PlanFolder& folder);
-/// Earlier releases had fixed default tolerances, and the keys of what they stored hold those numbers.
-enum class DefaultTolerances { kFollowData, kFixed };
-
 /// Identity of all that the candidates share and a result depends on (sizes, buffers, checks, reference, trace,
 /// conditions), files by content. Leaves out `measure`, the candidates and the excluded.
-std::string setup_digest(const Plan& plan, const PlanFolder& folder,
-                         DefaultTolerances defaults = DefaultTolerances::kFollowData);
+std::string setup_digest(const Plan& plan, const PlanFolder& folder);
 /// Identity of one candidate, its PTX and data by content.
 std::string candidate_digest(const Candidate& candidate, const PlanFolder& folder);
 /// Identity of the whole plan, whatever its formatting. `later_candidates` joins the digests of those that it lacks.

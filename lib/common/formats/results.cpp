@@ -11,7 +11,7 @@ namespace {
 
 bool has_list(const SweepPlan& plan) { return !plan.problems.front().name.empty(); }
 
-SweepPlan plan_behind(const SweepResults& results) {
+SweepPlan plan_behind(const Results& results) {
   SweepPlan plan{results.sweep.kernel};
   const std::vector<std::string> names = problem_names(values_of(results.sweep.problems));
   for (std::size_t p = 0; p < names.size(); ++p)
@@ -24,15 +24,15 @@ SweepPlan plan_behind(const SweepResults& results) {
 
 }  // namespace
 
-SweepResults results_of(Verdicts run, const fs::path& file) {
-  SweepResults results{file, {.kernel = run.kernel, .shard = run.shard}};
+Results results_of(Verdicts run, const fs::path& file) {
+  Results results{file, {.kernel = run.kernel, .shard = run.shard}};
   results.sweep.problems.push_back({.problem = run.problem, .verdicts = file.filename().string(), .chosen = run.best});
   results.runs.push_back(std::move(run));
   sum_up(results);
   return results;
 }
 
-SweepResults read_results(const fs::path& path, const std::function<Verdicts(const fs::path&)>& read_run) {
+Results read_results(const fs::path& path, const std::function<Verdicts(const fs::path&)>& read_run) {
   if (const std::optional<fs::path> list = find_sweep(path)) return read_sweep_results(*list);
   const fs::path file = file_or_inside(path, "verdicts.json");
   return results_of(read_run(file), file);
@@ -88,7 +88,7 @@ PlanList read_plan_list(const fs::path& path) {
 RunFiles::RunFiles(const fs::path& output, SweepPlan plan)
     : plan_(std::move(plan)), output_(has_list(plan_) ? sweep_output(output) : output) {}
 
-RunFiles::RunFiles(const fs::path& output, const SweepResults& model) : RunFiles(output, plan_behind(model)) {}
+RunFiles::RunFiles(const fs::path& output, const Results& model) : RunFiles(output, plan_behind(model)) {}
 
 RunFiles RunFiles::in_folder(const fs::path& folder, SweepPlan plan) {
   const fs::path output = folder / (has_list(plan) ? "sweep.json" : "verdicts.json");
@@ -112,8 +112,8 @@ std::optional<fs::path> RunFiles::verdicts_folder() const {
   return has_list(plan_) ? std::optional(verdicts(0).parent_path()) : std::nullopt;
 }
 
-SweepResults RunFiles::blank_results(const fs::path& plan_file) const {
-  SweepResults results{output_, {.kernel = plan_.kernel}};
+Results RunFiles::blank_results(const fs::path& plan_file) const {
+  Results results{output_, {.kernel = plan_.kernel}};
   if (!plan_file.empty()) results.sweep.plan = fs::proximate(plan_file, fs::absolute(output_).parent_path()).string();
   for (const PlannedProblem& one : plan_.problems) {
     results.sweep.problems.push_back(

@@ -15,11 +15,11 @@
 namespace ptxtune {
 
 /// The results of a single problem, whose verdicts are in `file`.
-SweepResults results_of(Verdicts run, const std::filesystem::path& file = {});
+Results results_of(Verdicts run, const std::filesystem::path& file = {});
 
 /// Reads a file of verdicts, a sweep's file, or a folder with either. `read_run` reads a file that is not a sweep's.
-SweepResults read_results(const std::filesystem::path& path,
-                          const std::function<Verdicts(const std::filesystem::path&)>& read_run = read_verdicts);
+Results read_results(const std::filesystem::path& path,
+                     const std::function<Verdicts(const std::filesystem::path&)>& read_run = read_verdicts);
 
 struct ListedFile {
   ProblemValues problem;
@@ -54,7 +54,7 @@ class RunFiles {
   /// `output` is what the runner's -o names. Throws InputError where that cannot take these problems' results.
   RunFiles(const std::filesystem::path& output, SweepPlan plan);
   /// For other results of the same problems as `model`.
-  RunFiles(const std::filesystem::path& output, const SweepResults& model);
+  RunFiles(const std::filesystem::path& output, const Results& model);
   /// As verdicts.json or sweep.json in `folder`.
   static RunFiles in_folder(const std::filesystem::path& folder, SweepPlan plan);
 
@@ -70,7 +70,7 @@ class RunFiles {
   [[nodiscard]] std::optional<std::filesystem::path> verdicts_folder() const;
 
   /// Results that have these files and problems, and no runs yet. `plan_file` is the PlanList's, or empty.
-  [[nodiscard]] SweepResults blank_results(const std::filesystem::path& plan_file) const;
+  [[nodiscard]] Results blank_results(const std::filesystem::path& plan_file) const;
   /// The list that the output holds. Throws InputError where write_list() would replace anything but a list of this
   /// kernel's results.
   [[nodiscard]] std::optional<Sweep> earlier_list() const;

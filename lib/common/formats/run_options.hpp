@@ -24,12 +24,6 @@ struct RunOptions {
   std::optional<std::filesystem::path> save_outputs;
   bool fresh = false;
   Selection selection;  ///< Counts only for a sweep.
-
-  /// Where one problem's outputs are saved, if they are.
-  [[nodiscard]] std::optional<std::filesystem::path> outputs_folder(const std::optional<SweepPlan>& sweep,
-                                                                    std::size_t problem) const {
-    return save_outputs && sweep ? *save_outputs / sweep->problems[problem].name : save_outputs;
-  }
 };
 
 /// The options as the runner's command line spells them.

@@ -53,8 +53,6 @@ std::string format_readable_plan(const Plan& plan, const fs::path& path, std::ui
   return text;
 }
 
-void write_plan(const fs::path& path, const Plan& plan) { write_file(path, format_readable_plan(plan, path)); }
-
 Verdicts read_verdicts(const fs::path& path) {
   const fs::path file = file_or_inside(path, "verdicts.json");
   return parse_verdicts(read_text(file, kMaxJsonBytes), file.string());

@@ -60,7 +60,6 @@ Plan read_plan(const std::filesystem::path& path);
 /// The text for the file `path`. Throws InputError when it is past a limit of the readers.
 std::string format_readable_plan(const Plan& plan, const std::filesystem::path& path,
                                  std::uint64_t most_bytes = kMaxJsonBytes);
-void write_plan(const std::filesystem::path& path, const Plan& plan);
 /// A folder stands for the verdicts.json in it.
 Verdicts read_verdicts(const std::filesystem::path& path);
 /// Atomic and synced.

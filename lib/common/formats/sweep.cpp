@@ -170,8 +170,8 @@ Sweep read_sweep(const fs::path& file) {
   return sweep;
 }
 
-SweepResults read_sweep_results(const fs::path& file) {
-  SweepResults results{file, read_sweep(file)};
+Results read_sweep_results(const fs::path& file) {
+  Results results{file, read_sweep(file)};
   for (const SweptProblem& one : results.sweep.problems) {
     const fs::path own = file.parent_path() / one.verdicts;
     const Verdicts& run = results.runs.emplace_back(read_verdicts(own));
@@ -199,7 +199,7 @@ std::optional<Sweep> read_replaceable_sweep(const fs::path& file, const std::str
                    earlier.kernel, kernel);
 }
 
-void sum_up(SweepResults& results) {
+void sum_up(Results& results) {
   results.sweep.search = results.runs.front().search;
   results.sweep.complete = std::ranges::all_of(results.runs, &Verdicts::complete);
   results.sweep.budget_exhausted = std::ranges::any_of(results.runs, &Verdicts::budget_exhausted);

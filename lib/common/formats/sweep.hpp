@@ -67,7 +67,7 @@ struct Sweep {
 };
 
 /// What a run found, for one problem or many. results.hpp reads it.
-struct SweepResults {
+struct Results {
   std::filesystem::path file;
   Sweep sweep;
   std::vector<Verdicts> runs;  ///< By problem.
@@ -105,11 +105,11 @@ Json as_json(const SweepPlan& plan);
 std::optional<std::filesystem::path> find_sweep(const std::filesystem::path& path);
 /// These throw InputError.
 Sweep read_sweep(const std::filesystem::path& file);
-SweepResults read_sweep_results(const std::filesystem::path& file);
+Results read_sweep_results(const std::filesystem::path& file);
 /// The sweep that an output holds, if there is such a file. Throws InputError for anything but a sweep of `kernel`.
 std::optional<Sweep> read_replaceable_sweep(const std::filesystem::path& file, const std::string& kernel);
 /// Sets what the sweep repeats from its verdicts: how it was searched, and whether it is complete.
-void sum_up(SweepResults& results);
+void sum_up(Results& results);
 /// Atomic and synced.
 void write_sweep(const std::filesystem::path& file, const Sweep& sweep);
 

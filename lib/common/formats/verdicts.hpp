@@ -243,7 +243,7 @@ const Verdict* find_verdict(const Verdicts& verdicts, std::string_view id);
 /// Of these candidates, in the plan's order, the one that wins: among those that can, and whose scores are within
 /// stats::kTieFraction of the lowest, `start` or else the first. So noise does not pick among equals. Null for none.
 const Verdict* first_of_fastest(const std::vector<const Verdict*>& candidates, const std::optional<std::string>& start,
-                                std::string_view objective = kTimeMetric);
+                                std::string_view objective);
 
 /// Marks a chosen candidate whose checks were to include an audit, and did not.
 void flag_if_unaudited(Verdict& chosen);

@@ -39,6 +39,5 @@ std::string format_json(const Json& head, std::string_view list, std::size_t cou
                         const std::function<Json(std::size_t)>& element);
 /// On one line, for journals and errors. Unlike Json::dump(), never throws on invalid UTF-8.
 std::string compact_json(const Json& value);
-inline std::string scalar_json(const Json& value) { return compact_json(value); }
 
 }  // namespace ptxtune

@@ -13,6 +13,7 @@
 #include "base/files.hpp"
 #include "base/inputs.hpp"
 #include "base/process.hpp"
+#include "base/text.hpp"
 
 namespace ptxtune {
 namespace {
@@ -55,9 +56,7 @@ void unify_line_ends(std::string& text) {
 }
 
 std::string iconv_command(std::string_view encoding, std::string_view origin, bool packed) {
-  std::string file = "'";
-  for (const char c : origin) file += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  file += '\'';
+  const std::string file = shell_word(origin);
   const std::string convert = fmt::format("iconv -f {} -t UTF-8", encoding);
   return fmt::format("`{0} > {1}.new && mv {1}.new {1}`",
                      packed ? fmt::format("gzip -dc < {} | {} | gzip", file, convert) : convert + ' ' + file, file);

@@ -7,6 +7,8 @@ namespace ptxtune {
 namespace message {
 
 template <>
+constexpr auto kReader<Config> = config_from_json;
+template <>
 constexpr auto kReader<Plan> = plan_from_json;
 template <>
 constexpr auto kReader<Candidate> = candidate_from_json;
@@ -20,8 +22,6 @@ template <>
 constexpr auto kReader<Answer> = answer_from_json;
 template <>
 constexpr auto kReader<Verdict> = verdict_from_json;
-template <>
-constexpr auto kReader<SweepPlan> = sweep_plan_from_json;
 
 }  // namespace message
 

@@ -28,6 +28,11 @@ struct Setup {
   static auto members(auto& m) { return std::tie(m.plan, m.folder, m.free_bytes, m.problem); }
 };
 
+/// Ends a job: its problems and their memory are given up. Answered by an empty Outcome.
+struct Forget {
+  static auto members(auto& /*m*/) { return std::tie(); }
+};
+
 /// Puts a PTX file's machine code in the cache, in the background. Answered by Assembled, whether it could or not.
 struct Assemble {
   std::string path;
@@ -108,7 +113,7 @@ struct Job {
   }
 };
 
-using Request = std::variant<Setup, Assemble, WarmUp, Job>;
+using Request = std::variant<Setup, Assemble, WarmUp, Job, Forget>;
 
 /// The first message, sent before the context exists. The driver's version is not final yet.
 struct Found {

@@ -7,11 +7,13 @@
 #include "base/log.hpp"
 #include "compile/device_link.hpp"
 #include "compile/request.hpp"
+#include <atomic>
 
 namespace ptxtune::compile {
 namespace {
 
 thread_local Child threads_child;
+std::atomic<std::uint64_t> compilers_made{0};
 
 /// NVRTC reports no patch level, so its file stands in for that.
 std::string identity_of(const Toolkit& toolkit) {
@@ -23,7 +25,7 @@ std::string identity_of(const Toolkit& toolkit) {
 }  // namespace
 
 NvrtcCompiler::NvrtcCompiler(const Toolkit& toolkit, const fs::path& program, const fs::path& cache_folder)
-    : Compiler(toolkit, identity_of(toolkit), cache_folder), settings_{program, toolkit.file, patience()} {}
+    : Compiler(toolkit, identity_of(toolkit), cache_folder), settings_{program, toolkit.file, patience()}, job_(++compilers_made) {}
 
 void NvrtcCompiler::warm_up() const {
   try {
@@ -41,6 +43,7 @@ Reply NvrtcCompiler::translate(const Source& source, const Variant& variant, Pro
 
 Reply NvrtcCompiler::run_nvrtc(const Source& source, const Variant& variant, Product product) const {
   Request request = make_request(source, variant, toolkit());
+  request.job = job_;
   if (product == Product::kCubin) ask_for_cubin(request, source, variant);
   // `-minimal` leaves out textures and the runtime's types, which saves a tenth of a small kernel's time.
   if (toolkit().version >= 12040 && !source.uses_toolkit) {

@@ -5,6 +5,7 @@
 
 #include "compile/child.hpp"
 #include "compile/compiler.hpp"
+#include <cstdint>
 
 namespace ptxtune::compile {
 
@@ -24,6 +25,7 @@ class NvrtcCompiler final : public Compiler {
   [[nodiscard]] Reply run_nvrtc(const Source& source, const Variant& variant, Product product) const;
 
   ChildSettings settings_;
+  std::uint64_t job_;
 };
 
 }  // namespace ptxtune::compile

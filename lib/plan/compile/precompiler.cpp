@@ -31,7 +31,7 @@ Reply Precompiler::compile(const Request& request) {
     return nvrtc_.compile(request);
   }
   const std::string key =
-      fmt::format("{}\n{}\n{}\n{}", request.folder, request.name, fmt::join(request.options, "\n"), request.prefix);
+      fmt::format("{}\n{}\n{}\n{}\n{}", request.job, request.folder, request.name, fmt::join(request.options, "\n"), request.prefix);
   if (std::exchange(key_, key) != key) {
     header_.reset();
     const std::clock_t began = std::clock();

@@ -17,7 +17,7 @@ namespace ptxtune::draft {
 namespace {
 
 /// JSON's strings are TOML's too.
-std::string in_quotes(const std::string& text) { return scalar_json(Json(text)); }
+std::string in_quotes(const std::string& text) { return compact_json(Json(text)); }
 
 /// An integer or a boolean as TOML spells it; empty for any other C++.
 std::optional<std::string> literal_of(const std::string& text) {

@@ -15,7 +15,7 @@
 namespace ptxtune::gate {
 namespace {
 
-/// Logs the CPU time of its scope at debug level, for scripts/benchmark_gate.py.
+/// Logs the CPU time of its scope at debug level, for scripts/bench/gate.py.
 class Stopwatch {
  public:
   explicit Stopwatch(const char* task) : task_(task), start_(log::enabled(log::Level::kDebug) ? now() : -1) {}

@@ -1,1 +1,1 @@
-ptxtune_module(planner COLD USES base ptx_reader formats space gate compile spec registry LINKS ptxtune_driver)
+ptxtune_module(planner COLD USES base ptx_reader formats space gate compile spec LINKS ptxtune_driver)

@@ -1,15 +1,12 @@
 #include "planner/compile_command.hpp"
 
-#include <poll.h>
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <utility>
 
 #include "base/files.hpp"
-#include "base/temporary_folder.hpp"
 #include "base/text.hpp"
 #include "formats/data.hpp"
 #include "formats/serialize.hpp"
@@ -20,39 +17,6 @@ namespace ptxtune::planner {
 namespace {
 
 constexpr std::string_view kAnswer = "the command's answer";
-
-/// The program, with its standard input and output on one socket.
-struct RunningCommand {
-  RunningCommand(const spec::CommandSpec& command, std::pair<Fd, Fd> ends)
-      : socket(std::move(ends.first)),
-        process({.argv = command.arguments,
-                 .descriptors = {{STDIN_FILENO, ends.second.get()}, {STDOUT_FILENO, ends.second.get()}},
-                 .folder = command.folder,
-                 .niceness = compile::kNiceness}) {}
-
-  /// The next line. Without one, `why_not` is set.
-  std::string read_line(const compile::Patience& patience, std::optional<std::string>& why_not) {
-    const Clock::time_point began = Clock::now();
-    std::string line;
-    for (std::array<char, 16384> chunk{}; !line.ends_with('\n') && !(why_not = patience.ended(began));) {
-      pollfd readable{.fd = socket.get(), .events = POLLIN};
-      if (::poll(&readable, 1, 20) <= 0) continue;
-      if (const ssize_t count = TEMP_FAILURE_RETRY(::read(socket.get(), chunk.data(), chunk.size())); count > 0) {
-        line.append(chunk.data(), static_cast<std::size_t>(count));
-      } else if (const std::optional<ExitStatus> status = process.wait_for(std::chrono::milliseconds(20))) {
-        why_not = fmt::format("the compiler ended with {}", status->describe());
-        break;
-      }
-    }
-    return line;
-  }
-
-  TemporaryFolder scratch{"command"};
-  Fd socket;
-  Process process;
-};
-
-thread_local std::unique_ptr<RunningCommand> threads_command;
 
 }  // namespace
 
@@ -72,21 +36,22 @@ Recipe CompileCommand::complete(Recipe recipe, const Config& config) {
 }
 
 Json CompileCommand::ask(const Config& config) const {
+  std::unique_ptr<RunningCommand>& running = shop_.commands.own();
   try {
-    if (!threads_command) threads_command = std::make_unique<RunningCommand>(command_, socket_pair());
+    if (!running) running = std::make_unique<RunningCommand>(command_, socket_pair());
   } catch (const MachineError& error) {
     throw InputError("{}; the command runs without a shell, in the spec's folder", error.what());
   }
   const Json request{{"dims", as_json(config)},
                      {"problem", as_json(head_.problem)},
                      {"arch", head_.arch},
-                     {"folder", fs::absolute(threads_command->scratch.path()).string()}};
+                     {"folder", fs::absolute(running->scratch.path()).string()}};
   const std::string text = compact_json(request) + "\n";
-  ::send(threads_command->socket.get(), text.data(), text.size(), MSG_NOSIGNAL);  // A failure shows in the answer.
+  ::send(running->socket.get(), text.data(), text.size(), MSG_NOSIGNAL);  // A failure shows in the answer.
   std::optional<std::string> why_not;
-  const std::string line = threads_command->read_line(patience_, why_not);
+  const std::string line = running->read_line(patience_, why_not);
   if (why_not) {
-    threads_command.reset();
+    running.reset();
     return {{"error", *why_not}};
   }
   if (!trimmed(line).starts_with('{')) {

@@ -57,7 +57,7 @@ std::size_t Modules::share_size(const Queue& queue) const {
   const std::size_t most = queue.compiler->ships_cubins() || queue.source->uses_toolkit ? 16 : 4;
   const std::size_t likely_to_pass = failed_ == 0 ? most : finished_ / failed_ / 2;
   return std::max<std::size_t>(
-      1, std::min({(unfinished_ + threads_ / 2) / threads_, most, likely_to_pass, queue.variants.size()}));
+      1, std::min({(unfinished_ + pool_.size() / 2) / pool_.size(), most, likely_to_pass, queue.variants.size()}));
 }
 
 void Modules::compile_share(const std::string& family) {

@@ -27,8 +27,8 @@ class Modules {
   using Waiter = std::function<void(SharedModule)>;
 
   /// `most_kept` bounds memory. A module that is needed again after so many others comes from the cache on disk.
-  Modules(Sources& sources, Pool& pool, unsigned threads, std::size_t most_kept)
-      : sources_(sources), pool_(pool), threads_(threads), most_kept_(most_kept) {}
+  Modules(Sources& sources, Pool& pool, std::size_t most_kept)
+      : sources_(sources), pool_(pool), most_kept_(most_kept) {}
 
   /// The module of one of the recipe's units. If it is made elsewhere, this returns null at once and its maker calls
   /// `waiter`, so that no core stands idle.
@@ -54,7 +54,6 @@ class Modules {
 
   Sources& sources_;
   Pool& pool_;
-  unsigned threads_;
   std::size_t most_kept_;
 
   std::mutex mutex_;

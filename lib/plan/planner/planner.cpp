@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/log.hpp"
-#include "base/process.hpp"
 #include "driver/local_arch.hpp"
 #include "planner/interrupts.hpp"
 
@@ -22,25 +21,35 @@ std::string arch_for(const std::string& gpu, std::vector<Arch> built) {
 
 }  // namespace
 
-void add_to_plan(Plan& plan, Built built) {
-  built.rethrow_failure();
-  plan.min_driver = std::max(plan.min_driver, built.min_driver);
-  if (auto* candidate = std::get_if<Candidate>(&built.result)) plan.candidates.push_back(std::move(*candidate));
-  if (auto* excluded = std::get_if<Excluded>(&built.result)) plan.excluded.push_back(std::move(*excluded));
+std::uint64_t plannable_count(const spec::Problems& problems) {
+  std::uint64_t count = 0;
+  std::size_t counted = 0;
+  while (counted < problems.size() && count <= kMaxPlanned) count += problems[counted++].space.count();
+  if (count <= kMaxPlanned) return count;
+  throw InputError(
+      "{}: there are {}{} configurations and a plan holds at most {}; narrow the space with constraints or --set, or "
+      "search it with `ptxtune tune --evals N`",
+      problems.front().spec.file.string(), counted < problems.size() ? "at least " : "", count, kMaxPlanned);
 }
 
-Planner::Planner(const spec::Problems& problems, OutputFolder& folder, const Options& options)
+Planner::Planner(const spec::Problems& problems, OutputFolder& folder, Pool& pool, MakeBlueprint make_blueprint,
+                 const Options& options)
     : problems_(problems),
       arch_(problems.front().spec.arch.value_or("")),
-      shop_{folder, options.jobs != 0 ? options.jobs : core_count(), options.allow_unsafe_reason} {
+      shop_{folder, &pool, make_blueprint, options.allow_unsafe_reason} {
   const spec::Spec& first = problems.front().spec;
-  if (first.has_source()) shop_.toolchain = std::make_unique<compile::Toolchain>(first.compiler);
-  shop_.pool = std::make_unique<Pool>(shop_.jobs, [toolchain = shop_.toolchain.get()]() {
-    if (toolchain != nullptr) toolchain->first().warm_up();
-  });
-  for (const spec::Settled& settled : problems) {
-    throw_if_interrupted();
-    spec::for_problem(settled.spec.problem(), problems.size(), [&] { planners_.emplace_back(settled, shop_); });
+  if (first.has_source()) {
+    shop_.toolchain = std::make_unique<compile::Toolchain>(first.compiler);
+    pool.post_to_each([this] { shop_.toolchain->first().warm_up(); });
+  }
+  try {
+    for (const spec::Settled& settled : problems) {
+      throw_if_interrupted();
+      spec::for_problem(settled.spec.problem(), problems.size(), [&] { planners_.emplace_back(settled, shop_); });
+    }
+  } catch (...) {
+    stop();
+    throw;
   }
   if (planners_.front().checks_nothing()) {
     log::warn("{} has no buffer with the role \"out\" or \"inout\", so no result is checked", first.file.string());
@@ -48,10 +57,12 @@ Planner::Planner(const spec::Problems& problems, OutputFolder& folder, const Opt
   log::debug("inputs are read");
 }
 
-Planner::~Planner() {
+Planner::~Planner() { stop(); }
+
+void Planner::stop() {
   shop_.cancelled = true;
   if (shop_.toolchain) shop_.toolchain->cancel();
-  shop_.pool->stop();
+  shop_.pool->clear();
 }
 
 void Planner::begin(const std::string& local_arch, int cuda_version) {
@@ -60,10 +71,9 @@ void Planner::begin(const std::string& local_arch, int cuda_version) {
     shop_.toolchain->aim_at({Arch(arch_).number(), cuda_version != 0 ? cuda_version : driver::local_cuda_version()});
   shop_.sources = std::make_unique<Sources>(shop_.toolchain.get(), problems_.front().spec.file.parent_path(), arch_,
                                             [this](std::size_t number) { return planners_.front().probe(number); });
-  // A sweep comes back to a module for each further problem, often much later.
-  constexpr std::size_t kModulesKept = 256;
-  shop_.modules =
-      std::make_unique<Modules>(*shop_.sources, *shop_.pool, shop_.jobs, kModulesKept * (planners_.size() > 1 ? 4 : 1));
+  // Each further problem comes back to a module, often much later.
+  const std::size_t modules_kept = 256 * std::min<std::size_t>(planners_.size(), 4);
+  shop_.modules = std::make_unique<Modules>(*shop_.sources, *shop_.pool, modules_kept);
   for (ProblemPlanner& planner : planners_) planner.begin(arch_);
 }
 

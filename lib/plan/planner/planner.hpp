@@ -22,13 +22,13 @@ struct Options {
 /// Makes candidates of a spec's configurations on all cores. Call begin(), then submit() and head() in any order.
 class Planner {
  public:
-  /// Starts the compilers and reads the inputs. `problems` and `folder` must outlive it.
-  Planner(const spec::Problems& problems, OutputFolder& folder, const Options& options);
+  /// Starts the compilers and reads the inputs. The first three must outlive it, and `pool` serves no other meanwhile.
+  Planner(const spec::Problems& problems, OutputFolder& folder, Pool& pool, MakeBlueprint make_blueprint,
+          const Options& options);
   Planner(const Planner&) = delete;
   Planner& operator=(const Planner&) = delete;
   ~Planner();
 
-  [[nodiscard]] unsigned jobs() const { return shop_.jobs; }
   /// True when there is something to compile and neither flag nor spec names an architecture.
   [[nodiscard]] bool needs_arch() const {
     return (shop_.toolchain || planners_.front().has_compile_command()) && arch_.empty();
@@ -48,6 +48,8 @@ class Planner {
   [[nodiscard]] const std::string& code_digest(std::size_t problem) const { return planners_[problem].code_digest(); }
 
  private:
+  void stop();
+
   const spec::Problems& problems_;
   std::string arch_;
   std::string compiler_names_;
@@ -55,7 +57,7 @@ class Planner {
   std::deque<ProblemPlanner> planners_;
 };
 
-/// Adds a candidate or an excluded configuration to the plan, or throws the fault that it met.
-void add_to_plan(Plan& plan, Built built);
+/// The number of legal configurations, summed over the problems. Throws InputError when they are too many for one plan.
+std::uint64_t plannable_count(const spec::Problems& problems);
 
 }  // namespace ptxtune::planner

@@ -4,18 +4,25 @@
 
 namespace ptxtune::planner {
 
-Pool::Pool(unsigned threads, const Task& first) {
+Pool::Pool(unsigned threads) {
   threads_.reserve(threads);
-  for (unsigned i = 0; i < threads; ++i) threads_.emplace_back([this, first] { work(first); });
+  for (unsigned i = 0; i < threads; ++i) threads_.emplace_back([this] { work(); });
 }
 
-void Pool::stop() {
+Pool::~Pool() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
   }
   wake_.notify_all();
-  for (std::thread& thread : std::exchange(threads_, {})) thread.join();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Pool::post_to_each(Task task) {
+  const std::lock_guard lock(mutex_);
+  for_each_ = std::move(task);
+  ++posted_to_each_;
+  wake_.notify_all();
 }
 
 void Pool::post(Task task) {
@@ -30,17 +37,34 @@ void Pool::post_first(Task task) {
   wake_.notify_one();
 }
 
-void Pool::work(const Task& first) {
-  first();
+void Pool::clear() {
   std::unique_lock lock(mutex_);
-  while (true) {
-    wake_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
+  clearing_ = true;
+  rested_.wait(lock, [&] { return busy_ == 0; });
+  tasks_.clear();
+  for_each_ = nullptr;
+  clearing_ = false;
+}
+
+void Pool::work() {
+  std::unique_lock lock(mutex_);
+  for (std::uint64_t seen = 0;;) {
+    const auto has_own_task = [&] { return for_each_ && seen != posted_to_each_; };
+    wake_.wait(lock, [&] { return stopping_ || (!clearing_ && (has_own_task() || !tasks_.empty())); });
     if (stopping_) return;
-    Task task = std::move(tasks_.front());
-    tasks_.pop_front();
+    Task task;
+    if (has_own_task()) {
+      seen = posted_to_each_;
+      task = for_each_;
+    } else {
+      task = std::move(tasks_.front());
+      tasks_.pop_front();
+    }
+    ++busy_;
     lock.unlock();
     std::exchange(task, {})();
     lock.lock();
+    if (--busy_ == 0) rested_.notify_all();
   }
 }
 

@@ -10,7 +10,6 @@
 #include "planner/enumeration.hpp"
 #include "planner/interrupts.hpp"
 #include "planner/reference_command.hpp"
-#include "workloads/registry/registry.hpp"
 
 namespace ptxtune::planner {
 namespace {
@@ -40,7 +39,7 @@ ProblemPlanner::ProblemPlanner(const spec::Settled& settled, Workshop& shop) : s
   if (auto* kernel = std::get_if<spec::KernelSpec>(&spec.subject); kernel != nullptr && shop.toolchain) {
     if (shop.toolchain->first().toolkit().version < 13000) kernel->tensor_map_align = 64;
   }
-  blueprint_ = workloads::make_blueprint(spec);
+  blueprint_ = shop.make_blueprint(spec);
   head_ = blueprint_->shared(
       [&](std::string_view name, std::string_view bytes) { return shop.folder.store_data(name, bytes); });
   head_.kernel = spec.kernel;
@@ -131,7 +130,7 @@ std::optional<Built> ProblemPlanner::first_candidate() {
           "{}: none of the first {} configurations compiles; if later ones do, make one the 'start'. {} {}",
           settled_.spec.file.string(), kMostFailures, config_text(excluded->dims), objection);
     }
-    while (started.size() <= shop_.jobs) {
+    while (started.size() <= shop_.pool->size()) {
       std::optional<Config> config = configs.next();
       if (!config) break;
       started.push_back(start(order_for(std::move(*config))));

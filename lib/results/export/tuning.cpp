@@ -65,7 +65,7 @@ std::vector<ExportSource> Tuning::sources() const {
 Tuning read_tuning(const fs::path& path, const std::optional<fs::path>& plan, const Selection& selection) {
   Tuning tuning{path.string(), interchange::read_any_results(path)};
   if (selection.limits()) choose_audited_kernels(tuning, selection);
-  const SweepResults& results = tuning.results;
+  const Results& results = tuning.results;
   tuning.plan = plan                         ? file_or_inside(*plan, "plan.json")
                 : results.sweep.plan.empty() ? plan_beside(results.file)
                                              : results.file.parent_path() / results.sweep.plan;

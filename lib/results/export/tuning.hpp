@@ -14,7 +14,7 @@ namespace ptxtune::exporter {
 /// The results of one problem or many, and where their plan is.
 struct Tuning {
   std::string name;  ///< As the user gave it.
-  SweepResults results;
+  Results results;
   std::filesystem::path plan;  ///< The plan, or the sweep plan. It may not exist.
 
   /// That problem's run, with this candidate in the winner's place.

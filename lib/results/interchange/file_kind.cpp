@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "input/json.hpp"
 #include "input/text_file.hpp"
@@ -70,7 +71,8 @@ FileKind kind_of(std::string_view text) {
 FileKind kind_of_file(const std::filesystem::path& path) {
   try {
     return kind_of(read_text(path, kMaxJsonBytes, CutShort::kAllowed));
-  } catch (const InputError&) {
+  } catch (const InputError& error) {
+    log::warn("{}", error.what());
     return FileKind::kUnknown;
   }
 }

@@ -19,9 +19,7 @@ namespace ptxtune::interchange {
 Verdicts read_results(const std::filesystem::path& path);
 
 /// ptxtune::read_results(), which here takes other tools' files too.
-inline SweepResults read_any_results(const std::filesystem::path& path) {
-  return ptxtune::read_results(path, read_results);
-}
+inline Results read_any_results(const std::filesystem::path& path) { return ptxtune::read_results(path, read_results); }
 
 /// The two halves of read_results(), for a caller that wants to look at the text first. `origin` is the file's path.
 std::string read_results_text(const std::filesystem::path& path);

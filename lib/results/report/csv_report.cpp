@@ -140,7 +140,7 @@ std::string csv_rows(const std::vector<CsvColumn>& columns, const Standings& sta
 
 }  // namespace
 
-std::string csv_report(const SweepResults& results) {
+std::string csv_report(const Results& results) {
   const Survey survey(results);
   std::vector<Dimension> dimensions;
   for (const Standings& standings : survey.standings) {

@@ -8,6 +8,6 @@ namespace ptxtune::report {
 
 /// Problem by problem, a row for each configuration that was tried, the winner first. The constants that tell the
 /// problems apart come before it.
-std::string csv_report(const SweepResults& results);
+std::string csv_report(const Results& results);
 
 }  // namespace ptxtune::report

@@ -154,7 +154,7 @@ std::string page_scripts(const Survey& survey, std::size_t problem) {
 
 }  // namespace
 
-std::string html_report(const SweepResults& results) {
+std::string html_report(const Results& results) {
   constexpr std::size_t kMostRows = 50;
   const Survey survey(results);
   const Contents contents = contents_of(survey, kMostRows);

@@ -102,7 +102,7 @@ std::string junit_suite(const Verdicts& verdicts, const Standings& standings, co
 
 }  // namespace
 
-std::string junit_report(const SweepResults& results) {
+std::string junit_report(const Results& results) {
   const Survey survey(results);
   JunitTotals all;
   std::string suites;

@@ -59,7 +59,7 @@ std::string map_cell(const Verdict* verdict, const LossById& losses, const Metri
 }  // namespace
 
 std::string loss_map(const Survey& survey) {
-  const SweepResults& results = survey.results;
+  const Results& results = survey.results;
   std::string html = "<table><thead><tr><th>configuration</th>";
   for (const ProblemValues& swept : survey.swept) html += fmt::format("<th>{}</th>", markup_text(config_text(swept)));
   html += "</tr></thead><tbody>\n";

@@ -14,7 +14,7 @@ std::string letters_for(std::size_t place) {
 
 }  // namespace
 
-Survey::Survey(const SweepResults& surveyed)
+Survey::Survey(const Results& surveyed)
     : results(surveyed), swept(swept_values(values_of(surveyed.sweep.problems))), members(kernels_of(surveyed.sweep)) {
   std::vector<const Verdicts*> runs;
   for (const Verdicts& run : results.runs) {

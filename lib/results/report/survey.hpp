@@ -11,12 +11,12 @@ namespace ptxtune::report {
 
 /// What every format of report draws on. It points into the results.
 struct Survey {
-  explicit Survey(const SweepResults& surveyed);
+  explicit Survey(const Results& surveyed);
 
   /// "A", "B", up to "Z", then "AA", for a member of the table of kernels; else empty.
   [[nodiscard]] std::string member_name(const std::string& id) const;
 
-  const SweepResults& results;
+  const Results& results;
   std::vector<Standings> standings;  ///< By problem, as are the next two.
   std::vector<ProblemValues> swept;  ///< The constants that tell it from the others.
   std::vector<LossById> losses;

@@ -17,7 +17,7 @@ std::string_view variable(const char* name) {
 
 }  // namespace
 
-Document report_document(const SweepResults& results, std::size_t top) {
+Document report_document(const Results& results, std::size_t top) {
   const Contents all = contents_of(Survey(results), top);
   Document document{.title = all.title};
   for (const Document* part : {&all.overview, &all.start, &all.ranking, &all.effects, &all.kernels, &all.failures})
@@ -25,11 +25,11 @@ Document report_document(const SweepResults& results, std::size_t top) {
   return document;
 }
 
-std::string text_report(const SweepResults& results, const TextOptions& options) {
+std::string text_report(const Results& results, const TextOptions& options) {
   return as_text(report_document(results, options.top), options.color);
 }
 
-std::string markdown_report(const SweepResults& results, std::size_t top) {
+std::string markdown_report(const Results& results, std::size_t top) {
   return as_markdown(report_document(results, top));
 }
 

@@ -13,13 +13,13 @@ struct TextOptions {
   bool color = false;
 };
 
-Document report_document(const SweepResults& results, std::size_t top);
+Document report_document(const Results& results, std::size_t top);
 
 /// The report for a terminal, winner first. It ends with a newline.
-std::string text_report(const SweepResults& results, const TextOptions& options = {});
+std::string text_report(const Results& results, const TextOptions& options = {});
 
 /// The same for a pull request.
-std::string markdown_report(const SweepResults& results, std::size_t top);
+std::string markdown_report(const Results& results, std::size_t top);
 
 /// True when standard output is a terminal that takes colours, and NO_COLOR is not set.
 bool stdout_takes_color();

@@ -5,19 +5,10 @@
 #include <algorithm>
 #include <cctype>
 #include <string_view>
+#include "base/text.hpp"
 
 namespace ptxtune::cluster {
 namespace {
-
-std::string shell_word(std::string_view text) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-+=/.,:%@").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return word + "'";
-}
 
 std::string shell_words(const std::vector<std::string>& texts) {
   std::string line;

@@ -172,23 +172,22 @@ void check_output(const RunFiles& files, const std::string& kernel) {
   for (std::size_t p = 0; p < files.size(); ++p) check_verdicts_file(files.verdicts(p), kernel);
 }
 
-SweepResults merge_files(const std::vector<fs::path>& inputs, const fs::path& output) {
-  std::vector<SweepResults> shards;
+Results merge_files(const std::vector<fs::path>& inputs, const fs::path& output) {
+  std::vector<Results> shards;
   for (const fs::path& input : inputs) {
-    const SweepResults& shard = shards.emplace_back(read_results(input));
+    const Results& shard = shards.emplace_back(read_results(input));
     if (shard.runs.size() == shards.front().runs.size()) continue;
     throw InputError(
         "{} and {} are shards of different plans, with {} and {} problems; run every shard on the same plan",
         shards.front().file.string(), shard.file.string(), shards.front().runs.size(), shard.runs.size());
   }
-  const SweepResults& first = shards.at(0);
+  const Results& first = shards.at(0);
   const RunFiles files(output, first);
-  SweepResults merged =
-      files.blank_results(first.sweep.plan.empty() ? "" : first.file.parent_path() / first.sweep.plan);
+  Results merged = files.blank_results(first.sweep.plan.empty() ? "" : first.file.parent_path() / first.sweep.plan);
   for (std::size_t p = 0; p < files.size(); ++p) {
     std::vector<ShardFile> own;
     own.reserve(shards.size());
-    for (SweepResults& shard : shards) own.push_back({shard.file.string(), std::move(shard.runs[p])});
+    for (Results& shard : shards) own.push_back({shard.file.string(), std::move(shard.runs[p])});
     merged.runs.push_back(merge_shards(std::move(own)));
   }
   check_output(files, merged.sweep.kernel);

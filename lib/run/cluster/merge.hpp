@@ -22,6 +22,6 @@ void check_output(const RunFiles& files, const std::string& kernel);
 
 /// Reads the shards' results, and writes what merge_shards() makes of each problem. Nothing is written unless all of
 /// them merge.
-SweepResults merge_files(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& output);
+Results merge_files(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& output);
 
 }  // namespace ptxtune::cluster

@@ -13,8 +13,11 @@ namespace ptxtune::supervisor {
 class AssemblyQueue {
  public:
   void add(const worker::Assemble& order);
-  /// The next file, which is then the caller's to finish.
-  std::optional<worker::Assemble> claim();
+  /// For a file that may never be needed.
+  void foresee(const worker::Assemble& order);
+  /// The next file, which is then the caller's to finish. With `has_spare_time`, it may be one that is only foreseen.
+  std::optional<worker::Assemble> claim(bool has_spare_time);
+  void clear();
   /// Also when assembling failed: whoever loads the file then finds out why.
   void finish(const worker::Assemble& order);
   [[nodiscard]] bool is_pending(const worker::Assemble& order) const;
@@ -22,6 +25,7 @@ class AssemblyQueue {
  private:
   mutable std::mutex mutex_;
   std::deque<worker::Assemble> unclaimed_;
+  std::deque<worker::Assemble> foreseen_;
   std::map<worker::Assemble, bool> pending_;
 };
 

@@ -35,23 +35,14 @@ bool dissents(const Verdict& verdict) {
          !verdict.cautions.contains(Caution::kOwnFault) && !verdict.cautions.contains(Caution::kFailedAsReference);
 }
 
-const CandidateTable::Entry* CandidateTable::add(Candidate candidate, std::string key, const std::string& released_key,
-                                                 Use use) {
+const CandidateTable::Entry* CandidateTable::add(Candidate candidate, std::string key, Use use) {
   const std::lock_guard lock(mutex_);
   std::optional<Verdict> earlier = store_.take(key);
-  if (std::optional<Verdict> released = store_.take(released_key); released && !earlier) {
-    // Only a judgement of its values depends on the tolerance.
-    if (released->status != Status::kWrongResult || use == Use::kOnlyIfFinished) earlier = std::move(released);
-    if (earlier) {
-      earlier->audit.reset();
-      earlier->cautions.erase(Caution::kZerosPass);
-    }
-  }
   if (earlier && use != Use::kOnlyIfFinished) forget_lesser_audit(*earlier);
   if (use == Use::kMeasureAgain) earlier.reset();
   if (use == Use::kOnlyIfFinished && !earlier) return nullptr;
   const bool may_retake = earlier && use != Use::kOnlyIfFinished;
-  const bool was_failed = may_retake && blames_machine(*earlier);
+  const bool was_failed = may_retake && may_be_the_machines(*earlier);
   // Shards' timings only choose the contenders, which are timed again on one GPU.
   const bool was_disturbed = may_retake && can_win(*earlier) && !disturbances(*earlier).empty() && !store_.was_merged();
   const bool resumed = earlier && !was_failed && !was_disturbed;
@@ -61,9 +52,6 @@ const CandidateTable::Entry* CandidateTable::add(Candidate candidate, std::strin
     earlier = store_.take_abandoned(key);
     is_put_off = earlier.has_value();
   }
-  // A failure that is only being kept must be judged anew by a later run.
-  const bool keeps_key = resumed && earlier->status == Status::kWrongResult;
-  if (keeps_key) key = earlier->key;
   Entry& entry = entries_.emplace_back(Entry{
       .candidate = std::move(candidate), .verdict = std::move(earlier).value_or(Verdict{}), .is_resumed = resumed});
   label(entry.verdict, entry.candidate, std::move(key));
@@ -81,6 +69,11 @@ const CandidateTable::Entry* CandidateTable::add(Candidate candidate, std::strin
     queue_.push_back(&entry);
   }
   return resumed ? nullptr : &entry;
+}
+
+void CandidateTable::expect_end() {
+  const std::lock_guard lock(mutex_);
+  is_ending_ = true;
 }
 
 void CandidateTable::close() {
@@ -101,6 +94,15 @@ CandidateTable::Entry* CandidateTable::take(const std::function<bool(const Candi
   return entry;
 }
 
+std::vector<Candidate> CandidateTable::last_waiting(std::size_t few) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Candidate> waiting;
+  if (!closed_ || queue_.size() > few) return waiting;
+  waiting.reserve(queue_.size());
+  for (const Entry* entry : queue_) waiting.push_back(entry->candidate);
+  return waiting;
+}
+
 void CandidateTable::give_up(const Verdict& reference) {
   const std::lock_guard lock(mutex_);
   failed_reference_ = reference;
@@ -114,9 +116,9 @@ std::optional<Verdict> CandidateTable::failed_reference() const {
   return failed_reference_;
 }
 
-bool CandidateTable::closed() const {
+bool CandidateTable::is_ending() const {
   const std::lock_guard lock(mutex_);
-  return closed_;
+  return is_ending_ || closed_;
 }
 
 bool CandidateTable::drained() const {
@@ -171,7 +173,7 @@ void CandidateTable::revoke(Entry& entry, const Verdict& failure) {
   const std::lock_guard lock(mutex_);
   Verdict& verdict = entry.verdict;
   verdict.status = failure.status;
-  verdict.cause = failure.cause;
+  verdict.cause = failure.cause.value_or(Cause::kKernel);
   verdict.clocks.reset();
   verdict.detail = failure.detail;
   if (!failure.accuracy.empty()) verdict.accuracy = failure.accuracy;

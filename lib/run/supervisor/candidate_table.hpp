@@ -40,21 +40,22 @@ class CandidateTable {
   CandidateTable(Store& store, std::function<void(const Verdict&)> announce)
       : store_(store), announce_(std::move(announce)) {}
 
-  /// `released_key` is the key as releases with fixed default tolerances made it. Their timings still serve, and the
-  /// audit sees to the rest.
-  ///
   /// The entry if it is to be measured; null when an earlier run's verdict stands, or it is left out.
-  const Entry* add(Candidate candidate, std::string key, const std::string& released_key, Use use);
+  const Entry* add(Candidate candidate, std::string key, Use use);
+  /// Few more will be added, so idle time may go to the finals.
+  void expect_end();
   /// No more will be added. Those that were put off join the queue now, so that they hold up no other.
   void close();
 
   /// The first safe candidate near the front of the queue that `is_ready`, so that one that is slow to assemble holds
   /// up no other. An entry stays where it is, and is the taker's until it is recorded.
   Entry* take(const std::function<bool(const Candidate&)>& is_ready);
+  /// What the queue holds, once the table is closed and that is no more than `few`.
+  [[nodiscard]] std::vector<Candidate> last_waiting(std::size_t few) const;
   /// Nothing more is measured, as this verdict of the reference leaves nothing to check against.
   void give_up(const Verdict& reference);
   [[nodiscard]] std::optional<Verdict> failed_reference() const;
-  [[nodiscard]] bool closed() const;
+  [[nodiscard]] bool is_ending() const;
   /// True when take() will never give another.
   [[nodiscard]] bool drained() const;
   /// Makes a worker's result the entry's verdict, and journals it.
@@ -87,6 +88,7 @@ class CandidateTable {
   std::deque<Entry> entries_;
   std::deque<Entry*> queue_;
   std::vector<Entry*> put_off_;
+  bool is_ending_ = false;
   bool closed_ = false;
   std::optional<Verdict> failed_reference_;
   Totals totals_;

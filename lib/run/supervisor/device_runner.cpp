@@ -15,7 +15,7 @@ namespace {
 
 /// While the GPU waits for the last candidates' code, does one step that the finals need. False when there is none.
 bool prepare_finals(std::deque<DeviceRunner>& runners, const Budget& budget) {
-  const bool is_ending = !budget.allows_exploring() || std::ranges::all_of(runners, &DeviceRunner::closed);
+  const bool is_ending = !budget.allows_exploring() || std::ranges::all_of(runners, &DeviceRunner::is_ending);
   if (!is_ending || !budget.allows_new_candidate() || std::ranges::all_of(runners, &DeviceRunner::drained))
     return false;
   for (const InputSet inputs : kHarderSets) {
@@ -23,7 +23,7 @@ bool prepare_finals(std::deque<DeviceRunner>& runners, const Budget& budget) {
       if (runner.prepare_ahead(inputs)) return true;
     }
   }
-  for (DeviceRunner& runner : runners) runner.stagger_leader_ahead();
+  for (DeviceRunner& runner : runners) runner.stagger_hopefuls_ahead();
   return false;
 }
 
@@ -120,6 +120,14 @@ void DeviceRunner::stagger_ahead(const Candidate& candidate) {
 void DeviceRunner::stagger_leader_ahead() {
   if (const std::optional<Candidate> leader = other_device_.empty() ? table_.leader() : std::nullopt)
     stagger_ahead(*leader);
+}
+
+void DeviceRunner::stagger_hopefuls_ahead() {
+  // A search's last candidates are slow to assemble, and often its best. By then the other cores are idle.
+  constexpr std::size_t kLastFew = 4;
+  stagger_leader_ahead();
+  if (!other_device_.empty()) return;
+  for (const Candidate& candidate : table_.last_waiting(kLastFew)) stagger_ahead(candidate);
 }
 
 void DeviceRunner::measure(CandidateTable::Entry& entry) {

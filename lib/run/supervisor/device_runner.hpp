@@ -47,7 +47,7 @@ class DeviceRunner {
 
   /// Measures one from the table's queue. False when none is ready.
   bool measure_next();
-  [[nodiscard]] bool closed() const { return table_.closed(); }
+  [[nodiscard]] bool is_ending() const { return table_.is_ending(); }
   [[nodiscard]] bool drained() const { return table_.drained(); }
   void measure(CandidateTable::Entry& entry);
   /// Runs a job, and the reference first if this GPU has not run it yet.
@@ -64,6 +64,8 @@ class DeviceRunner {
   /// Has the copies for Probe::kStagger assembled, on cores that would be idle.
   void stagger_ahead(const Candidate& candidate);
   void stagger_leader_ahead();
+  /// Also for those that are still to be measured, once they are few.
+  void stagger_hopefuls_ahead();
 
   /// Runs the reference if a check needs one, and this GPU has not run it yet. False when no configuration can be it.
   bool establish_reference(const Candidate& wanted);

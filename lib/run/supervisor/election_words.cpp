@@ -24,7 +24,7 @@ std::string reference_line(const Config& config) {
   std::vector<std::string> members;
   for (const auto& [name, value] : config) {
     const auto* text = std::get_if<std::string>(&value);
-    members.push_back(fmt::format("{} = {}", name, text != nullptr ? scalar_json(*text) : to_string(value)));
+    members.push_back(fmt::format("{} = {}", name, text != nullptr ? compact_json(*text) : to_string(value)));
   }
   return fmt::format("reference = {{ {} }}", fmt::join(members, ", "));
 }

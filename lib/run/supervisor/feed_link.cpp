@@ -10,34 +10,40 @@
 
 namespace ptxtune::supervisor {
 
-FeedLink::FeedLink(int fd) : channel_(Fd(fd)) {
-  if (::fcntl(fd, F_SETFD, FD_CLOEXEC) != 0) throw InputError("--feed {}: that descriptor is not open", fd);
+FeedLink::FeedLink() : channel_(Fd(feed::kFd)) {
+  if (::fcntl(feed::kFd, F_SETFD, FD_CLOEXEC) != 0) throw InputError("--feed is for ptxtune's own use");
   reader_ = std::jthread([this] {
     try {
       while (auto message = channel_.receive()) {
         const std::lock_guard lock(mutex_);
         inbox_.push_back(std::move(*message));
+        arrived_.notify_one();
       }
     } catch (const Error& error) {
       log::write(log::Level::kError, error.what());
     }
     const std::lock_guard lock(mutex_);
     closed_ = true;
+    arrived_.notify_one();
   });
 }
 
 FeedLink::~FeedLink() { ::shutdown(channel_.fd(), SHUT_RDWR); }
 
-void FeedLink::send(std::size_t problem, const feed::FromRunner& message) {
+void FeedLink::send(const feed::FromRunner& message) {
   const std::lock_guard lock(sending_);
-  if (std::exchange(sent_about_, problem) != problem)
-    channel_.send(feed::encode(feed::FromRunner(feed::About{problem})));
   channel_.send(feed::encode(message));
 }
 
-std::optional<feed::ToRunner> FeedLink::next() {
+bool FeedLink::is_spent() {
+  const std::lock_guard lock(mutex_);
+  return closed_ && inbox_.empty();
+}
+
+std::optional<feed::ToRunner> FeedLink::next(Seconds patience) {
   std::unique_lock lock(mutex_);
-  if (inbox_.empty()) return closed_ ? std::optional<feed::ToRunner>(feed::End{false}) : std::nullopt;
+  if (patience > Seconds{}) arrived_.wait_for(lock, patience, [&] { return closed_ || !inbox_.empty(); });
+  if (inbox_.empty()) return std::nullopt;
   const std::string message = std::move(inbox_.front());
   inbox_.pop_front();
   lock.unlock();

@@ -8,6 +8,8 @@
 
 #include "base/channel.hpp"
 #include "protocol/feed.hpp"
+#include <condition_variable>
+#include "base/clock.hpp"
 
 namespace ptxtune::supervisor {
 
@@ -15,20 +17,22 @@ namespace ptxtune::supervisor {
 /// send.
 class FeedLink {
  public:
-  explicit FeedLink(int fd);
+  FeedLink();
   FeedLink(const FeedLink&) = delete;
   FeedLink& operator=(const FeedLink&) = delete;
   ~FeedLink();
 
-  /// The next message if one has arrived. A channel that closes early reads as an incomplete End.
-  std::optional<feed::ToRunner> next();
+  /// The next message, if one has arrived or does so within `patience`.
+  std::optional<feed::ToRunner> next(Seconds patience = {});
+  /// True when next() will never give another.
+  [[nodiscard]] bool is_spent();
   /// From any thread.
-  void send(std::size_t problem, const feed::FromRunner& message);
+  void send(const feed::FromRunner& message);
 
  private:
   Channel channel_;
   std::mutex sending_;
-  std::size_t sent_about_ = 0;
+  std::condition_variable arrived_;
   std::mutex mutex_;
   std::deque<std::string> inbox_;
   bool closed_ = false;

@@ -77,15 +77,15 @@ void admit_device(Verdicts& verdicts, const DeviceInfo& device) {
                                  verdicts.arch, present.name()));
 }
 
-std::string shared_key(const std::string& setup_digest, const MeasureSettings& settings, const DeviceInfo& device) {
-  return fingerprint(fmt::format("{}\n{}\n{}\n{}\n{}", setup_digest, as_json(settings).dump(), device.name,
-                                 device.compute_capability, device.driver));
+namespace {
+thread_local std::set<std::string> warned;
 }
 
 void warn_once(const std::string& text) {
-  static std::set<std::string> warned;
   if (warned.insert(text).second) log::warn("{}", text);
 }
+
+void forget_warnings() { warned.clear(); }
 
 void add_note(Verdicts& verdicts, std::string note) {
   warn_once(note);

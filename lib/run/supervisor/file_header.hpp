@@ -17,11 +17,10 @@ void name_stand_in_reference(Verdicts& verdicts, const std::optional<std::string
 /// Throws MachineError when the GPU cannot run the plan's PTX, and notes when it could do better with another plan.
 void admit_device(Verdicts& verdicts, const DeviceInfo& device);
 
-/// The part of a result's key that all candidates share: the plan's set-up, the settings, the GPU model and the driver.
-std::string shared_key(const std::string& setup_digest, const MeasureSettings& settings, const DeviceInfo& device);
-
 /// A sweep's problems share most of their warnings.
 void warn_once(const std::string& text);
+/// For a runner that begins another job.
+void forget_warnings();
 
 /// Adds a note to the file, and warns of it.
 void add_note(Verdicts& verdicts, std::string note);

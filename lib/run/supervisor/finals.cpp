@@ -29,8 +29,9 @@ void report_samples(Verdict& verdict, Track::Turn turn, StopReason stop) {
 
 }  // namespace
 
-Finals::Finals(DeviceRunner& runner, CandidateTable& table, Evidence& evidence, Hazards& hazards, const Budget& budget)
-    : runner_(runner), table_(table), evidence_(evidence), hazards_(hazards), budget_(budget) {
+Finals::Finals(DeviceRunner& runner, CandidateTable& table, Evidence& evidence, Hazards& hazards, const Budget& budget,
+               std::string_view objective)
+    : runner_(runner), table_(table), evidence_(evidence), hazards_(hazards), budget_(budget), objective_(objective) {
   for (CandidateTable::Entry& entry : table.entries()) entries_[entry.candidate.id] = &entry;
   const std::optional<std::string> leader = fastest();
   if (!leader) return;
@@ -65,7 +66,7 @@ std::vector<Verdict*> Finals::field() const {
 
 std::optional<std::string> Finals::fastest() const {
   const std::vector<Verdict*> all = field();
-  const Verdict* best = first_of_fastest({all.begin(), all.end()}, runner_.plan().start);
+  const Verdict* best = first_of_fastest({all.begin(), all.end()}, runner_.plan().start, objective_);
   return best != nullptr ? std::optional(best->id) : std::nullopt;
 }
 
@@ -199,6 +200,7 @@ void Finals::time_in_full(const std::string& id) {
 
 void Finals::audit_runners_up(const std::string& winner) {
   const stats::Summary& best = entries_.at(winner)->verdict.summary.value();
+  // Where there are only a handful of candidates, any within this factor of the winner's time is audited too.
   constexpr std::size_t kHandful = 8;
   constexpr double kWithinReach = 4;
   const bool is_handful = table_.entries().size() <= kHandful;

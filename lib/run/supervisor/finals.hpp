@@ -16,7 +16,8 @@ namespace ptxtune::supervisor {
 /// The race's track on a real GPU, and the audits of those that could win.
 class Finals : public Track {
  public:
-  Finals(DeviceRunner& runner, CandidateTable& table, Evidence& evidence, Hazards& hazards, const Budget& budget);
+  Finals(DeviceRunner& runner, CandidateTable& table, Evidence& evidence, Hazards& hazards, const Budget& budget,
+         std::string_view objective);
 
   /// The winner. With `only`, that candidate alone is sampled, and none is named.
   std::optional<std::string> run_race(const MeasureSettings& settings, const std::optional<std::string>& only,
@@ -60,6 +61,7 @@ class Finals : public Track {
   Evidence& evidence_;
   Hazards& hazards_;
   const Budget& budget_;
+  std::string objective_;
   std::unordered_map<std::string, CandidateTable::Entry*> entries_;
   Flush flush_ = Flush::kWrite;  ///< Of all turns.
   std::unordered_set<std::string> sampled_;

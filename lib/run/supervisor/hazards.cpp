@@ -75,6 +75,7 @@ Hazards::Hazard Hazards::locate(worker::Job job) {
 std::optional<std::string> Hazards::sharing_of(const Hazard& hazard, const worker::Job& failed) {
   const Candidate& holder = failed.candidate;
   const worker::Effort effort = failed.effort;
+  // A large space cannot be asked whole: configurations that cover every value go first, then more until time is up.
   constexpr std::size_t kFewestAsked = 8;
   constexpr std::size_t kMostCovering = 64;
   // Each may cost a worker.

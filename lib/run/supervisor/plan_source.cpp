@@ -6,56 +6,55 @@
 
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "formats/result_key.hpp"
 #include "formats/serialize.hpp"
 #include "supervisor/device_runner.hpp"
 #include "supervisor/file_header.hpp"
 
 namespace ptxtune::supervisor {
 
-PlanSource::PlanSource(fs::path file, std::size_t problem, const RunOptions& options, FeedLink* feed)
-    : file_(std::move(file)),
+PlanSource::PlanSource(const PlanList& plans, std::size_t problem, const RunOptions& options)
+    : file_(plans.plan_file(problem)),
       problem_(problem),
       options_(options),
-      feed_(feed),
-      folder_(fs::is_directory(file_) ? fs::absolute(file_) : fs::absolute(file_).parent_path()) {
-  if (feed_ == nullptr) read_file();
-}
-
-void PlanSource::read_file() {
-  Plan plan = read_plan(file_);
+      folder_(fs::absolute(file_).parent_path()) {
+  Plan plan = plans.read(problem);
   plan_digest_ = plan_digest(plan, folder_);
   std::vector<Candidate> candidates = std::exchange(plan.candidates, {});
   take_plan(std::move(plan));
   arrivals_.reserve(candidates.size());
-  for (Candidate& candidate : candidates) arrive(std::move(candidate));
+  for (Candidate& candidate : candidates) arrive(std::move(candidate), 0);
   end_ = feed::End{};
 }
 
-void PlanSource::take(feed::Start start) {
-  search_ = start.search;
-  take_plan(std::move(start.plan));
+PlanSource::PlanSource(const PlanList& plans, std::size_t problem, const RunOptions& options, Feed feed)
+    : file_(plans.plan_file(problem)),
+      problem_(problem),
+      options_(options),
+      feed_(&feed.link),
+      folder_(fs::absolute(file_).parent_path()),
+      search_(feed.search) {
+  take_plan(std::move(feed.head));
 }
 
-void PlanSource::take(Candidate candidate) {
-  check_candidate(plan_, candidate, folder_, file_.string());
-  arrive(std::move(candidate));
+void PlanSource::take(feed::Measure measure) {
+  check_candidate(plan_, measure.candidate, folder_, file_.string());
+  arrive(std::move(measure.candidate), measure.overtaken_by);
 }
 
 void PlanSource::take_plan(Plan plan) {
   plan_ = std::move(plan);
   planned_settings_ = std::exchange(plan_.measure, effective_settings(plan_.measure, options_));
   setup_digest_ = setup_digest(plan_, folder_);
-  released_setup_digest_ = setup_digest(plan_, folder_, DefaultTolerances::kFixed);
-  open_ = true;
 }
 
-void PlanSource::arrive(Candidate candidate) {
+void PlanSource::arrive(Candidate candidate, std::size_t overtaken_by) {
   if (entry_.empty()) entry_ = candidate.launches.front().entry;
   const bool elsewhere = options_.shard && arrived_ % options_.shard->count != options_.shard->index;
   ++arrived_;
   std::string digest = candidate_digest(candidate, folder_);
   if (feed_ != nullptr) {
-    const auto before = static_cast<std::ptrdiff_t>(std::min(std::exchange(overtaken_by_, 0), fed_.size()));
+    const auto before = static_cast<std::ptrdiff_t>(std::min(overtaken_by, fed_.size()));
     fed_.insert(fed_.end() - before, {candidate.id, digest});
     is_shuffled_ = is_shuffled_ || before > 0;
   }
@@ -80,20 +79,17 @@ Verdicts PlanSource::header() const {
 }
 
 void PlanSource::admit(CandidateTable& table, AssemblyQueue& assembly_queue, const DeviceInfo& device) {
-  if (shared_key_.empty()) {
-    shared_key_ = shared_key(setup_digest_, plan_.measure, device);
-    released_shared_key_ = shared_key(released_setup_digest_, plan_.measure, device);
-  }
+  if (shared_key_.empty()) shared_key_ = shared_key(setup_digest_, plan_.measure, device);
   const auto assemble_ahead = [&](const Candidate& candidate) {
     for (const worker::Assemble& file : ptx_files(candidate, folder_)) assembly_queue.add(file);
   };
   for (Arrival& arrival : std::exchange(arrivals_, {})) {
-    const auto* entry = table.add(std::move(arrival.candidate), fingerprint(shared_key_ + arrival.digest),
-                                  fingerprint(released_shared_key_ + arrival.digest), arrival.use);
+    const auto* entry = table.add(std::move(arrival.candidate), fingerprint(shared_key_ + arrival.digest), arrival.use);
     if (entry == nullptr) continue;
     if (const Candidate* reference = needed_reference(plan_)) assemble_ahead(*reference);
     assemble_ahead(entry->candidate);
   }
+  if (is_ending_) table.expect_end();
   if (end_) table.close();
 }
 
@@ -123,7 +119,7 @@ void PlanSource::add_final_fields(Verdicts& verdicts) {
 }
 
 void PlanSource::tell(const Verdict& verdict) {
-  if (feed_ != nullptr) feed_->send(problem_, verdict);
+  if (feed_ != nullptr) feed_->send(feed::Measured{problem_, verdict});
 }
 
 }  // namespace ptxtune::supervisor

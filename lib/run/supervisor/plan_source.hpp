@@ -10,23 +10,28 @@
 #include "supervisor/assembly_queue.hpp"
 #include "supervisor/candidate_table.hpp"
 #include "supervisor/feed_link.hpp"
+#include "formats/results.hpp"
 
 namespace ptxtune::supervisor {
 
-/// Brings one problem's candidates into its table: all at once from a file, or as `tune` feeds them.
+/// Brings one problem's candidates into its table: all at once from a file, or as a tuner feeds them.
 class PlanSource {
  public:
-  /// Without a `feed`, it reads the file.
-  PlanSource(std::filesystem::path file, std::size_t problem, const RunOptions& options, FeedLink* feed);
+  struct Feed {
+    Plan head;
+    SearchInfo search;
+    FeedLink& link;
+  };
 
-  void take(feed::Start start);
-  void take(Candidate candidate);
-  void take(feed::Overtaken overtaken) { overtaken_by_ = overtaken.by; }
+  /// Reads the problem's file.
+  PlanSource(const PlanList& plans, std::size_t problem, const RunOptions& options);
+  PlanSource(const PlanList& plans, std::size_t problem, const RunOptions& options, Feed feed);
+
+  void take(feed::Measure measure);
   void take(Excluded excluded) { fed_excluded_.push_back(std::move(excluded)); }
+  void take(feed::Ending /*ending*/) { is_ending_ = true; }
   void take(feed::End end) { end_ = end; }
 
-  /// True once plan() is there.
-  [[nodiscard]] bool is_open() const { return open_; }
   [[nodiscard]] std::size_t problem() const { return problem_; }
   /// Without candidates, and with the settings in force.
   [[nodiscard]] const Plan& plan() const { return plan_; }
@@ -62,32 +67,28 @@ class PlanSource {
     CandidateTable::Use use = CandidateTable::Use::kResume;
   };
 
-  void read_file();
   void take_plan(Plan plan);
-  void arrive(Candidate candidate);
+  void arrive(Candidate candidate, std::size_t overtaken_by);
 
   std::filesystem::path file_;
   std::size_t problem_;
   const RunOptions& options_;
-  FeedLink* feed_;
+  FeedLink* feed_ = nullptr;
   PlanFolder folder_;
   Plan plan_;
   MeasureSettings planned_settings_;
-  bool open_ = false;
+  bool is_ending_ = false;
   std::optional<SearchInfo> search_;
   std::optional<feed::End> end_;
   std::string plan_digest_;
   std::string setup_digest_;
   std::string shared_key_;
-  std::string released_setup_digest_;
-  std::string released_shared_key_;
   std::string entry_;
   std::size_t arrived_ = 0;
   std::vector<Arrival> arrivals_;
   std::vector<Excluded> fed_excluded_;
   std::vector<std::string> ids_;
   std::vector<Fed> fed_;  ///< In the plan's order.
-  std::size_t overtaken_by_ = 0;
   bool is_shuffled_ = false;
 };
 

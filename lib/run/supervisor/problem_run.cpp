@@ -9,12 +9,15 @@
 #include "supervisor/election.hpp"
 #include "supervisor/file_header.hpp"
 #include "supervisor/panel.hpp"
+#include "supervisor/summary.hpp"
 
 namespace ptxtune::supervisor {
 
-ProblemRun::ProblemRun(PlanSource& source, std::filesystem::path output, const Shared& shared)
+ProblemRun::ProblemRun(PlanSource& source, const RunFiles& files, ProblemValues swept, const Shared& shared)
     : source_(source),
-      output_(std::move(output)),
+      output_(files.verdicts(source.problem())),
+      has_folder_of_its_own_(files.verdicts_folder().has_value()),
+      swept_(std::move(swept)),
       with_(shared),
       verdicts_(source.header()),
       store_(output_, verdicts_, shared.options.fresh),
@@ -65,7 +68,8 @@ void ProblemRun::choose_winner(DeviceRunner& runner, double share) {
   source_.put_in_order(table_);
   budget_ = with_.time.budget().with_racing_share(share);
   retake_other_clocks();
-  finals_.emplace(runner, table_, evidence_.emplace(runner, table_), hazards_.emplace(runner, table_), budget_);
+  finals_.emplace(runner, table_, evidence_.emplace(runner, table_), hazards_.emplace(runner, table_), budget_,
+                  verdicts_.objective);
   const std::optional<std::string> standing = store_.standing_winner();
   if (const std::optional<Verdict> held = table_.verdict_of(standing.value_or("")); held && held->audit) {
     settled_for_ = electorate();
@@ -151,7 +155,7 @@ void ProblemRun::race_for_winner() {
   if (winner_) return;
   if (verdicts_.settings.stopping == Stopping::kFixed && were_timed_alike()) return;
   with_.pool.settle();
-  RaceLimits limits = with_.is_sweep ? RaceLimits::within(budget_.racing_seconds()) : RaceLimits{};
+  RaceLimits limits = RaceLimits::within(budget_.racing_seconds());
   limits.drift = with_.pool.drift();
   winner_ = finals_.value().run_race(verdicts_.settings, with_.options.only, limits);
 }
@@ -170,7 +174,7 @@ LossById ProblemRun::losses() {
   if (table_.failed_reference()) return {};
   std::vector<const Verdict*> candidates;
   for (const CandidateTable::Entry& entry : table_.entries()) candidates.push_back(&entry.verdict);
-  return losses_of(candidates, winner_);
+  return losses_of(candidates, winner_, verdicts_.objective);
 }
 
 bool ProblemRun::vouch_for(const std::string& id) {
@@ -224,11 +228,11 @@ void ProblemRun::keep_code(const std::set<std::string>& members, std::set<std::s
   const std::filesystem::path folder = code_folder();
   // Verdicts that stand alone, away from their plan, get no folder beside them.
   std::error_code unreadable;
-  if (!with_.is_sweep && !std::filesystem::equivalent(folder, source_.folder().root(), unreadable)) return;
+  if (!has_folder_of_its_own_ && !std::filesystem::equivalent(folder, source_.folder().root(), unreadable)) return;
   if (runner_ == nullptr || !winner_ || with_.options.shard) return;
   for (const auto& [candidate, verdict, announced, is_resumed] : table_.entries()) {
-    const bool may_ship = verdict.id == winner_ || verdict.id == verdicts_.start || members.contains(verdict.id) ||
-                          (with_.is_sweep && verdict.audit);
+    const bool may_ship =
+        verdict.id == winner_ || verdict.id == verdicts_.start || members.contains(verdict.id) || verdict.audit;
     if (!may_ship || !can_win(verdict) || verdict.code == Code::kCubin) continue;
     const std::size_t before = kept.size();
     for (const Launch& launch : candidate.launches) kept.insert(launch.ptx);
@@ -272,20 +276,20 @@ void ProblemRun::note_reference() {
   const std::string why = fmt::format("no configuration can be the reference; the first{} failed with {}: {}",
                                       failure->dims.empty() ? "" : ", " + config_text(failure->dims) + ",",
                                       name_of(failure->status), failure->detail);
-  log::write(log::Level::kError, with_.is_sweep ? config_text(verdicts_.problem) + ": " + why : why);
+  log::write(log::Level::kError, about_problem(swept_, why));
   verdicts_.notes.push_back(why);
 }
 
 void ProblemRun::give_up_without_reference(const Verdict& reference) {
   const std::string why = fmt::format("the reference {} failed with {}: {}", config_text(reference.dims),
                                       name_of(reference.status), reference.detail);
-  log::write(log::Level::kError, with_.is_sweep ? config_text(verdicts_.problem) + ": " + why : why);
+  log::write(log::Level::kError, about_problem(swept_, why));
   verdicts_.notes.push_back(why);
   for (CandidateTable::Entry& entry : table_.entries()) {
     if (entry.verdict.status != Status::kNotRun) continue;
     const bool itself = entry.candidate.id == reference.id;
     if (itself) entry.verdict.status = reference.status;
-    if (itself) entry.verdict.cause = reference.cause;
+    if (itself) entry.verdict.cause = reference.cause.value_or(Cause::kKernel);
     entry.verdict.detail = itself ? reference.detail : "there is no reference result to check it against";
   }
 }
@@ -311,7 +315,7 @@ Verdicts ProblemRun::write() {
   std::vector<const Verdict*> field;
   field.reserve(all.size());
   for (const Verdict& one : all) field.push_back(&one);
-  if (winner == nullptr || !can_win(*winner)) winner = first_of_fastest(field, verdicts_.start);
+  if (winner == nullptr || !can_win(*winner)) winner = first_of_fastest(field, verdicts_.start, verdicts_.objective);
   if (!failed && winner != nullptr) rank(verdicts_, winner->id);
   for (Verdict& one : all) {
     one.cautions.erase(Caution::kUnaudited);
@@ -322,9 +326,7 @@ Verdicts ProblemRun::write() {
   }
   if (election_note_ && !verdicts_.doubt) verdicts_.notes.push_back(*election_note_);
   if (const auto& doubt = verdicts_.doubt)
-    log::write(
-        log::Level::kError,
-        fmt::format("no winner{}: {}", with_.is_sweep ? " for " + config_text(verdicts_.problem) : "", doubt->detail));
+    log::write(log::Level::kError, about_problem(swept_, "no winner: " + doubt->detail));
   note_disturbances(verdicts_);
   store_.finish(verdicts_);
   return std::move(verdicts_);

@@ -21,11 +21,10 @@ class ProblemRun {
     WorkerPool& pool;
     AssemblyQueue& assembly_queue;
     Timekeeper& time;
-    bool is_sweep;
   };
 
   /// Locks the output. Throws InputError when it holds anything else.
-  ProblemRun(PlanSource& source, std::filesystem::path output, const Shared& shared);
+  ProblemRun(PlanSource& source, const RunFiles& files, ProblemValues swept, const Shared& shared);
 
   void begin(const DeviceInfo& device);
   /// Takes in the candidates that have arrived.
@@ -49,8 +48,8 @@ class ProblemRun {
   /// Puts what the outputs were held to into the verdicts, for `diff`.
   void keep_answers();
   void save_outputs(const std::filesystem::path& folder);
-  /// Keeps the machine code that may ship: the winner's, the start's and the `members`'; in a sweep, also that of the
-  /// other finalists. `kept` holds the PTX files that have been seen to.
+  /// Keeps the machine code that may ship: that of the start, the finalists and the `members`.
+  /// `kept` holds the PTX files that have been seen to.
   void keep_code(const std::set<std::string>& members, std::set<std::string>& kept);
   /// Where keep_code() writes.
   [[nodiscard]] std::filesystem::path code_folder() const { return std::filesystem::absolute(output_).parent_path(); }
@@ -84,6 +83,8 @@ class ProblemRun {
 
   PlanSource& source_;
   std::filesystem::path output_;
+  bool has_folder_of_its_own_;
+  ProblemValues swept_;  ///< What tells it from the other problems.
   Shared with_;
   Verdicts verdicts_;
   Store store_;

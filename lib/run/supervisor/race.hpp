@@ -53,7 +53,7 @@ struct RaceLimits {
   double stage_seconds = 1;  ///< After its fewest rounds, a stage ends once it has taken this long.
   double drift = 1;          ///< The factor by which the GPU's speed is known to have moved among the first samples.
 
-  /// A race that fits in this time with its audits, as each problem of a sweep needs under a budget.
+  /// A race that fits in this time with its audits.
   static RaceLimits within(double seconds);
 };
 

@@ -6,37 +6,40 @@
 #include <exception>
 #include <set>
 
+#include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/progress.hpp"
 #include "base/signals.hpp"
 #include "formats/kept_code.hpp"
 #include "formats/saved_outputs.hpp"
-#include "supervisor/cubin_folder.hpp"
 #include "supervisor/intake.hpp"
 #include "supervisor/other_devices.hpp"
 #include "supervisor/problem_run.hpp"
+#include "supervisor/results_file.hpp"
+#include "supervisor/station.hpp"
 #include "supervisor/summary.hpp"
-#include "supervisor/sweep_file.hpp"
 
 namespace ptxtune::supervisor {
 namespace {
 
-/// One invocation of the runner, from starting the workers to writing the files. All problems share the workers.
+/// One job, from opening its files to writing them. All problems share the workers.
 class Run {
  public:
-  explicit Run(const RunRequest& request)
-      : request_(request),
-        options_(request.options),
-        time_(Budget(options_.budget_s)),
-        intake_(request),
-        pool_({options_.device, cubin_folder_.path(), options_.only.has_value(), [this] { tick(); },
-               options_.idle_processes},
-              assembly_queue_) {}
+  Run(Station& station, const RunRequest& request, Intake& intake, Clock::time_point began)
+      : options_(request.options),
+        time_(Budget(options_.budget_s, began).for_problems(intake.sources().size())),
+        intake_(intake),
+        station_(station),
+        pool_(station.pool),
+        results_(request.output, intake.plans(), options_) {
+    station.tick = [this] { tick(); };
+    pool_.open_job(options_.idle_processes);
+  }
 
   ExitCode complete() {
     std::exception_ptr failure;
     try {
-      if (!start()) return ExitCode::kNo;
+      start();
       measure();
     } catch (const Stopped&) {
       time_.cut_short();
@@ -51,31 +54,21 @@ class Run {
   }
 
  private:
-  /// False when the feed ended before it sent the plans.
-  bool start() {
+  void start() {
     // The workers are starting meanwhile. Bad input is reported ahead of a machine that could not have run it.
-    if (intake_.is_fed()) {
-      intake_.announce(pool_.found().device);
-      pool_.ready();
-    }
-    while (!intake_.read()) {
-      if (intake_.ended()) return false;
-      pool_.idle();
-    }
     open_outputs();
     const worker::Ready ready = pool_.ready();
     for (ProblemRun& problem : problems_) problem.begin(ready.device);
     if (!ready.watches_clocks) note("NVML cannot read this GPU, so its clocks and its other users were not watched");
     note_spreading_faults();
-    if (sweep_file_) sweep_file_->begin();
+    results_.begin();
     started_ = true;
     for (ProblemRun& problem : problems_) problem.attend();
     if (options_.only) check_only(*options_.only);
-    if (intake_.is_fed()) return true;
+    if (intake_.is_fed()) return;
     const CandidateTable::Totals all = totals();
     if (all.resumed > 0) log::info("resuming: {} of {} candidates are finished", all.resumed, all.candidates);
     progress_.emplace(all.candidates, time_.budget().deadline(), all.resumed);
-    return true;
   }
 
   void note(const std::string& text) {
@@ -90,19 +83,20 @@ class Run {
   }
 
   void open_outputs() {
-    const std::optional<SweepPlan>& sweep = intake_.sweep();
     for (const PlanSource& source : intake_.sources()) {
-      if (const auto folder = options_.outputs_folder(sweep, source.problem()))
-        require_room_for_outputs(source.plan(), *folder);
+      if (const auto folder = outputs_folder(source.problem())) require_room_for_outputs(source.plan(), *folder);
     }
-    if (sweep) sweep_file_.emplace(request_.output, request_.plan, *sweep, options_);
-    if (!sweep && options_.selection.limits())
+    const std::vector<ProblemValues> swept = swept_values(values_of(intake_.plans().sweep.problems));
+    if (swept.size() == 1 && options_.selection.limits())
       log::warn("--max-kernels and --within choose among a sweep's kernels, and this is a single problem");
-    time_.share_among(intake_.sources().size());
     for (PlanSource& source : intake_.sources()) {
-      problems_.emplace_back(source, sweep_file_ ? sweep_file_->verdicts_file(source.problem()) : request_.output,
-                             ProblemRun::Shared{options_, pool_, assembly_queue_, time_, sweep.has_value()});
+      problems_.emplace_back(source, results_.files(), swept[source.problem()],
+                             ProblemRun::Shared{options_, pool_, station_.assembly_queue, time_});
     }
+  }
+
+  [[nodiscard]] std::optional<fs::path> outputs_folder(std::size_t problem) const {
+    return results_.files().outputs_folder(options_.save_outputs, problem);
   }
 
   /// What `--only` would do to the files is known once every candidate has arrived.
@@ -116,11 +110,11 @@ class Run {
   }
 
   [[nodiscard]] CandidateTable::Totals totals() const {
-    if (!sweep_file_) return problems_.front().totals();
     CandidateTable::Totals all;
     for (const ProblemRun& problem : problems_) {
       const CandidateTable::Totals own = problem.totals();
       all = {all.candidates + own.candidates, all.finished + own.finished, all.resumed + own.resumed};
+      if (problems_.size() == 1) all.best_ms = own.best_ms;  // Those of several problems do not compare.
     }
     return all;
   }
@@ -130,7 +124,7 @@ class Run {
     if (!started_) return;
     time_.check();
     note_spreading_faults();
-    intake_.read();
+    intake_.read(station_.assembly_queue);
     for (ProblemRun& problem : problems_) problem.attend();
     if (!progress_) return;
     const CandidateTable::Totals all = totals();
@@ -143,17 +137,17 @@ class Run {
     log::debug("screened");
     const std::size_t count = problems_.size();
     // A table's members need time too, after the winners.
-    const double kept_back = sweep_file_ && options_.selection.limits() ? 0.3 * static_cast<double>(count) : 0;
+    const double kept_back = options_.selection.limits() ? 0.3 * static_cast<double>(count) : 0;
     for (std::size_t p = 0; p < count; ++p)
       problems_[p].choose_winner(runners_[p], 1 / (static_cast<double>(count - p) + kept_back));
     log::debug("raced");
     for (bool changed = true; std::exchange(changed, false);) {
-      if (sweep_file_ && !options_.shard && !options_.only) choose_table();
+      if (!options_.shard && !options_.only) choose_table();
       for (std::size_t p = 0; p < count; ++p)
         changed |= problems_[p].audit_runners_up(1 / static_cast<double>(count - p));
     }
     for (std::size_t p = 0; p < count; ++p) {
-      if (const auto folder = options_.outputs_folder(intake_.sweep(), p)) problems_[p].save_outputs(*folder);
+      if (const auto folder = outputs_folder(p)) problems_[p].save_outputs(*folder);
       problems_[p].keep_answers();
     }
     keep_code();
@@ -168,8 +162,8 @@ class Run {
     std::vector<Assignment> assignments;
     assignments.reserve(problems_.size());
     for (ProblemRun& problem : problems_) assignments.push_back(problem.assignment());
-    OtherDevices others(devices, {std::move(assignments), assembly_queue_, time_.budget(), cubin_folder_.path(),
-                                  pool_.found().device, options_.idle_processes});
+    OtherDevices others(devices, {std::move(assignments), station_.assembly_queue, time_.budget(),
+                                  station_.cubin_folder.path(), pool_.found().device, options_.idle_processes});
     work_through_queues(runners_, pool_, time_.budget(), [&](std::size_t p) {
       if (devices == 1) problems_[p].review_reference(runners_[p]);
     });
@@ -180,7 +174,7 @@ class Run {
   /// A member's closer look may change its loss or fail it, so the table is chosen again until it stands.
   void choose_table() {
     std::vector<double> weights;
-    for (const PlannedProblem& one : intake_.sweep().value().problems) weights.push_back(one.weight);
+    for (const PlannedProblem& one : intake_.plans().sweep.problems) weights.push_back(one.weight);
     for (bool changed = true; std::exchange(changed, false);) {
       std::vector<LossById> losses;
       losses.reserve(problems_.size());
@@ -205,7 +199,7 @@ class Run {
 
   /// Only where the folder of code is this plan's alone, and all of the plan is known.
   void remove_stale_code() {
-    const bool is_alone = sweep_file_ || file_or_inside(request_.plan, "plan.json").filename() == "plan.json";
+    const bool is_alone = results_.files().verdicts_folder() || intake_.plans().file.filename() == "plan.json";
     if (!is_alone || options_.only) return;
     std::set<std::string> in_use;
     for (ProblemRun& problem : problems_) in_use.merge(problem.ptx_fingerprints());
@@ -217,27 +211,24 @@ class Run {
     std::vector<Verdicts> runs;
     runs.reserve(problems_.size());
     for (ProblemRun& problem : problems_) runs.push_back(problem.write());
-    const bool has_winners = std::ranges::all_of(runs, [](const Verdicts& run) { return run.best.has_value(); });
-    const std::string summary =
-        sweep_file_ ? closing_summary(sweep_file_->finish(std::move(runs), chosen_)) : closing_summary(runs.front());
+    const Results& results = results_.finish(std::move(runs), chosen_);
     log::debug("wrote the verdicts");
     progress_.reset();
-    if (!intake_.is_fed()) std::fputs(summary.c_str(), problems_.front().writes_to_stream() ? stderr : stdout);
-    return has_winners;
+    if (!intake_.is_fed())
+      std::fputs(closing_summary(results).c_str(), problems_.front().writes_to_stream() ? stderr : stdout);
+    return results.has_every_winner();
   }
 
-  const RunRequest& request_;
   const RunOptions& options_;
   Timekeeper time_;
-  CubinFolder cubin_folder_;
-  AssemblyQueue assembly_queue_;
-  Intake intake_;
-  WorkerPool pool_;
-  std::optional<SweepFile> sweep_file_;
+  Intake& intake_;
+  Station& station_;
+  WorkerPool& pool_;
+  ResultsFile results_;
   std::deque<ProblemRun> problems_;
   std::deque<DeviceRunner> runners_;                ///< Of the first GPU, by problem.
   std::vector<std::optional<std::string>> chosen_;  ///< Each problem's member of the table of kernels.
-  std::optional<Progress> progress_;                ///< Under `tune`, that program shows it.
+  std::optional<Progress> progress_;                ///< A tuner shows its own.
   bool noted_spreading_faults_ = false;
   bool started_ = false;  ///< The files are this run's, and are written however it ends.
 };
@@ -246,7 +237,14 @@ class Run {
 
 ExitCode run_plan(const RunRequest& request) {
   catch_interrupts();
-  return Run(request).complete();
+  const Clock::time_point began = Clock::now();
+  Station station(request.options.device, request.options.only.has_value());
+  Intake intake(request);
+  return run_on(station, request, intake, began);
+}
+
+ExitCode run_on(Station& station, const RunRequest& request, Intake& intake, Clock::time_point began) {
+  return Run(station, request, intake, began).complete();
 }
 
 }  // namespace ptxtune::supervisor

@@ -4,40 +4,42 @@
 
 #include <map>
 
-#include "formats/kernel_table.hpp"
 #include "formats/serialize.hpp"
 
 namespace ptxtune::supervisor {
 
-std::string closing_summary(const Verdicts& verdicts) {
-  std::string text = "no winner\n";
-  if (const Verdict* best = verdicts.best ? find_verdict(verdicts, *verdicts.best) : nullptr) {
-    const stats::Summary& time = best->summary.value();
-    text = fmt::format("best: {} {}\n{:.4g} ms (95% interval {:.4g} to {:.4g}), {} tied with it{}\n", best->id,
-                       config_text(best->dims), time.median_ms, time.ci95_lo_ms, time.ci95_hi_ms, verdicts.ties.size(),
-                       best->checked ? "" : "; outputs were not checked");
-  }
-  std::map<Status, std::size_t> counts;
-  for (const Verdict& verdict : verdicts.candidates) ++counts[verdict.status];
-  text += fmt::format("{} candidates", verdicts.candidates.size());
-  for (const auto& [status, count] : counts) text += fmt::format(", {} {}", count, name_of(status));
-  return text + (verdicts.complete ? "\n" : "; incomplete, run again to resume\n");
+namespace {
+
+std::string choice_text(const Verdicts& run, const std::optional<std::string>& id) {
+  const Verdict* chosen = find_verdict(run, id.value_or(""));
+  if (chosen == nullptr) return "no winner\n";
+  const stats::Estimate value = score(*chosen, run.objective).value();
+  const std::string standing = id == run.best ? fmt::format(", {} tied with it", run.ties.size()) : "";
+  return fmt::format("{}: {} {}\n{:.4g} {} (95% interval {:.4g} to {:.4g}){}{}\n", id == run.best ? "best" : "chosen",
+                     chosen->id, config_text(chosen->dims), value.value, describe_metric(run.objective).unit, value.lo,
+                     value.hi, standing, chosen->checked ? "" : "; outputs were not checked");
 }
 
-std::string closing_summary(const SweepResults& results) {
+}  // namespace
+
+std::string closing_summary(const Results& results) {
   const Sweep& sweep = results.sweep;
   const std::vector<ProblemValues> swept = swept_values(values_of(sweep.problems));
   std::string text;
+  std::map<Status, std::size_t> counts;
+  std::size_t candidates = 0;
   for (std::size_t p = 0; p < swept.size(); ++p) {
-    const Verdict* chosen = find_verdict(results.runs[p], sweep.problems[p].chosen.value_or(""));
-    text += config_text(swept[p]) + ": ";
-    text += chosen == nullptr ? "no winner\n"
-                              : fmt::format("{:.4g} ms with {} {}\n", chosen->summary.value().median_ms, chosen->id,
-                                            config_text(chosen->dims));
+    text += about_problem(swept[p], choice_text(results.runs[p], sweep.problems[p].chosen));
+    for (const Verdict& verdict : results.runs[p].candidates) ++counts[verdict.status];
+    candidates += results.runs[p].candidates.size();
   }
-  const std::size_t kernels = kernels_of(sweep).size();
-  return fmt::format("{}{} problems, {} kernel{}{}\n", text, swept.size(), kernels, kernels == 1 ? "" : "s",
-                     sweep.complete ? "" : "; incomplete, run again to resume");
+  text += fmt::format("{} candidates", candidates);
+  for (const auto& [status, count] : counts) text += fmt::format(", {} {}", count, name_of(status));
+  return text + (sweep.complete ? "\n" : "; incomplete, run again to resume\n");
+}
+
+std::string about_problem(const ProblemValues& swept, const std::string& text) {
+  return swept.empty() ? text : fmt::format("{}: {}", config_text(swept), text);
 }
 
 }  // namespace ptxtune::supervisor

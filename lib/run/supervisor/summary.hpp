@@ -6,9 +6,10 @@
 
 namespace ptxtune::supervisor {
 
-/// What the runner prints at its end: the winner, its ties, and how many candidates have each status.
-std::string closing_summary(const Verdicts& verdicts);
-/// For a sweep, each problem's kernel.
-std::string closing_summary(const SweepResults& results);
+/// What the runner prints at the end: each problem's choice, and the count of each status.
+std::string closing_summary(const Results& results);
+
+/// `text`, after the constants that tell its problem from the run's others.
+std::string about_problem(const ProblemValues& swept, const std::string& text);
 
 }  // namespace ptxtune::supervisor

@@ -16,7 +16,6 @@ class Timekeeper {
   explicit Timekeeper(Budget budget) : budget_(budget) {}
 
   [[nodiscard]] const Budget& budget() const { return budget_; }
-  void share_among(std::size_t problems) { budget_ = budget_.for_problems(problems); }
   /// Throws Stopped when the step under way must end.
   void check() const {
     if (!past_budget_ && !budget_.allows_waiting()) throw Stopped{};

@@ -6,6 +6,9 @@
 #include <thread>
 
 #include "base/log.hpp"
+#include "protocol/needs.hpp"
+#include <unistd.h>
+#include "base/error.hpp"
 
 namespace ptxtune::supervisor {
 namespace {
@@ -16,7 +19,6 @@ constexpr double kFirstWarmUpS = 0.2;
 constexpr int kMostFailedStarts = 4;
 /// An MPS server refuses new clients while it recovers from a fault.
 constexpr int kMostFailedStartsAfterSpread = 50;
-constexpr std::size_t kStandbysAfterFailure = 3;
 constexpr std::uint64_t kMemoryForMoreStandbys = std::uint64_t{20} << 30U;
 
 worker::Outcome failure(const worker::Job& job, Status status, Cause cause, std::string detail) {
@@ -61,6 +63,25 @@ worker::Ready WorkerPool::ready() {
   faults_spread_ = faults_spread_ || worker.found().value().under_mps;
   if (!std::exchange(warmed_, true)) worker.begin(worker::WarmUp{kFirstWarmUpS});
   return worker.ready().value();
+}
+
+void WorkerPool::open_job(std::uint32_t idle_processes) {
+  constexpr double kCoolsInS = 1;
+  options_.idle_processes = idle_processes;
+  if (closed_at_ && seconds_since(*closed_at_) > kCoolsInS) warmed_ = false;
+}
+
+void WorkerPool::close_job() {
+  assembly_queue_.clear();
+  if (std::exchange(ran_unsafe_, false)) replace_worker();
+  for (WorkerProcess& worker : workers_) worker.forget_problems();
+  while (std::ranges::any_of(workers_, &WorkerProcess::busy)) attend();
+  if (::ftruncate(reference_file_.get(), 0) != 0) throw MachineError("cannot free the reference's outputs");
+  setups_.clear();
+  timeouts_s_.clear();
+  fastest_pace_ms_ = HUGE_VAL;
+  slowest_pace_ms_ = 0;
+  closed_at_ = Clock::now();
 }
 
 void WorkerPool::set_up(const worker::Setup& setup) {
@@ -108,7 +129,7 @@ WorkerProcess& WorkerPool::acquire(const std::vector<worker::Assemble>& ptx_file
 void WorkerPool::hand_out_assemblies(WorkerProcess& worker) {
   static const std::size_t most = std::size_t{core_count()} + 2;
   while (worker.assemblies() < most) {
-    const auto order = assembly_queue_.claim();
+    const auto order = assembly_queue_.claim(&worker != active_ && worker.assemblies() < core_count() / 2);
     if (!order) return;
     worker.assemble(*order);
   }
@@ -164,7 +185,7 @@ void WorkerPool::replace_worker() {
   if (active_ == nullptr) return;
   if (faults_spread_) return start_cold();
   if (standbys_ > 0 && active_->ready()->device.memory_bytes >= kMemoryForMoreStandbys) {
-    standbys_ = kStandbysAfterFailure;
+    standbys_ = needs::kMostWorkers - 1;
   }
   retire(*active_);
 }
@@ -223,6 +244,7 @@ worker::Outcome WorkerPool::accept(worker::Outcome outcome) {
 }
 
 std::optional<worker::Outcome> WorkerPool::attempt(const worker::Job& job, WorkerProcess& worker, bool is_last) {
+  ran_unsafe_ = ran_unsafe_ || job.candidate.unsafe_candidate;
   worker.set_up(job.problem, setups_.at(job.problem));
   worker.begin(job);
   const std::optional<worker::Activity> late = await_outcome(worker);

@@ -52,6 +52,9 @@ class WorkerPool {
   worker::Found found();
   /// Also starts warming the GPU up.
   worker::Ready ready();
+  void open_job(std::uint32_t idle_processes);
+  /// Frees all that the job had on the GPU. The workers stay, with their contexts.
+  void close_job();
   void set_up(const worker::Setup& setup);
   /// Looks after the workers for a moment.
   void idle();
@@ -94,9 +97,11 @@ class WorkerPool {
   WorkerProcess* active_ = nullptr;
   WorkerProcess* on_job_ = nullptr;
   Clock::time_point eager_until_;
+  std::optional<Clock::time_point> closed_at_;
   std::size_t standbys_;
   int failed_starts_ = 0;
   bool warmed_ = false;
+  bool ran_unsafe_ = false;  ///< In this job.
   bool faults_spread_ = false;
   bool follows_fault_ = false;  ///< No job has ended since one faulted.
   bool gpu_is_shared_ = false;  ///< As the latest samples found it.

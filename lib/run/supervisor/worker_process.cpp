@@ -8,11 +8,12 @@
 #include "base/allocator.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
+#include "protocol/needs.hpp"
 
 namespace ptxtune::supervisor {
 namespace {
 
-Seconds reaping_patience() { return Seconds(std::clamp(worker::setup_timeout_s(), 2.0, 30.0)); }
+Seconds reaping_patience() { return Seconds(std::clamp(worker::setup_timeout_s(), 2.0, needs::kLongestReapingS)); }
 
 Command with_descriptors(Command command, const Fd& socket, const Fd& heartbeat_file) {
   // Standard output is for results, so what a kernel prints goes with the logs.
@@ -54,6 +55,10 @@ WorkerProcess::~WorkerProcess() {
 
 void WorkerProcess::set_up(std::size_t problem, const std::string& encoded_setup) {
   if (problems_.insert(problem).second) channel_.send(encoded_setup);
+}
+
+void WorkerProcess::forget_problems() {
+  if (!std::exchange(problems_, {}).empty()) begin(worker::Forget{});
 }
 
 void WorkerProcess::begin(const worker::Request& request) {

@@ -27,6 +27,8 @@ class WorkerProcess {
 
   /// Sends the problem's plan unless this worker has it.
   void set_up(std::size_t problem, const std::string& encoded_setup);
+  /// Busy until it has, if it has any.
+  void forget_problems();
   /// Sends a Job or a WarmUp; the worker is busy until the outcome has arrived.
   void begin(const worker::Request& request);
   void assemble(const worker::Assemble& order);

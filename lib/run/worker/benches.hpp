@@ -16,6 +16,10 @@ class Benches {
 
   void add(Setup setup) { setups_[setup.problem] = std::move(setup); }
   Outcome run(const Job& job);
+  void clear() {
+    open_.clear();
+    setups_.clear();
+  }
 
  private:
   struct Open {

@@ -5,7 +5,7 @@
 #include "worker/checker.hpp"
 #include "worker/mismatch.hpp"
 #include "worker/pipeline.hpp"
-#include "worker/poison.hpp"
+#include "arrays/poison.hpp"
 #include "worker/timer.hpp"
 
 namespace ptxtune::worker {

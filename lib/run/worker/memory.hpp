@@ -10,7 +10,7 @@
 #include "formats/plan_files.hpp"
 #include "worker/descriptors.hpp"
 #include "worker/inspector.hpp"
-#include "worker/poison.hpp"
+#include "arrays/poison.hpp"
 #include "worker/sizes.hpp"
 
 namespace ptxtune::worker {

@@ -14,6 +14,7 @@
 #include "worker/assembler.hpp"
 #include "worker/benches.hpp"
 #include "worker/own_kernels.hpp"
+#include "base/inputs.hpp"
 
 namespace ptxtune::worker {
 namespace {
@@ -70,6 +71,10 @@ void answer_requests(Line& line, const Equipment& equipment) {
     } else if (const auto* warm_up = std::get_if<WarmUp>(&request)) {
       equipment.monitor.begin_warming_up(warm_up->seconds);
       line.send(Outcome{{.id = "warm-up", .status = Status::kOk}});
+    } else if (std::holds_alternative<Forget>(request)) {
+      benches.clear();
+      forget_inputs();
+      line.send(Outcome{{.id = "forget", .status = Status::kOk}});
     } else {
       // Under MPS, another client's fault kills this context too. That must not be taken for the job's doing.
       if (std::exchange(is_first_job, false)) equipment.stream.synchronize("standing by");

@@ -1,6 +1,6 @@
 #include "tuner/earlier.hpp"
 
-#include "formats/sweep.hpp"
+#include "formats/results.hpp"
 #include "tuner/replay.hpp"
 
 namespace ptxtune::tune {
@@ -9,7 +9,8 @@ namespace {
 search::Earlier earlier_of(const Verdicts& run) {
   search::Earlier earlier{.problem = run.problem};
   for (const Verdict& verdict : run.candidates) {
-    if (verdict.status != Status::kNotRun) earlier.results.emplace_back(verdict.dims, outcome_of(verdict));
+    if (verdict.status != Status::kNotRun)
+      earlier.results.emplace_back(verdict.dims, outcome_of(verdict, run.objective));
   }
   for (const Excluded& excluded : run.excluded) earlier.results.emplace_back(excluded.dims, std::nullopt);
   return earlier;
@@ -17,15 +18,16 @@ search::Earlier earlier_of(const Verdicts& run) {
 
 }  // namespace
 
-search::Outcome outcome_of(const Verdict& verdict) {
-  return can_win(verdict) && verdict.summary ? search::Outcome(verdict.summary->median_ms) : std::nullopt;
+search::Outcome outcome_of(const Verdict& verdict, std::string_view objective) {
+  const std::optional<stats::Estimate> value = score(verdict, objective);
+  return value ? search::Outcome(value->value) : std::nullopt;
 }
 
 std::vector<search::Earlier> read_earlier(const std::filesystem::path& path) {
-  const std::optional<std::filesystem::path> sweep = find_sweep(path);
-  if (!sweep) return {earlier_of(replay(path, {}))};
   std::vector<search::Earlier> runs;
-  for (const Verdicts& run : read_sweep_results(*sweep).runs) runs.push_back(earlier_of(run));
+  const Results results = read_results(path, [](const std::filesystem::path& file) { return replay(file, {}); });
+  runs.reserve(results.runs.size());
+  for (const Verdicts& run : results.runs) runs.push_back(earlier_of(run));
   return runs;
 }
 

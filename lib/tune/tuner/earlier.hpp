@@ -3,13 +3,14 @@
 #include <filesystem>
 #include <vector>
 
+#include <string_view>
 #include "formats/verdicts.hpp"
 #include "search/search.hpp"
 
 namespace ptxtune::tune {
 
 /// What a search learns from a verdict.
-search::Outcome outcome_of(const Verdict& verdict);
+search::Outcome outcome_of(const Verdict& verdict, std::string_view objective = kTimeMetric);
 
 /// The runs in a file of `--from`: one for each problem of a sweep, and one for anything that can be replayed.
 /// Throws InputError.

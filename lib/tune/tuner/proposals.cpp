@@ -5,27 +5,23 @@
 
 #include "base/files.hpp"
 #include "base/log.hpp"
-#include "planner/whole_plan.hpp"
 
 namespace ptxtune::tune {
 
-Proposals::Proposals(const spec::Problems& problems, const Options& options)
+Proposals::Proposals(const spec::Problems& problems, const Options& options, const RunFiles& files)
     : problems_(problems),
       options_(options),
+      files_(files),
       search_options_(options.search),
       reach_after_earlier_(reach_after_earlier_sweep()) {
   std::optional<std::uint64_t>& evals = search_options_.evals;
   const bool limited = evals || options.run.budget_s;
   if (is_sweep()) {
-    for (const PlannedProblem& one : spec::sweep_plan_of(problems).problems)
-      journal_paths_.push_back(
-          (options.folder / verdicts_path(options.sweep_file(), one.name)).replace_extension(".search.journal"));
     if (!limited && !learns()) total_ = planner::plannable_count(problems);
     if (limited && !evals && search_options_.strategy == search::StrategyKind::kExhaustive)
       evals = planner::kMaxPlanned;
     return;
   }
-  journal_paths_.push_back(options.folder / "search.journal");
   const space::Space& space = problems.front().space;
   total_ = evals;
   if (!limited) {
@@ -41,8 +37,7 @@ Proposals::Proposals(const spec::Problems& problems, const Options& options)
 
 /// A search that came to its own end is not taken further, so that the same command gives the same result.
 search::Reach Proposals::reach_after_earlier_sweep() const {
-  const std::optional<Sweep> earlier =
-      is_sweep() ? read_replaceable_sweep(options_.sweep_file(), problems_.front().spec.kernel) : std::nullopt;
+  const std::optional<Sweep> earlier = learns() ? files_.earlier_list() : std::nullopt;
   const bool same = earlier && earlier->complete && earlier->search == options_.search_info() &&
                     options_.search.earlier.empty() &&
                     values_of(earlier->problems) == values_of(spec::sweep_plan_of(problems_).problems);
@@ -51,20 +46,28 @@ search::Reach Proposals::reach_after_earlier_sweep() const {
 }
 
 bool Proposals::may_resume() const {
-  return learns() && std::ranges::any_of(journal_paths_, [](const fs::path& file) { return fs::exists(file); });
+  for (std::size_t p = 0; learns() && p < problems_.size(); ++p) {
+    if (fs::exists(files_.search_journal(p))) return true;
+  }
+  return false;
 }
 
-void Proposals::identify(const std::vector<std::string>& setups) {
+bool Proposals::covers_space() const { return !options_.search.evals && !(is_sweep() && learns()); }
+
+std::vector<search::Cell> Proposals::likely(std::size_t count) const {
+  return search_ && !finished_ ? search_->likely(count) : std::vector<search::Cell>{};
+}
+
+void Proposals::identify(const std::function<std::string(std::size_t problem)>& setup_of) {
   if (!learns()) return;
   std::set<Config> tried;
   bool all_resume = true;
   for (std::size_t p = 0; p < problems_.size(); ++p) {
-    fs::create_directories(journal_paths_[p].parent_path());
+    fs::create_directories(files_.search_journal(p).parent_path());
     const SearchJournal& journal =
-        journals_.emplace_back(journal_paths_[p], fmt::format("{} {}", setups[p], search_options_.seed),
+        journals_.emplace_back(files_.search_journal(p), fmt::format("{} {}", setup_of(p), search_options_.seed),
                                problems_[p].spec.space, options_.run.fresh);
     tried.insert(journal.earlier().begin(), journal.earlier().end());
-    resumed_ += journal.earlier().size();
     all_resume = all_resume && !journal.earlier().empty();
   }
   if (!tried.empty()) log::info("resuming a search that has tried {} configurations", tried.size());
@@ -78,7 +81,7 @@ void Proposals::start_search(unsigned jobs) {
     if (one.spec.start) first.push_back(*one.spec.start);
     spaces.push_back({one.space, one.spec.problem(), one.spec.weight, std::move(first)});
   }
-  search_ = search::make_sweep_search(std::move(spaces), search_options_, options_.run.selection, jobs);
+  search_ = search::make_search(std::move(spaces), search_options_, options_.run.selection, jobs);
 }
 
 /// How many may be without an outcome at once.

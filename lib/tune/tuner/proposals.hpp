@@ -8,9 +8,12 @@
 #include <string>
 #include <vector>
 
-#include "search/sweep_search.hpp"
+#include <algorithm>
+#include <functional>
+#include "formats/results.hpp"
+#include "search/search.hpp"
+#include "tuner/options.hpp"
 #include "tuner/search_journal.hpp"
-#include "tuner/tune.hpp"
 
 namespace ptxtune::tune {
 
@@ -18,7 +21,7 @@ namespace ptxtune::tune {
 class Proposals {
  public:
   /// Throws InputError for an exhaustive search that has no limit and does not fit in a plan.
-  Proposals(const spec::Problems& problems, const Options& options);
+  Proposals(const spec::Problems& problems, const Options& options, const RunFiles& files);
 
   /// True when outcomes change what is proposed.
   [[nodiscard]] bool learns() const { return search_options_.strategy == search::StrategyKind::kModel; }
@@ -27,15 +30,26 @@ class Proposals {
 
   /// True when an earlier run left a journal; then identify() must come before ask().
   [[nodiscard]] bool may_resume() const;
-  /// For each problem, what stands for its code, data and settings.
-  void identify(const std::vector<std::string>& setups);
-  /// How many of the first proposals repeat an earlier run's.
-  [[nodiscard]] std::uint64_t resumed() const { return resumed_; }
+  /// `setup_of` gives what stands for a problem's code, data and settings.
+  void identify(const std::function<std::string(std::size_t problem)>& setup_of);
+  /// How many of a problem's first proposals repeat an earlier run's.
+  [[nodiscard]] std::uint64_t resumed(std::size_t problem) const {
+    return journals_.empty() ? 0 : journals_[problem].earlier().size();
+  }
 
   /// As many as keep `jobs` compilers and the runner busy. Without `exploring`, a sweep's model only rounds off.
   std::vector<search::Cell> ask(unsigned jobs, bool exploring);
+  /// How many of `jobs` compilers that always leaves idle.
+  [[nodiscard]] std::size_t spare_compilers(unsigned jobs) const {
+    return jobs - std::min<std::uint64_t>(width(jobs), jobs);
+  }
+  /// See search::Search.
+  [[nodiscard]] std::vector<search::Cell> likely(std::size_t count) const;
+  void note_compiled(const search::Cell& cell) { search_->note_compiled(cell); }
   /// True when there will be no more.
   [[nodiscard]] bool finished() const { return finished_; }
+  /// True when every legal cell has been proposed.
+  [[nodiscard]] bool covers_space() const;
   /// True when it was made to round off.
   [[nodiscard]] bool was_hurried() const { return hurried_; }
   /// Notes that `cell` goes to the runner. Comes after identify().
@@ -51,14 +65,13 @@ class Proposals {
 
   const spec::Problems& problems_;
   const Options& options_;
+  const RunFiles& files_;
   search::Options search_options_;
   std::optional<std::uint64_t> total_;
-  std::vector<std::filesystem::path> journal_paths_;
   std::deque<SearchJournal> journals_;
   search::Reach reach_after_earlier_;
   search::Reach reach_ = search::Reach::kExplore;
-  std::unique_ptr<search::SweepSearch> search_;
-  std::uint64_t resumed_ = 0;
+  std::unique_ptr<search::Search> search_;
   std::uint64_t proposed_ = 0;
   std::uint64_t answered_ = 0;
   bool finished_ = false;

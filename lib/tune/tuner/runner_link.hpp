@@ -1,49 +1,55 @@
 #pragma once
 
-#include <filesystem>
-#include <functional>
+#include <atomic>
+#include <cstdint>
+#include <mutex>
 #include <optional>
 #include <thread>
 #include <utility>
 
 #include "base/channel.hpp"
-#include "base/error.hpp"
 #include "base/process.hpp"
 #include "formats/run_options.hpp"
-#include "protocol/feed.hpp"
+#include "tuner/news.hpp"
 
 namespace ptxtune::tune {
 
-/// The `ptxtune-runner` beside this program, fed over a channel. It is killed when this object goes away.
+/// The `ptxtune-runner` beside this program, fed over a channel. What it logs is logged here; all else becomes news.
 class RunnerLink {
  public:
-  /// Called from another thread with each message, and with nothing once the runner has gone.
-  using Listener = std::function<void(std::optional<feed::FromRunner>)>;
-
-  RunnerLink(const std::filesystem::path& plan, const std::filesystem::path& verdicts, const RunOptions& options,
-             Listener listener);
+  /// Starts it on the GPU that these options name.
+  RunnerLink(const RunOptions& options, News& news);
   RunnerLink(const RunnerLink&) = delete;
   RunnerLink& operator=(const RunnerLink&) = delete;
+  /// Waits until its workers have left the GPU.
   ~RunnerLink();
 
-  /// A runner that has gone shows through the listener, not here.
+  /// Whether it can take a job with these options.
+  [[nodiscard]] bool fits(const RunOptions& options) const;
+  /// Nothing until it has found the GPU.
+  [[nodiscard]] std::optional<DeviceInfo> device() const;
+
+  /// A runner that has gone shows in the news, not here.
   void send(const feed::ToRunner& message) { channel_.send(feed::encode(message)); }
-  void send(std::size_t problem, const feed::ToRunner& message) {
-    if (std::exchange(about_, problem) != problem) send(feed::About{problem});
-    send(message);
-  }
   /// Asks it to write what it has and stop.
-  void interrupt(int signal) const;
-  /// Throws MachineError when it crashed.
-  ExitCode wait();
+  void interrupt(int signal);
+  /// Lets it end, and does not wait for that.
+  void dismiss();
+  /// For one that has gone without closing its job.
+  feed::Closed post_mortem();
 
  private:
-  RunnerLink(Command command, std::pair<Fd, Fd> ends, Listener listener);
+  RunnerLink(const RunOptions& options, std::pair<Fd, Fd> ends, News& news);
+  void listen(News& news);
 
+  std::uint32_t ordinal_;
+  bool is_alone_;
   Channel channel_;
   Process process_;
+  mutable std::mutex mutex_;
+  std::optional<DeviceInfo> device_;
+  std::atomic<bool> is_ending_{false};
   std::thread reader_;
-  std::size_t about_ = 0;
 };
 
 }  // namespace ptxtune::tune

@@ -73,13 +73,12 @@ def _outcome(work: Callable[[], dict[str, Any]]) -> str:
         return json.dumps({"error": f"{type(error).__name__}: {error}"}) + "\n"
 
 
-def in_child(work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+def in_child(work: Callable[[], dict[str, Any]], timeout_s: float) -> dict[str, Any]:
     """What `work` returns, or an "error"."""
     ours, theirs = socket.socketpair()
-    timeout = float(os.environ.get("PTXTUNE_COMPILE_TIMEOUT") or 300)
 
     def report() -> None:
-        signal.setitimer(signal.ITIMER_REAL, timeout)
+        signal.setitimer(signal.ITIMER_REAL, timeout_s)
         theirs.sendall(_outcome(work).encode())
 
     with ours, ours.makefile() as lines:

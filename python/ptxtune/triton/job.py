@@ -27,20 +27,24 @@ from ptxtune.triton.options import DeclinedError, Options
 _MOST_TRIED_IN_FULL = 256
 _EVALS_OF_A_SEARCH = 128
 _MOST_BYTES = 8 << 30
-_WORKERS_BYTES = 5 << 29  # Four contexts, and the buffer that flushes L2.
-_COPIES_ON_THE_GPU = 4  # A twin here; the buffer, its first contents and the expected ones in the runner.
-_POISON_BYTE = 0x5A
 
 
-def _require_room(memory: Memory, device: int) -> None:
+def _require_room(memory: Memory, device: int, terms: programs.Terms) -> None:
     size = sum(len(buffer.original) for buffer in memory.buffers)
     if size > _MOST_BYTES:
         raise DeclinedError(f"its tensors lie in {size >> 20} MiB of storage, and a plan takes {_MOST_BYTES >> 20}")
-    needed = _WORKERS_BYTES + _COPIES_ON_THE_GPU * size
+    needed = terms.gpu_bytes + (terms.gpu_copies + 1) * size  # One more is the twin here.
     if torch.cuda.mem_get_info(device)[0] < needed:
         torch.cuda.empty_cache()
     if (free := torch.cuda.mem_get_info(device)[0]) < needed:
         raise DeclinedError(f"tuning needs {needed >> 20} MiB of the GPU's memory, and {free >> 20} are free")
+
+
+def _terms() -> programs.Terms:
+    try:
+        return programs.terms()
+    except (InputError, MachineError) as error:
+        raise DeclinedError(error) from error
 
 
 def _is_float(buffer: Buffer) -> bool:
@@ -51,7 +55,8 @@ class Job:
     def __init__(self, request: Request, options: Options, device: compiler.Device, workspace: Workspace) -> None:
         self._request, self._options, self._device, self._workspace = request, options, device, workspace
         self._memory = memory = Memory(request.named)
-        _require_room(memory, device.ordinal)
+        self._terms = _terms()
+        _require_room(memory, device.ordinal, self._terms)
         hooked = request.has_hooks()
         self._calls = [
             request.hooked_call(index, memory, workspace) if hooked else request.call(index)
@@ -69,7 +74,7 @@ class Job:
         reason = "it writes none of its tensors"
         for call in self._calls:
             examine = functools.partial(compiler.examined, self._request.kernel, call, self._device)
-            found = forks.in_child(examine)
+            found = forks.in_child(examine, self._terms.compile_timeout_s)
             if "error" in found:
                 reason = f"no configuration compiles: {found['error']}"
                 continue
@@ -102,7 +107,7 @@ class Job:
 
     def _init_of(self, buffer: Buffer) -> object:
         if buffer in self._poisoned:
-            pattern = bytes([_POISON_BYTE]) * arrays.stored_as(buffer.type).itemsize
+            pattern = bytes([self._terms.integer_poison]) * arrays.stored_as(buffer.type).itemsize
             return {"value": math.nan if _is_float(buffer) else int.from_bytes(pattern, "little")}
         return {"file": buffer.store(buffer.original, self._workspace)} if buffer.original.any() else "zeros"
 
@@ -114,7 +119,7 @@ class Job:
             if buffer.name in inputs and buffer not in self._poisoned:
                 buffer.set_twin(inputs[buffer.name])
         for buffer in self._poisoned:
-            buffer.twin.fill_(0xFF if _is_float(buffer) else _POISON_BYTE)
+            buffer.twin.fill_(self._terms.float_poison if _is_float(buffer) else self._terms.integer_poison)
         call, named = request.run_pre_hooks(0, self._memory)
         keywords = {name: named[name] for name in request.kernel_kwargs(request.kwargs)}
         try:

@@ -12,7 +12,7 @@ namespace {
 fs::path stored_sweep() { return test::source_dir() / "tests/samples/sweep.v1"; }
 
 TEST(SweepFile, AStoredOneOpensWhole) {
-  const SweepResults results = read_results(stored_sweep());
+  const Results results = read_results(stored_sweep());
   EXPECT_EQ(results.sweep.selection, Selection{.max_kernels = 1});
   ASSERT_EQ(results.runs.size(), 2U);
   EXPECT_EQ(config_text(results.runs[1].problem), "blocks=2 t=f32");
@@ -25,7 +25,7 @@ TEST(SweepFile, AStoredOneOpensWhole) {
 
 TEST(Results, ASingleProblemIsASweepOfOne) {
   const fs::path folder = test::source_dir() / "tests/samples/released-run/out";
-  const SweepResults results = read_results(folder);
+  const Results results = read_results(folder);
   ASSERT_EQ(results.runs.size(), 1U);
   EXPECT_EQ(results.verdicts_file(0), folder / "verdicts.json");
   EXPECT_EQ(results.sweep.problems.at(0).chosen, results.runs[0].best.value());

@@ -9,7 +9,7 @@
 namespace ptxtune::gate {
 namespace {
 
-/// What `plan` says of a few configurations of a spec. scripts/benchmark_gate.py judges all of them.
+/// What `plan` says of a few configurations of a spec. scripts/bench/gate.py judges all of them.
 std::vector<Gate> sampled_gates(const fs::path& spec, int samples) {
   const spec::Settled settled = spec::settle(spec::read_toml_spec(spec), {}).front();
   space::Rng rng(7);

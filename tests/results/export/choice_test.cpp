@@ -1,6 +1,7 @@
 #include <sstream>
 
 #include "formats/kernel_table.hpp"
+#include "formats/results.hpp"
 #include "interchange/results.hpp"
 #include "shipped_case.hpp"
 
@@ -21,7 +22,7 @@ class Choice : public ShippedCase {
 
   void sweep(const Words& settings, const std::vector<Times>& times) {
     measure("pick.toml", settings);
-    SweepResults results = read_sweep_results(folder / "out/sweep.json");
+    Results results = read_results(folder / "out/sweep.json");
     ASSERT_EQ(results.runs.size(), times.size());
     for (std::size_t p = 0; p < times.size(); ++p) {
       for (Verdict& verdict : results.runs[p].candidates) {

@@ -103,12 +103,12 @@ TEST_F(Launcher, WhatWasNotMeasuredIsNotShipped) {
   Plan plan = read_plan(folder / "out");
   const Plan measured = plan;
   for (Candidate& candidate : plan.candidates) candidate.launches[0].block[0] = 16;
-  write_plan(folder / "out/plan.json", plan);
+  write_file(folder / "out/plan.json", format_plan(plan));
   EXPECT_THAT(refusal_of(), HasSubstr("measured it"));
 
   plan = measured;
   plan.formulas = nullptr;
-  write_plan(folder / "out/plan.json", plan);
+  write_file(folder / "out/plan.json", format_plan(plan));
   EXPECT_THAT(refusal_of(), AllOf(HasSubstr("has no 'formulas'"), HasSubstr("ptxtune tune")));
   measure("pick.toml", {});
   EXPECT_EQ(try_export("launcher").status.code, 0);
@@ -142,7 +142,7 @@ TEST_F(Launcher, FormulasThatDoNotGiveTheMeasuredLaunchAreRefused) {
   for (const auto& [pointer, value, message] : edits) {
     Plan plan = measured;
     plan.formulas[Json::json_pointer(pointer)] = value;
-    write_plan(folder / "out/plan.json", plan);
+    write_file(folder / "out/plan.json", format_plan(plan));
     for (const char* format : {"launcher", "json"}) {
       const Captured refused = try_export(format, {"-o", folder / "tuned.h"});
       EXPECT_EQ(refused.status.code, 2) << pointer;
@@ -174,7 +174,7 @@ TEST_F(Launcher, ATextureWithAnArrayIsRefused) {
   // As the planner does for a kernel that calls tex1D. The fake driver has no arrays to measure that with.
   Plan plan = read_plan(folder / "out");
   std::get<Texture>(std::get<Record>(plan.candidates[0].launches[0].args.back()).patches[0].descriptor).array = true;
-  write_plan(folder / "out/plan.json", plan);
+  write_file(folder / "out/plan.json", format_plan(plan));
   Verdicts verdicts = read_verdicts(folder / "out");
   verdicts.plan_digest = plan_digest(plan, PlanFolder(folder / "out"));
   write_verdicts(folder / "out/verdicts.json", verdicts);

@@ -118,7 +118,7 @@ class PlanDiff : public testing::Test {
       const Launch launch{.ptx = "k.ptx", .entry = "scale", .args = {BufferArg{"x"}, BufferArg{"y"}}};
       plan.candidates.push_back({.id = config_id("scale", tile(value)), .dims = tile(value), .launches = {launch}});
     }
-    write_plan(folder / "old/plan.json", plan);
+    write_file(folder / "old/plan.json", format_plan(plan));
   }
 
   Json diff(int exit_code) {

@@ -22,8 +22,8 @@ report::DiffReport report_on_diff(const Verdicts& before, const Verdicts& after)
 }
 
 /// The runs as the problems n=1, n=2 and so on.
-SweepResults sweep_of(std::vector<Verdicts> runs) {
-  SweepResults results{.sweep = {.kernel = "scale"}, .runs = std::move(runs)};
+Results sweep_of(std::vector<Verdicts> runs) {
+  Results results{.sweep = {.kernel = "scale"}, .runs = std::move(runs)};
   for (Verdicts& run : results.runs) {
     run.problem = {{"m", 8}, {"n", std::ssize(results.sweep.problems) + 1}};
     results.sweep.problems.push_back({.problem = run.problem});
@@ -40,7 +40,7 @@ TEST(NewMetric, IsSpeltWithItsUnit) {
 }
 
 TEST(NewMetric, ReachesEveryFormat) {
-  const SweepResults results = results_of(noisy_run({50, 40, 30, 20}));
+  const Results results = results_of(noisy_run({50, 40, 30, 20}));
   EXPECT_THAT(
       report::text_report(results),
       AllOf(ContainsRegex("Winner +TILE=1\nTime +1.000 ms [^\n]*\nnoise_db +50.00 .95% interval 49.90 to 50.10"),
@@ -93,7 +93,7 @@ TEST(NewObjective, IsWhatDiffJudges) {
 }
 
 TEST(NewObjective, ChoosesTheTableOfKernels) {
-  SweepResults results = sweep_of({noisy_run({10, 11, 30}, "noise_db"), noisy_run({30, 12, 10}, "noise_db")});
+  Results results = sweep_of({noisy_run({10, 11, 30}, "noise_db"), noisy_run({30, 12, 10}, "noise_db")});
   choose_kernels(results, {.max_kernels = 1});
   EXPECT_THAT(report::text_report(results),
               AllOf(ContainsRegex("Worst loss +.20.0% at n=2"), ContainsRegex("kernel +time +noise_db +loss"),
@@ -103,7 +103,7 @@ TEST(NewObjective, ChoosesTheTableOfKernels) {
 TEST(ManyProblems, ShareTheTitleRemarksAndFailuresOfOne) {
   Verdicts failing = run_of({timed(tile(1), 1), failed(tile(2), Status::kTimeout, "no end after 10 s")});
   failing.complete = false;
-  SweepResults results = sweep_of({run_of_times({2, 1}), failing});
+  Results results = sweep_of({run_of_times({2, 1}), failing});
   for (Verdicts& run : results.runs) run.notes = {"no NVML"};
   EXPECT_THAT(report::text_report(results),
               AllOf(testing::StartsWith("scale on H100, m=8, 2 problems\n"),

@@ -1,1 +1,1 @@
-ptxtune_test(tuner DEVICE USES formats)
+ptxtune_test(tuner DEVICE USES tuner)

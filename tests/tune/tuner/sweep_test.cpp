@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "formats/results.hpp"
 #include "support/tuned_case.hpp"
 
 namespace ptxtune::test {
@@ -34,13 +35,13 @@ class Sweeps : public TunedCase {
     return run.status.code;
   }
 
-  [[nodiscard]] SweepResults results(const std::string& file = "out/sweep.json") const {
-    return read_sweep_results(folder / file);
+  [[nodiscard]] Results results(const std::string& file = "out/sweep.json") const {
+    return read_results(folder / file);
   }
 
   /// The configuration of each problem's kernel.
   [[nodiscard]] Words chosen(const std::string& file = "out/sweep.json") const {
-    const SweepResults all = results(file);
+    const Results all = results(file);
     Words words;
     for (std::size_t p = 0; p < all.runs.size(); ++p) {
       const Verdict* member = find_verdict(all.runs[p], all.sweep.problems[p].chosen.value_or(""));
@@ -88,7 +89,7 @@ TEST_F(Sweeps, OneProblemWritesOrdinaryVerdicts) {
 TEST_F(Sweeps, OneKernelIsTheBestAtItsWorstProblemAndIsAuditedEverywhere) {
   ASSERT_EQ(sweep({"--max-kernels", "1"}), 0) << run.err;
   EXPECT_THAT(chosen(), Each("MODE=2"));
-  const SweepResults all = results();
+  const Results all = results();
   for (const Verdicts& one : all.runs)
     EXPECT_TRUE(find_verdict(one, all.sweep.problems[0].chosen.value_or(""))->audit.has_value());
   ASSERT_EQ(sweep({"--within", "5"}), 0) << run.err;
@@ -105,7 +106,7 @@ TEST_F(Sweeps, AKernelThatIsWrongAtOneProblemNeverServesIt) {
   replace("y[i] = 2 * x[i];", "y[i] = (MODE == 2 && mode == -1 ? 3 : 2) * x[i];", "k.cu");
   ASSERT_EQ(sweep({"--max-kernels", "1"}), 0) << run.err;
   EXPECT_THAT(chosen(), Each(Not("MODE=2")));
-  const SweepResults all = results();
+  const Results all = results();
   EXPECT_EQ(all.runs[1].candidates.at(1).status, Status::kOk);
   EXPECT_EQ(all.runs[2].candidates.at(1).status, Status::kWrongResult);
 }

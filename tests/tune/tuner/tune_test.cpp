@@ -102,8 +102,8 @@ TEST_F(Tuning, StopsAtItsBudgetInASpaceThatCannotBeListed) {
       "BLOCK = [32, 64]\nGRID = [1, 2]\nA = { from = 1, to = 10000 }\nB = { from = 1, to = 10000 }\nC = { from = 1, to "
       "= 10000 }");
   const Captured run = test::run_ptxtune(command({"--budget", "2"}));
-  EXPECT_THAT(run.status.code, testing::AnyOf(0, 1)) << run.err;
   const Verdicts verdicts = read_verdicts(folder_ / "out/verdicts.json");
+  EXPECT_EQ(run.status.code, verdicts.best ? 0 : 1) << run.err;
   EXPECT_FALSE(verdicts.complete);
   EXPECT_TRUE(verdicts.budget_exhausted);
   EXPECT_GE(read_plan(folder_ / "out").candidates.size(), verdicts.candidates.size());

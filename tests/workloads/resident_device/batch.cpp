@@ -181,7 +181,7 @@ std::vector<DeviceRun> Batch::run() {
                    .stopping = Stopping::kFixed,
                    .timeout_s = test::on_real_gpu() ? 5.0 : 300.0,
                    .batch = 1};
-  write_plan(dir_ / "plan.json", plan_);
+  write_file(dir_ / "plan.json", format_plan(plan_));
   const Captured run = test::run_runner({dir_ / "plan.json", "-o", dir_ / "verdicts.json"});
   EXPECT_EQ(run.status.code, 0) << run.err;
   const Json verdicts = read_json(dir_ / "verdicts.json");

@@ -4,7 +4,7 @@
 
 #include "arrays/element_type.hpp"
 
-namespace ptxtune::worker {
+namespace ptxtune {
 
 /// What a buffer without an `init` holds before a checking run. One poison is not enough: a maximum that is never
 /// initialised is right over anything low, and `fmaxf` passes over NaN.
@@ -29,4 +29,4 @@ inline Bits repeated_byte(std::uint8_t byte, ElementType type) {
   return (0x0101010101010101ULL * byte) >> (64 - 8 * size_of(type));
 }
 
-}  // namespace ptxtune::worker
+}  // namespace ptxtune

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-namespace ptxtune::planner {
+namespace ptxtune::tune {
 
 /// Carries messages from any thread to one that also has signals and a clock to watch.
 template <typename Message>
@@ -25,10 +25,15 @@ class Inbox {
     return std::exchange(messages_, {});
   }
 
+  void clear() {
+    const std::lock_guard lock(mutex_);
+    messages_.clear();
+  }
+
  private:
   std::mutex mutex_;
   std::condition_variable arrived_;
   std::vector<Message> messages_;
 };
 
-}  // namespace ptxtune::planner
+}  // namespace ptxtune::tune

@@ -1,0 +1,31 @@
+#include "tuner/tuner.hpp"
+
+#include "base/process.hpp"
+#include "tuner/job.hpp"
+
+namespace ptxtune::tune {
+
+Tuner::~Tuner() {
+  if (runner_) runner_->dismiss();  // Its workers end while the compilers do.
+}
+
+planner::Pool& Tuner::compilers(const planner::Options& options) {
+  const unsigned threads = options.jobs != 0 ? options.jobs : core_count();
+  if (!compilers_ || compilers_->size() != threads) compilers_.emplace(threads);
+  return *compilers_;
+}
+
+Tuned Tuner::tune(const spec::Problems& problems, const Options& options) {
+  if (runner_ && !runner_->fits(options.run)) runner_.reset();
+  news_.clear();
+  if (!runner_) runner_.emplace(options.run, news_);
+  return Job(problems, options, {compilers(options.planner), news_, &*runner_}).tune();
+}
+
+std::vector<Plan> Tuner::plan(const spec::Problems& problems, const std::filesystem::path& folder,
+                              const planner::Options& options) {
+  News own;
+  return Job(problems, {.folder = folder, .planner = options}, {compilers(options), own}).plan();
+}
+
+}  // namespace ptxtune::tune
