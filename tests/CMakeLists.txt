@@ -17,6 +17,7 @@ function(ptxtune_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
   if(arg_PROGRAMS OR arg_DEVICE)
     add_dependencies(test_${name} ptxtune ptxtune-runner)
+    set_tests_properties(${name} PROPERTIES COST 1)  # These take longest, so they start first.
     set_property(GLOBAL APPEND PROPERTY ptxtune_program_tests test_${name})
   endif()
   if(arg_DEVICE)

@@ -183,7 +183,7 @@ TEST_F(ReleasedRun, ResumesWithItsTolerancesAsGiven) {
 TEST_F(ReleasedRun, IsTunedAgainAndKept) {
   tune({"--strategy", "model", "--evals", "3"}, noisy);
   EXPECT_EQ(find_verdict(verdicts, verdicts.best.value())->dims, (Config{{"MODE", std::int64_t{1}}}));
-  EXPECT_EQ(read_verdicts(folder / "out/verdicts.json.earlier").candidates, released.candidates);
+  EXPECT_EQ(read_verdicts(folder / "out/verdicts.json.earlier/1.json").candidates, released.candidates);
 }
 
 }  // namespace

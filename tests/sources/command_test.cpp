@@ -77,7 +77,7 @@ TEST_F(CompileCommand, BelongsToOneJobOfATuner) {
   for (const char* file : {"spec.toml", "compile.py"}) fs::copy(folder / file, folder / "first");
   write_command("value += mode == 1");
   std::string requests;
-  for (const fs::path& home : {folder / "first", folder.path()})
+  for (const fs::path& home : {fs::path(folder / "first"), folder.path()})
     requests += compact_json({{"tune", {home / "spec.toml", "-o", home / "out", "-j", "1"}}}) + "\n";
   folder.write("requests", requests);
   const Fd input(::open((folder / "requests").c_str(), O_RDONLY | O_CLOEXEC));

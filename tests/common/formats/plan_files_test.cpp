@@ -42,6 +42,15 @@ class PlanCopy : public testing::Test {
   test::TempDir folder_;
 };
 
+TEST_F(PlanCopy, DigestsAreThoseInReleasedVerdicts) {
+  // `export` finds the measured code by them. Printers differ on this number.
+  const Plan small = read_with("/candidates/1/args/1", R"({"kind": "f64", "value": 1e-4})");
+  EXPECT_EQ(plan_digest(small, PlanFolder(folder_.path())), "2c57dc1e325e5e911debb0959012a5c6");
+  const fs::path sweep = test::source_dir() / "tests/samples/sweep.v1";
+  EXPECT_EQ(plan_digest(read_plan(sweep / "plan.blocks=2.json"), PlanFolder(sweep)),
+            read_verdicts(sweep / "sweep/blocks=2.json").plan_digest);
+}
+
 TEST_F(PlanCopy, EachFaultIsNamedWithItsPlace) {
   const std::vector<std::array<const char*, 3>> faults{
       {"/schema", R"("ptxtune.plan.v2")", "'ptxtune.plan.v2' is newer"},
