@@ -3,9 +3,9 @@
 #include <CLI/CLI.hpp>
 #include <functional>
 
-#include "base/error.hpp"
 #include <string>
 #include <vector>
+#include "base/error.hpp"
 
 namespace ptxtune::app {
 

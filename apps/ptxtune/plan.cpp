@@ -1,15 +1,15 @@
 #include <algorithm>
 #include <memory>
 
+#include <fmt/ranges.h>
 #include "base/log.hpp"
 #include "base/signals.hpp"
+#include "formats/results.hpp"
 #include "formats/serialize.hpp"
 #include "ptxtune/commands.hpp"
 #include "ptxtune/spec_flags.hpp"
-#include "workloads/registry/registry.hpp"
 #include "tuner/tuner.hpp"
-#include "formats/results.hpp"
-#include <fmt/ranges.h>
+#include "workloads/registry/registry.hpp"
 
 namespace ptxtune::app {
 namespace {
@@ -51,7 +51,8 @@ ExitCode run_plan(const PlanFlags& flags) {
               first.detail);
   }
   const PlanList list{std::filesystem::path(flags.folder) / "plan.json", spec::sweep_plan_of(problems)};
-  for (std::size_t p = 0; p < plans.size(); ++p) fmt::print("{}: {}\n", list.plan_file(p).string(), summary_of(plans[p]));
+  for (std::size_t p = 0; p < plans.size(); ++p)
+    fmt::print("{}: {}\n", list.plan_file(p).string(), summary_of(plans[p]));
   if (list.plan_file(0) != list.file) fmt::print("{}: a sweep of {} problems\n", list.file.string(), plans.size());
   return std::ranges::any_of(plans, [](const Plan& plan) { return plan.candidates.empty(); }) ? ExitCode::kNo
                                                                                               : ExitCode::kDone;

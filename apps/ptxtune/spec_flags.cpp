@@ -53,7 +53,8 @@ std::string validate_spec(const std::filesystem::path& path) {
   const spec::Problems problems = load_spec({.spec = path.string()});
   std::string summary;
   for (const spec::Settled& one : problems)
-    summary = spec::for_problem(one.spec.problem(), problems.size(), [&] { return planner::check_spec(one, *workloads::make_blueprint(one.spec)); });
+    summary = spec::for_problem(one.spec.problem(), problems.size(),
+                                [&] { return planner::check_spec(one, *workloads::make_blueprint(one.spec)); });
   return problems.size() == 1 ? summary : fmt::format("{} at the last of its {} problems", summary, problems.size());
 }
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "ptxtune/spec_flags.hpp"
 #include "tuner/tuner.hpp"
-#include <functional>
 
 namespace ptxtune::app {
 
@@ -20,7 +20,8 @@ struct TuneFlags {
 };
 
 /// `flags` must outlive the parse, after which `parsed` is called.
-void add_tune_flags(CLI::App& command, TuneFlags& flags, std::function<void()> parsed = [] {});
+void add_tune_flags(
+    CLI::App& command, TuneFlags& flags, std::function<void()> parsed = [] {});
 
 tune::Tuned run_job(tune::Tuner& tuner, TuneFlags& flags);
 

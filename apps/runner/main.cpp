@@ -36,7 +36,8 @@ int main(int argc, char** argv) {
   const std::string_view role = argc >= 3 ? argv[1] : "";
   const auto device = [&] { return static_cast<std::uint32_t>(std::strtoul(argv[2], nullptr, 10)); };
   if (role == "--worker" && argc == 4) return static_cast<int>(worker::serve(device(), argv[3]));
-  if (role == "--feed") return app::exit_code_of([&] { return supervisor::serve_feed(device(), argc > 3, parse_request); });
+  if (role == "--feed")
+    return app::exit_code_of([&] { return supervisor::serve_feed(device(), argc > 3, parse_request); });
   supervisor::RunRequest request;
   return app::run_program(argc, argv, [&](CLI::App& command, app::Action& action) {
     command.name("ptxtune-runner")

@@ -6,8 +6,8 @@ import contextlib
 import ctypes
 import functools
 import importlib.metadata
-import os
 import json
+import os
 import selectors
 import shutil
 import signal

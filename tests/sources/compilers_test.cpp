@@ -28,7 +28,7 @@ TEST_F(Compilers, WhatOnlyNvccTakesIsPlannedAndSaidOnce) {
 TEST_F(Compilers, BothTakeALatin1CommentAndAByteOrderMarkAndNeitherTakesUtf16) {
   const std::string opening = "\xEF\xBB\xBF// caf\xE9\r\n";
   for (const char* compiler : {"nvrtc", "nvcc"}) {
-    write(opening + "#include \"a.h\"\r\nstatic_assert(kTwo == 2);\r\n" + kCopy, "N = [1]", "k",
+    write(fmt::format("{}#include \"a.h\"\r\nstatic_assert(kTwo == 2);\r\n{}", opening, kCopy), "N = [1]", "k",
           fmt::format("compiler = \"{}\"", compiler));
     folder.write("a.h", opening + "constexpr int kTwo = 2;\r\n");
     EXPECT_THAT(planned().candidates, SizeIs(1)) << compiler << run.err;

@@ -7,8 +7,8 @@
 #include <tuple>
 #include <vector>
 
-#include "compile/reply.hpp"
 #include <cstdint>
+#include "compile/reply.hpp"
 
 namespace ptxtune::compile {
 
@@ -26,7 +26,7 @@ struct Request {
   std::vector<std::string> names;  ///< C++ expressions whose PTX names are wanted.
   std::string scratch;             ///< A folder for temporary files; Child fills it in.
   bool wants_cubin = false;        ///< In place of the PTX. The options must name a real architecture.
-  std::uint64_t job = 0;  ///< Headers may change between jobs, so what is precompiled serves only one.
+  std::uint64_t job = 0;           ///< Headers may change between jobs, so what is precompiled serves only one.
   static auto members(auto& m) {
     return std::tie(m.folder, m.name, m.prefix, m.text, m.headers, m.system_headers, m.toolkit_folders,
                     m.system_folders, m.options, m.names, m.scratch, m.wants_cubin, m.job);

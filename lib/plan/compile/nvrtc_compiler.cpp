@@ -3,11 +3,11 @@
 #include <cstdlib>
 #include <utility>
 
+#include <atomic>
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "compile/device_link.hpp"
 #include "compile/request.hpp"
-#include <atomic>
 
 namespace ptxtune::compile {
 namespace {
@@ -25,7 +25,9 @@ std::string identity_of(const Toolkit& toolkit) {
 }  // namespace
 
 NvrtcCompiler::NvrtcCompiler(const Toolkit& toolkit, const fs::path& program, const fs::path& cache_folder)
-    : Compiler(toolkit, identity_of(toolkit), cache_folder), settings_{program, toolkit.file, patience()}, job_(++compilers_made) {}
+    : Compiler(toolkit, identity_of(toolkit), cache_folder),
+      settings_{program, toolkit.file, patience()},
+      job_(++compilers_made) {}
 
 void NvrtcCompiler::warm_up() const {
   try {

@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <string>
 
+#include <cstdint>
 #include "compile/child.hpp"
 #include "compile/compiler.hpp"
-#include <cstdint>
 
 namespace ptxtune::compile {
 

@@ -30,8 +30,8 @@ Reply Precompiler::compile(const Request& request) {
   if (request.prefix.empty() || request.scratch.empty() || nvrtc_.version() < kFirstVersionWithPch) {
     return nvrtc_.compile(request);
   }
-  const std::string key =
-      fmt::format("{}\n{}\n{}\n{}\n{}", request.job, request.folder, request.name, fmt::join(request.options, "\n"), request.prefix);
+  const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}", request.job, request.folder, request.name,
+                                      fmt::join(request.options, "\n"), request.prefix);
   if (std::exchange(key_, key) != key) {
     header_.reset();
     const std::clock_t began = std::clock();

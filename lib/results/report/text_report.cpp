@@ -15,8 +15,6 @@ std::string_view variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-}  // namespace
-
 Document report_document(const Results& results, std::size_t top) {
   const Contents all = contents_of(Survey(results), top);
   Document document{.title = all.title};
@@ -24,6 +22,8 @@ Document report_document(const Results& results, std::size_t top) {
     document.blocks.insert(document.blocks.end(), part->blocks.begin(), part->blocks.end());
   return document;
 }
+
+}  // namespace
 
 std::string text_report(const Results& results, const TextOptions& options) {
   return as_text(report_document(results, options.top), options.color);

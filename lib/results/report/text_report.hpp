@@ -13,8 +13,6 @@ struct TextOptions {
   bool color = false;
 };
 
-Document report_document(const Results& results, std::size_t top);
-
 /// The report for a terminal, winner first. It ends with a newline.
 std::string text_report(const Results& results, const TextOptions& options = {});
 

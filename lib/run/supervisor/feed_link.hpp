@@ -6,10 +6,10 @@
 #include <string>
 #include <thread>
 
-#include "base/channel.hpp"
-#include "protocol/feed.hpp"
 #include <condition_variable>
+#include "base/channel.hpp"
 #include "base/clock.hpp"
+#include "protocol/feed.hpp"
 
 namespace ptxtune::supervisor {
 

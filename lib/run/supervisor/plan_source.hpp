@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "formats/plan_files.hpp"
+#include "formats/results.hpp"
 #include "formats/run_options.hpp"
 #include "supervisor/assembly_queue.hpp"
 #include "supervisor/candidate_table.hpp"
 #include "supervisor/feed_link.hpp"
-#include "formats/results.hpp"
 
 namespace ptxtune::supervisor {
 

@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
+#include "base/clock.hpp"
 #include "base/error.hpp"
 #include "formats/run_options.hpp"
-#include "base/clock.hpp"
 
 namespace ptxtune::supervisor {
 

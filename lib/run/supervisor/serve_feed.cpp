@@ -61,8 +61,9 @@ feed::Closed take_jobs(Station& station, FeedLink& feed, const ParseRequest& par
 ExitCode serve_feed(std::uint32_t device, bool alone, const ParseRequest& parse) {
   catch_interrupts();
   FeedLink feed;
-  const log::Diversion to_tuner(
-      [&](log::Level level, std::string_view text) { feed.send(feed::Said{level, std::string(text)}); });
+  const log::Diversion to_tuner([&](log::Level level, std::string_view text) {
+    feed.send(feed::Said{level, std::string(text)});
+  });
   feed::Closed last;
   try {
     Station station(device, alone);

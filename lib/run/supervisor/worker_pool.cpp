@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <thread>
 
-#include "base/log.hpp"
-#include "protocol/needs.hpp"
 #include <unistd.h>
 #include "base/error.hpp"
+#include "base/log.hpp"
+#include "protocol/needs.hpp"
 
 namespace ptxtune::supervisor {
 namespace {

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "arrays/poison.hpp"
 #include "formats/plan.hpp"
 #include "protocol/heartbeat.hpp"
 #include "worker/checker.hpp"
 #include "worker/mismatch.hpp"
 #include "worker/pipeline.hpp"
-#include "arrays/poison.hpp"
 #include "worker/timer.hpp"
 
 namespace ptxtune::worker {

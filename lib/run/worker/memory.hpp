@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "arrays/poison.hpp"
 #include "formats/plan_files.hpp"
 #include "worker/descriptors.hpp"
 #include "worker/inspector.hpp"
-#include "arrays/poison.hpp"
 #include "worker/sizes.hpp"
 
 namespace ptxtune::worker {

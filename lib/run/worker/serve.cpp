@@ -10,11 +10,11 @@
 
 #include "base/allocator.hpp"
 #include "base/channel.hpp"
+#include "base/inputs.hpp"
 #include "base/log.hpp"
 #include "worker/assembler.hpp"
 #include "worker/benches.hpp"
 #include "worker/own_kernels.hpp"
-#include "base/inputs.hpp"
 
 namespace ptxtune::worker {
 namespace {

@@ -13,7 +13,8 @@ namespace ptxtune::search {
 /// - a problem's new best at the neighbouring problems;
 /// - what the table of kernels lacks: its members where they would serve, and next to there;
 /// - the openers of a warm start;
-/// - for each problem in turn, the configuration that is likeliest to win there; see forecast.hpp. One that was compiled
+/// - for each problem in turn, the configuration that is likeliest to win there; see forecast.hpp. One that was
+/// compiled
 ///   ahead comes before a new one that is barely more promising.
 ///
 /// A single problem has no neighbours, and its table is its best, so the second and third never find anything.

@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "planner/builder.hpp"
 #include <utility>
+#include "planner/builder.hpp"
 
 namespace ptxtune::tune {
 

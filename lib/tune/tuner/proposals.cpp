@@ -95,7 +95,10 @@ std::uint64_t Proposals::width(unsigned jobs) const {
                                  : kMostAhead;
   if (is_sweep()) return kMostAhead;  // That model sets its own pace.
   // More would keep the compilers no busier, or leave the model too little to learn from.
-  return std::min(jobs + kWithTheRunner, std::max(kNarrowest, search_options_.evals.value_or(UINT64_MAX) / 4));
+  const std::uint64_t widest =
+      std::min(jobs + kWithTheRunner, std::max(kNarrowest, search_options_.evals.value_or(UINT64_MAX) / 4));
+  // What is compiled ahead is answered at once, and would use up evaluations before the slow ones have taught anything.
+  return jobs >= widest + widest / 2 ? widest - widest / 6 : widest;
 }
 
 std::vector<search::Cell> Proposals::ask(unsigned jobs, bool exploring) {

@@ -11,6 +11,7 @@ namespace ptxtune::resident {
 namespace {
 
 /// A spare slot has one row for this many of the others.
+/// A fused non-linear loop stores no intermediate, so its sets get the memory that this saves.
 constexpr u64 kSpareShare = 16;
 
 /// `fixed + per_row * auto_capacity`.
