@@ -32,6 +32,7 @@ std::string render_report(const Results& results, const ReportArguments& argumen
 
 ExitCode run_report(const ReportArguments& arguments) {
   Results results = interchange::read_any_results(arguments.file);
+  warn_if_no_choice(arguments.selection, results.runs.size());
   if (arguments.selection.limits()) choose_kernels(results, arguments.selection);
   arguments.output.write(render_report(results, arguments));
   return ExitCode::kDone;

@@ -164,6 +164,14 @@ def _events(descriptor: int, reference: Reference | None) -> Iterator[Event]:
                     return
 
 
+def _request(arguments: Sequence[object]) -> bytes:
+    words = list(map(str, arguments))
+    for word in words:
+        if word.encode(errors="replace").decode() != word:
+            raise InputError(f"the path {os.fsencode(word)!r} is not UTF-8; rename it, or choose another")
+    return json.dumps({"tune": words}).encode()
+
+
 def tune(
     arguments: Sequence[object],
     room: Scratch,
@@ -174,7 +182,7 @@ def tune(
     """Returns when the program has ended, also after an exception such as KeyboardInterrupt."""
     follower = _Follower(display)
     with tempfile.TemporaryFile(dir=room.folder) as request, tempfile.TemporaryFile(dir=room.folder) as printed:
-        request.write(json.dumps({"tune": list(map(str, arguments))}).encode())
+        request.write(_request(arguments))
         request.seek(0)
         with subprocess.Popen(
             _command(["serve", "--caller", os.getpid()]),

@@ -71,7 +71,10 @@ bool Device::is_under_mps() const {
 void Device::open() {
   check(api().cuDevicePrimaryCtxRetain(&context_, device_), "creating a context");
   attach_thread();
+  call(api().cuCtxGetLimit, &first_stack_bytes_, CU_LIMIT_STACK_SIZE);
 }
+
+void Device::release_stacks() const { call(api().cuCtxSetLimit, CU_LIMIT_STACK_SIZE, first_stack_bytes_); }
 
 void Device::attach_thread() const { check(api().cuCtxSetCurrent(context_), "entering the context"); }
 

@@ -35,12 +35,15 @@ class Device {
   /// Makes the open context this thread's.
   void attach_thread() const;
   static std::size_t free_bytes();
+  /// Gives back the memory that kernels with larger stacks have made the driver reserve since open().
+  void release_stacks() const;
   /// Lets L2 evict the lines that were to go last like any others. Nothing may be queued. False where it cannot.
   static bool release_kept_lines();
 
  private:
   CUdevice device_ = 0;
   CUcontext context_ = nullptr;
+  std::size_t first_stack_bytes_ = 0;
 };
 
 }  // namespace ptxtune::driver

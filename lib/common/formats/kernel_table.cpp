@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include "base/log.hpp"
 
 namespace ptxtune {
 
@@ -83,6 +84,11 @@ std::vector<std::string> kernels_of(const Sweep& sweep) {
     if (one.chosen && std::ranges::find(ids, *one.chosen) == ids.end()) ids.push_back(*one.chosen);
   }
   return ids;
+}
+
+void warn_if_no_choice(const Selection& selection, std::size_t problems) {
+  if (problems == 1 && selection.limits())
+    log::warn("--max-kernels and --within choose among a sweep's kernels, and this is a single problem");
 }
 
 }  // namespace ptxtune

@@ -38,4 +38,7 @@ bool choose_kernels_among(Results& results, const std::function<bool(std::size_t
 /// The distinct chosen IDs, in the order of their first problems.
 std::vector<std::string> kernels_of(const Sweep& sweep);
 
+/// For a selection that limits the kernels of a single problem.
+void warn_if_no_choice(const Selection& selection, std::size_t problems);
+
 }  // namespace ptxtune

@@ -5,6 +5,8 @@
 
 #include <optional>
 
+#include <cstdint>
+#include <utility>
 #include "base/allocator.hpp"
 #include "base/channel.hpp"
 #include "base/error.hpp"
@@ -25,7 +27,7 @@ constexpr int kChannelFd = 3;
 constexpr int kCompilationsPerChild = 1000;
 
 /// A header in memory would win over a file of the same name beside the file that includes it, such as CCCL's own
-/// "climits". So they stay in memory only where they cannot be written. A name always has the same text.
+/// "climits". So they stay in memory only where they cannot be written. In one job, a name has one text.
 void place_system_headers(Request& request) {
   try {
     if (!request.scratch.empty()) {
@@ -57,8 +59,10 @@ struct Child::Running {
                  .niceness = kNiceness}) {}
 
   /// Empty when there is no place for one. The parent removes it, since a child may be killed at any moment.
-  std::string scratch_folder() {
+  /// Each job gets a new one, since the headers that an earlier job left there would hide this one's own.
+  std::string scratch_folder(std::uint64_t job) {
     try {
+      if (std::exchange(scratch_job, job) != job) scratch.reset();
       if (!scratch) scratch.emplace("headers");
       return scratch->path();
     } catch (const std::runtime_error&) {
@@ -67,6 +71,7 @@ struct Child::Running {
   }
 
   std::optional<TemporaryFolder> scratch;
+  std::uint64_t scratch_job = 0;
   fs::path library;
   Channel channel;
   Process process;
@@ -84,7 +89,7 @@ Reply Child::compile(Request request, const ChildSettings& settings) {
   start(settings);
   std::unique_ptr<Running> running = std::move(running_);
   const Clock::time_point began = Clock::now();
-  if (!request.system_headers.empty()) request.scratch = running->scratch_folder();
+  if (!request.system_headers.empty()) request.scratch = running->scratch_folder(request.job);
   running->channel.send(message::encode(request));
   while (true) {
     if (const auto bytes = running->channel.try_receive()) {

@@ -87,8 +87,7 @@ class Run {
       if (const auto folder = outputs_folder(source.problem())) require_room_for_outputs(source.plan(), *folder);
     }
     const std::vector<ProblemValues> swept = swept_values(values_of(intake_.plans().sweep.problems));
-    if (swept.size() == 1 && options_.selection.limits())
-      log::warn("--max-kernels and --within choose among a sweep's kernels, and this is a single problem");
+    warn_if_no_choice(options_.selection, swept.size());
     for (PlanSource& source : intake_.sources()) {
       problems_.emplace_back(source, results_.files(), swept[source.problem()],
                              ProblemRun::Shared{options_, pool_, station_.assembly_queue, time_});

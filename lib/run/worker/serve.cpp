@@ -73,6 +73,7 @@ void answer_requests(Line& line, const Equipment& equipment) {
       line.send(Outcome{{.id = "warm-up", .status = Status::kOk}});
     } else if (std::holds_alternative<Forget>(request)) {
       benches.clear();
+      equipment.device.release_stacks();
       forget_inputs();
       line.send(Outcome{{.id = "forget", .status = Status::kOk}});
     } else {

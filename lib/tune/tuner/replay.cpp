@@ -11,6 +11,7 @@
 #include "input/text_file.hpp"
 #include "interchange/file_kind.hpp"
 #include "interchange/results.hpp"
+#include "planner/interrupts.hpp"
 #include "search/recorded_space.hpp"
 #include "search/recorded_table.hpp"
 #include "tuner/earlier.hpp"
@@ -35,8 +36,10 @@ void search_rows(std::vector<search::RecordedColumn> columns, std::size_t rows, 
   if (rows == 0) throw InputError("{}: the space is empty: the recording holds no configuration that was run", origin);
   const search::RecordedSpace recorded(std::move(columns), rows);
   const auto search = search::make_search({{recorded.space()}}, options);
-  for (std::vector<search::Cell> next; !(next = search->ask(1, search::Reach::kExplore)).empty();)
+  for (std::vector<search::Cell> next; !(next = search->ask(1, search::Reach::kExplore)).empty();) {
+    planner::throw_if_interrupted();
     search->tell(next.front(), look_up(next.front().config, recorded.rows_of(next.front().config)));
+  }
 }
 
 /// Rows that repeat a configuration are its samples; one that failed fails it.

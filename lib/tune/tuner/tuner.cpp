@@ -16,9 +16,12 @@ planner::Pool& Tuner::compilers(const planner::Options& options) {
 }
 
 Tuned Tuner::tune(const spec::Problems& problems, const Options& options) {
-  if (runner_ && !runner_->fits(options.run)) runner_.reset();
-  news_.clear();
-  if (!runner_) runner_.emplace(options.run, news_);
+  news_.clear();  // First, so that a runner which fits still has its end to tell.
+  if (!runner_ || !runner_->fits(options.run)) {
+    runner_.reset();
+    news_.clear();
+    runner_.emplace(options.run, news_);
+  }
   return Job(problems, options, {compilers(options.planner), news_, &*runner_}).tune();
 }
 

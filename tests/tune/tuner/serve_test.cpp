@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include <algorithm>
+#include "driver/device.hpp"
 #include "support/tuned_case.hpp"
 
 namespace ptxtune::test {
@@ -166,6 +168,43 @@ TEST_F(Serving, PrivacyFollowsEachJobsOwnInputs) {
   fs::permissions(folder / "k.cu", fs::perms::others_read, fs::perm_options::add);
   served(server);
   EXPECT_TRUE(others_may_read("out/verdicts.json"));
+}
+
+TEST_F(Serving, TheToolkitsHeadersOfOneJobDoNotHideTheNextOnesOwn) {
+  Server server;
+  const std::string includes = "#include <cstdint>\n#include <cuda/std/version>\n";
+  write_kernel("[0]", "y[i] = x[i];", includes);
+  served(server, {"--compiler=nvrtc"});
+  folder.write("own/cuda/std/version", "#define OWN_FACTOR 2\n");
+  write_kernel("[0]", "y[i] = OWN_FACTOR * x[i];", includes);
+  replace("[space.dims]", "options = [\"-isystem\", \"own\"]\n[space.dims]");
+  EXPECT_THAT(served(server, {"--compiler=nvrtc"}), ElementsAre(kOk));
+}
+
+TEST_F(Serving, AJobGivesItsBuffersAndItsStacksBack) {
+  if (!on_real_gpu()) GTEST_SKIP() << "the fake driver reserves no stacks";
+  driver::Device device(0);
+  device.open();
+  Server server;
+  const auto free_after_a_small_job = [&] {
+    write_kernel("[0]", "y[i] = x[i];");
+    served(server, {"--fresh"});
+    return driver::Device::free_bytes();
+  };
+  free_after_a_small_job();
+  const std::size_t before = free_after_a_small_job();
+  write_kernel("[0]",
+               "volatile float stack[4096];\nfor (int k = 0; k < 4096; ++k) stack[k] = x[i] + k;\ny[i] = stack[i];");
+  replace("len = 128, role = \"scratch\"", "len = 300000000, role = \"scratch\"");
+  served(server, {"--fresh"});
+  EXPECT_GT(free_after_a_small_job() + (std::size_t{256} << 20U), before);
+}
+
+TEST_F(Serving, CandidatesThatAreLeftToOthersAreNoEvents) {
+  Server server;
+  write_kernel("[0, 1, 2]", "y[i] = x[i];");
+  served(server, {"--shard=1/3"});
+  EXPECT_EQ(std::ranges::count_if(events, [](const Json& event) { return event.at("event") == "verdict"; }), 1);
 }
 
 TEST_F(Serving, EachJobHasItsOwnCompiler) {
