@@ -2,6 +2,7 @@
 #include <memory>
 
 #include <fmt/ranges.h>
+#include "base/allocator.hpp"
 #include "base/log.hpp"
 #include "base/signals.hpp"
 #include "formats/results.hpp"
@@ -43,6 +44,7 @@ ExitCode run_plan(const PlanFlags& flags) {
     return ExitCode::kDone;
   }
   catch_interrupts();
+  keep_freed_memory();
   const std::vector<Plan> plans = tune::Tuner().plan(problems, flags.folder, flags.spec.planner);
   if (const auto lacking = std::ranges::find_if(plans, [](const Plan& plan) { return !plan.excluded.empty(); });
       lacking != plans.end()) {

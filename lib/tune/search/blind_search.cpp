@@ -13,13 +13,14 @@ class BlindSearch final : public Search {
  public:
   BlindSearch(std::vector<SweptSpace> spaces, const Options& options)
       : spaces_(std::move(spaces)),
+        is_random_(options.strategy == StrategyKind::kRandom),
         // Where they may not get to everything, all problems try the same, so that few configurations are compiled.
-        share_(options.evals || options.strategy == StrategyKind::kRandom),
+        share_(options.evals || is_random_),
         evals_(options.evals.value_or(UINT64_MAX)) {
     for (const SweptSpace& own : spaces_) {
       if (!share_) own.space.require_listable();
       Turn& turn = turns_.emplace_back(Turn{.problem = turns_.size()});
-      if (options.strategy == StrategyKind::kRandom)
+      if (is_random_)
         turn.walk = std::make_unique<RandomWalk>(own.space, options.seed);
       else
         turn.walk = std::make_unique<OrderedWalk>(own.space);
@@ -53,9 +54,11 @@ class BlindSearch final : public Search {
     const SweptSpace& own = spaces_[turn.problem];
     while (turn.firsts < own.first.size()) {
       std::optional<space::Point> point = own.space.locate(own.first[turn.firsts++]);
-      if (point && !turn.taken.contains(*point)) return point;
+      if (point && turn.taken.insert(*point).second) return point;
     }
-    return turn.walk->next(turn.taken);
+    std::optional<space::Point> point = turn.walk->next(turn.taken);
+    if (point && is_random_) turn.taken.insert(*point);
+    return point;
   }
 
   void take_turn() {
@@ -71,11 +74,11 @@ class BlindSearch final : public Search {
         if (p == turn.problem || spaces_[p].space.locate(config)) ready_.push_back({p, config});
       }
     }
-    turn.taken.insert(std::move(*point));
     turns_.push_back(std::move(turn));
   }
 
   std::vector<SweptSpace> spaces_;
+  bool is_random_;
   bool share_;
   std::uint64_t evals_;
   std::deque<Turn> turns_;  ///< Of the problems whose walks go on.

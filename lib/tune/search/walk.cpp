@@ -14,7 +14,7 @@ std::size_t most_listed(const space::Space& space) { return 4'000'000 / (space.d
 std::optional<space::Point> OrderedWalk::next(const PointSet& taken) {
   if (!std::exchange(started_, true)) cursor_ = space_.first();
   while (cursor_ && taken.contains(*cursor_)) cursor_ = space_.next(*cursor_);
-  return cursor_;
+  return cursor_ ? std::exchange(cursor_, space_.next(*cursor_)) : std::nullopt;
 }
 
 RandomWalk::RandomWalk(const space::Space& space, std::uint64_t seed, std::size_t sharers)

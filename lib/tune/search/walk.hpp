@@ -21,7 +21,7 @@ class Walk {
   virtual std::optional<space::Point> next(const PointSet& taken) = 0;
 };
 
-/// In the space's own order.
+/// In the space's own order. It never comes back to a point, so its own need not be added to the taken.
 class OrderedWalk final : public Walk {
  public:
   explicit OrderedWalk(space::Space space) : space_(std::move(space)) {}

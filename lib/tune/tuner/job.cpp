@@ -142,6 +142,7 @@ void Job::open() {
     open.problems.push_back({one.problem, one.weight, one.name, heads[open.problems.size()]});
   send(open);
   plans_ = std::move(heads);
+  for (Plan& plan : plans_) plan.candidates.reserve(proposals_.total().value_or(0) / plans_.size());
   progress_.emplace(proposals_.total(), budget_.deadline());
 }
 
@@ -198,7 +199,7 @@ void Job::add(std::size_t problem, planner::Built built, std::size_t overtaken_b
     candidate.listed.assign(point.begin(), point.end());
   }
   if (with_.runner == nullptr) {
-    proposals_.tell({problem, candidate.dims}, std::nullopt);
+    proposals_.pass_over();
   } else {
     proposals_.record({problem, candidate.dims});
     send(feed::Measure{problem, candidate, overtaken_by});

@@ -55,6 +55,8 @@ class Proposals {
   /// Notes that `cell` goes to the runner. Comes after identify().
   void record(const search::Cell& cell);
   void tell(const search::Cell& cell, search::Outcome outcome);
+  /// In place of tell(), for a cell that is only planned.
+  void pass_over() { ++answered_; }
   [[nodiscard]] std::uint64_t answered() const { return answered_; }
 
  private:
