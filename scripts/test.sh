@@ -10,4 +10,5 @@ need_test_tools
 configure build -DPTXTUNE_TESTS=ON "$@"
 compile build
 say "Testing"
-run_tests build
+# More at once than there are cores, since many wait for a time limit.
+run_tests build "$(($(build_jobs) * 3 / 2))"

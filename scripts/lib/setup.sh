@@ -178,7 +178,7 @@ compile() {
   cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(build_jobs)}" "${@:2}" >&2
 }
 
-# run_tests FOLDER [CTEST_OPTION...]: more at once than there are cores, since many wait for a time limit.
+# run_tests FOLDER TESTS_AT_ONCE [CTEST_OPTION...]
 run_tests() {
-  ctest --test-dir "$1" --output-on-failure --no-tests=error --parallel "$(($(build_jobs) * 3 / 2))" "${@:2}"
+  ctest --test-dir "$1" --output-on-failure --no-tests=error --parallel "$2" "${@:3}"
 }

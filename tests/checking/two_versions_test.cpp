@@ -132,7 +132,7 @@ TEST_F(TwoVersions, WhatTheBudgetCutOffDoesNotPass) {
   length = 256;
   measure("old", taking("(BLOCK == 32 ? 400 : 64)"));
   measure("new", taking("64") + "if (BLOCK == 128) for (int k = 0; k < 20000; ++k) __nanosleep(1000000);",
-          {"--budget", "6"});
+          {"--budget", "6", "--strategy", "exhaustive"});  // A model might send the one that hangs first.
   EXPECT_EQ(diff({"--threshold", "50"}), 3);
   EXPECT_THAT(run.out, HasSubstr("measure again: the old winner, BLOCK=128, was not measured"));
   measure("old", taking("64"));
