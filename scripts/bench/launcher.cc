@@ -1,7 +1,8 @@
 // Measures linear_launch. launcher.py gives it M N K, and for a tuned size also
 // BATCH CUBIN ENTRY GRID_X GRID_Y BLOCK_X BLOCK_Y.
 // Prints the number of wrong elements. For a tuned size, it then prints the GPU's milliseconds for one launch, the
-// host's nanoseconds for one, and the host's for one cuLaunchKernel of the same code.
+// host's nanoseconds for one, the same while m cycles from 1 to M, and the host's for one cuLaunchKernel of the same
+// code.
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -32,7 +33,12 @@ struct Layer {
   void *device_x = upload(stream, x), *device_w = upload(stream, w);
   void* device_y = upload(stream, std::vector<float>(std::size_t(m + 1) * n, -1));
 
-  CUresult launch() const { return linear_launch(stream, {k, m, n}, device_x, device_w, device_y); }
+  CUresult launch(int rows) const {
+    linear_problem problem{};
+    problem.m = rows, problem.n = n, problem.k = k;
+    return linear_launch(stream, problem, device_x, device_w, device_y);
+  }
+  CUresult launch() const { return launch(m); }
 
   /// Against sums in double precision. The row after the last must be as it was.
   std::size_t count_wrong() const {
@@ -110,13 +116,15 @@ int main(int argc, char** argv) {
   CUfunction function = loaded(argv[5], argv[6]);
   const int shape[] = {number(7), number(8), number(9), number(10)};
   void* arguments[] = {&layer.device_y, &layer.device_x, &layer.device_w, &layer.m, &layer.n, &layer.k};
-  std::vector<double> exported, direct;
+  std::vector<double> exported, cycling, direct;
+  int rows = 0;
   for (int round = 0; round < kRounds; ++round) {
     exported.push_back(host_ns(layer.stream, [&] { return layer.launch(); }));
+    cycling.push_back(host_ns(layer.stream, [&] { return layer.launch(rows = rows < layer.m ? rows + 1 : 1); }));
     direct.push_back(host_ns(layer.stream, [&] {
       return cuLaunchKernel(function, shape[0], shape[1], 1, shape[2], shape[3], 1, 0, layer.stream, arguments,
                             nullptr);
     }));
   }
-  std::printf("%f %f %f\n", gpu_ms(layer, number(4)), median(exported), median(direct));
+  std::printf("%f %f %f %f\n", gpu_ms(layer, number(4)), median(exported), median(cycling), median(direct));
 }
