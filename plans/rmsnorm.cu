@@ -32,7 +32,8 @@ __device__ float sum_over_row(float sum) {
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS* ROWS)
-    rmsnorm(Pack* __restrict__ y, const Pack* __restrict__ x, const Pack* __restrict__ gain, int rows, int cols) {
+    rmsnorm(Pack* __restrict__ y, const Pack* __restrict__ x, const Pack* __restrict__ gain, int rows, int cols,
+            float eps) {
   const int row = blockIdx.x * ROWS + threadIdx.y;
   const int packs = row < rows ? cols / WIDTH : 0;
   const size_t first = static_cast<size_t>(row) * packs;
@@ -47,7 +48,7 @@ extern "C" __global__ void __launch_bounds__(THREADS* ROWS)
   }
   for (int i = threadIdx.x + KEEP * THREADS; i < packs; i += THREADS) sum += sum_of_squares(Pack(x[first + i]));
 
-  const float scale = rsqrtf(sum_over_row(sum) / cols + 1e-6f);
+  const float scale = rsqrtf(sum_over_row(sum) / cols + eps);
 #pragma unroll
   for (int k = 0; k < KEEP; ++k) {
     const int i = threadIdx.x + k * THREADS;

@@ -9,7 +9,7 @@
 
 namespace ptxtune {
 
-/// One value of a dimension. Floats come only from other tools' files.
+/// One value of a dimension. Floats are constants, or come from other tools' files.
 using DimValue = std::variant<std::int64_t, bool, std::string, double>;
 
 /// A point of the space: a value for each dimension, sorted by name.
@@ -18,7 +18,7 @@ using Config = std::map<std::string, DimValue, std::less<>>;
 /// The integers of `[problem]`, which expressions read.
 using Constants = std::map<std::string, std::int64_t, std::less<>>;
 
-/// All of `[problem]`: its integers and its strings.
+/// All of `[problem]`: its integers, floats and strings.
 using ProblemValues = Config;
 
 struct Dimension {

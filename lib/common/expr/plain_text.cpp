@@ -44,6 +44,9 @@ class PlainPrinter {
     for (const Node& node : tree.nodes) facts_.push_back(fact_about(node));
   }
 
+  /// Prints `text` in place of this name.
+  void define(std::string_view name, Printed text) { defined_.emplace(name, std::move(text)); }
+
   /// With `as_truth`, nothing matters of the value but whether it is true.
   [[nodiscard]] Printed print(std::uint32_t id, bool as_truth) const {
     id = facts_[id].stands_for;
@@ -97,7 +100,8 @@ class PlainPrinter {
     };
     switch (node.op) {
       case Op::kName:
-        return {tree_.names[node.index]};
+        return defined_ && defined_->first == tree_.names[node.index] ? defined_->second
+                                                                      : Printed{tree_.names[node.index]};
       case Op::kNegate:
         return {"-" + operand(0, Binding::kSign), Binding::kSign};
       case Op::kNot:
@@ -148,6 +152,7 @@ class PlainPrinter {
   std::vector<std::optional<DimValue>> named_;
   std::vector<Value> values_;  ///< Of the nodes that are known.
   std::vector<Fact> facts_;
+  std::optional<std::pair<std::string_view, Printed>> defined_;
 };
 
 }  // namespace
@@ -158,6 +163,12 @@ std::string plain_text(const Expression& expression, const Lookup& known) {
 
 Expression simplified(const Expression& expression, const Lookup& known) {
   return Expression(plain_text(expression, known), Dialect::kPython);
+}
+
+Expression substituted(const Expression& expression, std::string_view name, const Expression& definition) {
+  PlainPrinter printer(expression.tree(), nullptr);
+  printer.define(name, PlainPrinter(definition.tree(), nullptr).print(definition.tree().root, false));
+  return Expression(printer.print(expression.tree().root, false).text, Dialect::kPython);
 }
 
 std::optional<DimValue> constant_value(const Expression& expression) {

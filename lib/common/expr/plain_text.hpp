@@ -15,6 +15,9 @@ std::string plain_text(const Expression& expression, const Lookup& known = nullp
 /// plain_text(), parsed again.
 Expression simplified(const Expression& expression, const Lookup& known = nullptr);
 
+/// simplified(), with `definition` in place of a name.
+Expression substituted(const Expression& expression, std::string_view name, const Expression& definition);
+
 /// Nothing where it reads a name or has a fault.
 std::optional<DimValue> constant_value(const Expression& expression);
 

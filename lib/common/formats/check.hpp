@@ -30,6 +30,9 @@ struct ValuesCheck {
   bool operator==(const ValuesCheck&) const = default;
 };
 
+/// Checks read their counts from the device, so a constant one gets a buffer of its own, of this name.
+inline std::string count_buffer_of(const std::string& checked) { return checked + ".count"; }
+
 /// By ByteDigest (arrays/digest.hpp).
 struct DigestCheck {
   std::string buffer;

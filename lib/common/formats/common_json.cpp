@@ -101,7 +101,10 @@ ProblemValues read_problem(const JsonNode& node) {
     // A 64-bit integer may be written as a string of digits; a constant that is a string starts with a letter.
     const std::string word = value.is_string() ? value.get<std::string>() : "";
     const bool is_word = !word.empty() && (std::isalpha(static_cast<unsigned char>(word[0])) != 0 || word[0] == '_');
-    problem[name] = is_word ? DimValue(word) : DimValue(JsonNode(node, value, name).as<std::int64_t>());
+    const JsonNode member(node, value, name);
+    problem[name] = is_word                   ? DimValue(word)
+                    : value.is_number_float() ? DimValue(member.as<double>())
+                                              : DimValue(member.as<std::int64_t>());
   }
   return problem;
 }

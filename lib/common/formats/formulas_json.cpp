@@ -79,6 +79,11 @@ Term read_term(const JsonNode& node) {
       [&] { return Term(expr::simplified(expr::Expression(node.as<std::string>(), expr::Dialect::kPython)), place); });
 }
 
+NamedTerm read_named_term(const JsonNode& node) {
+  node.allow_only({"name", "value"});
+  return {node.at("name").as<std::string>(), read_term(node.at("value"))};
+}
+
 void require_terms(const JsonNode& owner, std::string_view key, std::size_t fewest, std::size_t most) {
   const JsonNode list = owner.at(key);
   if (list.elements().size() < fewest || list.elements().size() > most)
@@ -93,21 +98,23 @@ class RunReader {
   }
 
   [[nodiscard]] Buffer buffer(const JsonNode& node) const {
-    node.allow_only({"name", "type", "role", "len", "contents"});
+    node.allow_only({"name", "type", "role", "len", "contents", "init"});
     Buffer buffer{.name = node.at("name").as<std::string>(),
                   .type = wire::read_word<ElementType>(node.at("type")),
                   .role = wire::read_word<Role>(node.at("role")),
                   .len = read_term(node.at("len")),
                   .place = Place(node.where())};
     if (const auto contents = node.find("contents")) read(*contents, buffer.contents.emplace());
+    node.read_list("init", buffer.init_terms, read_term);
     return buffer;
   }
 
   [[nodiscard]] Launch launch(const JsonNode& node) const {
     Launch launch;
-    wire::allow_fields(node, launch, {"when"});
+    wire::allow_fields(node, launch, {"when", "timed"});
     for (const char* key : {"grid", "block"}) wire::require_member(node, key);
     node.read("when", launch.when, read_term);
+    node.read("timed", launch.timed);
     wire::read_fields(node, launch, *this);
     return launch;
   }
@@ -191,11 +198,16 @@ Json as_json(const Term& term) {
   return plain.text();
 }
 
+Json as_json(const NamedTerm& term) {
+  return JsonObject().add("name", term.name).add("value", as_json(term.value)).take();
+}
+
 Json as_json(const Buffer& buffer) {
   JsonObject object;
   object.add("name", buffer.name).add("type", name_of(buffer.type)).add("role", name_of(buffer.role));
   object.add("len", as_json(buffer.len));
   if (buffer.contents) object.add("contents", RunWriter::json(*buffer.contents));
+  object.add_list("init", buffer.init_terms, [](const Term& term) { return as_json(term); });
   return object.take();
 }
 
@@ -203,25 +215,32 @@ Json as_json(const Launch& launch) {
   JsonObject object;
   const Json when = as_json(launch.when);
   wire::add_fields(object.add_if(when != Json(1), "when", when), launch, RunWriter());
-  return object.take();
+  return object.add_if(!launch.timed, "timed", false).take();
 }
 
 Json as_json(const Formulas& formulas) {
   const auto to_json = [](const auto& part) { return as_json(part); };
   JsonObject object;
-  object.add_unless_empty("free_constants", formulas.free_constants);
+  object.add_unless_empty("free_constants", formulas.free_constants).add_list("derived", formulas.derived, to_json);
   object.add_list("constraints", formulas.constraints, to_json).add_list("buffers", formulas.run.buffers, to_json);
-  return object.add_list("launches", formulas.run.launches, to_json).take();
+  object.add_list("launches", formulas.run.launches, to_json).add_list("reference", formulas.reference, to_json);
+  return object.add_list("counts", formulas.counts, to_json).take();
 }
 
-Formulas read_formulas(const JsonNode& node) {
-  node.allow_only({"free_constants", "constraints", "buffers", "launches"});
+std::optional<Formulas> formulas_of(const Plan& plan, std::string_view origin) {
+  if (plan.formulas.is_null()) return std::nullopt;
+  const JsonNode root(plan.formulas, origin);
+  const JsonNode node(root, plan.formulas, "formulas");
+  node.allow_only({"free_constants", "derived", "constraints", "buffers", "launches", "reference", "counts"});
   const RunReader reader(node);
   Formulas formulas;
   node.read("free_constants", formulas.free_constants);
   node.read_list("constraints", formulas.constraints, read_term);
   node.read_list("buffers", formulas.run.buffers, [&](const JsonNode& one) { return reader.buffer(one); });
   node.read_list("launches", formulas.run.launches, [&](const JsonNode& one) { return reader.launch(one); });
+  node.read_list("reference", formulas.reference, [&](const JsonNode& one) { return reader.launch(one); });
+  node.read_list("derived", formulas.derived, read_named_term);
+  node.read_list("counts", formulas.counts, read_named_term);
   return formulas;
 }
 

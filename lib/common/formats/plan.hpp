@@ -9,6 +9,7 @@
 #include "base/config.hpp"
 #include "formats/check.hpp"
 #include "formats/launch.hpp"
+#include "formats/size_probes.hpp"
 #include "input/json.hpp"
 
 namespace ptxtune {
@@ -95,8 +96,8 @@ struct Plan {
   MeasureSettings measure;
   Work work;
   Json workload;  ///< A workload's own description, such as its dispatch plan. The runner never reads it.
-  Json
-      formulas;  ///< The spec's expressions, for `export`; see launch/formulas.hpp. The runner never reads them either.
+  Json formulas;  ///< The spec's expressions, for launching at other problems; see launch/formulas.hpp.
+  SizeProbes probes;
   /// Names the inputs where the buffers alone do not, because they vary with the kernels; see inputs_digest().
   std::string inputs;
   std::vector<NamedSize> sizes;

@@ -39,6 +39,8 @@ JsonObject plan_head(const Plan& plan) {
   object.add_list("conditions", plan.conditions, wire::condition_json)
       .add_list("outputs", plan.outputs, wire::output_json);
   object.add_if(!plan.formulas.is_null(), "formulas", plan.formulas);
+  if (!plan.probes.ranges.empty() || !plan.probes.expected.empty())
+    object.add("probes", wire::probes_json(plan.probes));
   object.add("excluded", json_list(plan.excluded, wire::kAsJson));
   return object;
 }
@@ -82,7 +84,7 @@ Plan read_plan_head(const JsonNode& file) {
   file.allow_only({"schema",    "kernel", "arch",       "compiler", "min_driver", "problem",    "allow_unsafe_reason",
                    "measure",   "work",   "workload",   "inputs",   "sizes",      "buffers",    "checks",
                    "reference", "trace",  "conditions", "outputs",  "excluded",   "candidates", "start",
-                   "formulas"});
+                   "formulas",  "probes"});
   if (const auto work = file.find("work")) work->allow_only({"bytes", "flops"});
   if (const auto measure = file.find("measure")) {
     measure->allow_only({"warmup", "repeats", "stopping", "cache", "timeout", "batch"});
@@ -98,6 +100,7 @@ Plan read_plan_head(const JsonNode& file) {
   file.read("work", plan.work, wire::read_work);
   if (const auto workload = file.find("workload")) plan.workload = workload->json();
   if (const auto formulas = file.find("formulas")) plan.formulas = formulas->json();
+  file.read("probes", plan.probes, wire::read_probes);
   file.read("inputs", plan.inputs);
   file.read("start", plan.start);
   file.read_list("sizes", plan.sizes, read_size);

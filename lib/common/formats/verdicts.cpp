@@ -37,6 +37,12 @@ bool missed_final(const Verdict& verdict) {
 
 bool blames_machine(const Verdict& verdict) { return may_be_the_machines(verdict) && verdict.cause.has_value(); }
 
+bool went_wrong(const Verdict& verdict) {
+  const Status status = verdict.status;
+  return (status == Status::kWrongResult || status == Status::kFault || status == Status::kTimeout) &&
+         !blames_machine(verdict);
+}
+
 bool may_be_the_machines(const Verdict& stored) {
   return stored.status != Status::kOk && stored.status != Status::kNotRun && stored.cause != Cause::kKernel;
 }

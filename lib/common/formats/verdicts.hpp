@@ -11,6 +11,7 @@
 #include "formats/clocks.hpp"
 #include "formats/metrics.hpp"
 #include "formats/plan.hpp"
+#include "formats/service.hpp"
 #include "stats/summary.hpp"
 
 namespace ptxtune {
@@ -208,6 +209,8 @@ struct Verdicts {
   std::optional<std::string> best;
   std::vector<std::string> ties;  ///< Without `best` itself.
   std::vector<Answer> answers;    ///< By check, on the planned inputs. None without a winner.
+  /// Of the kernels that may ship. In a sweep, each stands with the problem whose constants its probes varied.
+  std::vector<Service> services;
   std::vector<Excluded> excluded;
   std::vector<Verdict> candidates;
   bool operator==(const Verdicts&) const = default;
@@ -233,6 +236,9 @@ bool blames_machine(const Verdict& verdict);
 
 /// True for a stored failure that is not known to be the kernel's, and so is measured again.
 bool may_be_the_machines(const Verdict& stored);
+
+/// True where the kernel ran and went wrong, so that it may do so at other problems too.
+bool went_wrong(const Verdict& verdict);
 
 /// The flags that say that the machine disturbed its timing.
 std::vector<std::string> disturbances(const Verdict& verdict);

@@ -45,7 +45,8 @@ JsonObject verdicts_head(const Verdicts& verdicts) {
   if (const auto& doubt = verdicts.doubt)
     object.add("doubt", JsonObject().add("kind", wire::word_for(doubt->kind)).add("detail", doubt->detail).take());
   object.add("best", verdicts.best ? Json(*verdicts.best) : Json()).add("ties", verdicts.ties);
-  object.add_list("answers", verdicts.answers, wire::kAsJson);
+  object.add_list("answers", verdicts.answers, wire::kAsJson)
+      .add_list("services", verdicts.services, wire::service_json);
   object.add("excluded", json_list(verdicts.excluded, wire::kAsJson));
   return object;
 }
@@ -80,6 +81,7 @@ Verdicts read_whole_verdicts(const JsonNode& file, wire::CandidateList<Verdict>&
   file.read("best", verdicts.best);
   file.read("ties", verdicts.ties);
   file.read_list("answers", verdicts.answers, wire::read_answer);
+  file.read_list("services", verdicts.services, wire::read_service);
   file.read_list("excluded", verdicts.excluded, wire::read_excluded);
   verdicts.candidates = candidates.finish(file);
   return verdicts;

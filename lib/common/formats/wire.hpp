@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,14 @@ Overloaded(Visitors...) -> Overloaded<Visitors...>;
 
 /// as_json() as an object that can be passed on.
 inline constexpr auto kAsJson = [](const auto& value) { return as_json(value); };
+
+/// An object whose members are all of one simple type.
+template <typename Value>
+std::map<std::string, Value> read_map(const JsonNode& node) {
+  std::map<std::string, Value> values;
+  for (const auto& [name, value] : node.members()) values[name] = JsonNode(node, value, name).as<Value>();
+  return values;
+}
 
 // common_json.cpp
 /// Refuses another kind of file, and a newer version of this kind.
@@ -85,6 +94,14 @@ void for_each_candidate(AnyPlan& plan, const Visit& visit) {
   if (plan.reference) visit(plan.reference->candidate);
   for (auto& candidate : plan.candidates) visit(candidate);
 }
+
+// size_probes.cpp
+Json probes_json(const SizeProbes& probes);
+SizeProbes read_probes(const JsonNode& node);
+
+// service.cpp
+Json service_json(const Service& service);
+Service read_service(const JsonNode& node);
 
 // answer.cpp
 Answer read_answer(const JsonNode& node);

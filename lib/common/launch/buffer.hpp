@@ -75,6 +75,11 @@ struct Buffer {
   bool operator==(const Buffer&) const = default;
 };
 
+/// True for an `out` buffer with an `init`, which a launcher gives it in every call.
+inline bool is_cleared_output(const Buffer& buffer) {
+  return buffer.role == Role::kOut && !std::holds_alternative<std::monostate>(buffer.init);
+}
+
 /// A value held on the device, such as a row count.
 struct DeviceValue {
   std::string buffer;

@@ -99,6 +99,8 @@ struct Buffer {
   std::optional<Value> contents;  ///< A struct or a descriptor that it starts with; zeros follow.
   Init init;                      ///< In place of `contents`. A plan's `formulas` lack it.
   Place place;
+  /// Where the `init` of an input follows the constants: its value, or its low and high bounds.
+  std::vector<Term> init_terms;
 };
 
 struct Run {
@@ -106,12 +108,21 @@ struct Run {
   std::vector<Launch> launches;
 };
 
-/// What a plan keeps: the timed launches.
+struct NamedTerm {
+  std::string name;
+  Term value;
+};
+
+/// What a plan keeps.
 struct Formulas {
-  /// The constants that may take any value. The others, such as template arguments, are part of the code.
+  /// The integers that may take other values. The rest, such as template arguments, are part of the code.
   std::vector<std::string> free_constants;
+  /// The constants that follow from others. Every term has their expressions in place of their names.
+  std::vector<NamedTerm> derived;
   std::vector<Term> constraints;
   Run run;
+  std::vector<Launch> reference;  ///< Of a reference kernel, where its code suits any value of the free constants.
+  std::vector<NamedTerm> counts;  ///< By buffer: how many elements are compared.
 };
 
 /// The bits of a scalar whose term reads only what `lookup` gives. Throws InputError.
@@ -131,7 +142,8 @@ void for_each(Part& part, const Visit& visit) {
       descend(part.start);
     }
     for_each_field([&](const FieldKey& /*key*/, auto& field) { descend(field); }, part);
-  } else if constexpr (std::is_same_v<Plain, Scalar> || std::is_same_v<Plain, Symbol>) {
+  } else if constexpr (std::is_same_v<Plain, Scalar> || std::is_same_v<Plain, Symbol> ||
+                       std::is_same_v<Plain, NamedTerm>) {
     descend(part.value);
   } else if constexpr (std::is_same_v<Plain, Address>) {
     descend(part.offset);
@@ -140,9 +152,11 @@ void for_each(Part& part, const Visit& visit) {
   } else if constexpr (std::is_same_v<Plain, Value>) {
     descend(part.fields);
   } else if constexpr (std::is_base_of_v<Buffer, Plain>) {
-    descend(part.len, part.contents);
+    descend(part.len, part.contents, part.init_terms);
   } else if constexpr (std::is_same_v<Plain, Run>) {
     descend(part.buffers, part.launches);
+  } else if constexpr (std::is_same_v<Plain, Formulas>) {
+    descend(part.derived, part.constraints, part.run, part.reference, part.counts);
   } else if constexpr (requires { part.valueless_by_exception(); }) {
     std::visit(descend, part);
   } else if constexpr (requires { part.has_value(); }) {

@@ -16,6 +16,11 @@ namespace ptxtune {
 
 using Dim3 = std::array<std::uint32_t, 3>;
 
+/// What every GPU takes.
+inline constexpr std::uint32_t kMostThreads = 1024;
+inline constexpr Dim3 kLargestBlock{1024, 1024, 64};
+inline constexpr Dim3 kLargestGrid{INT32_MAX, 65535, 65535};
+
 /// The address `offset` bytes into a buffer. Kind "buffer".
 struct BufferArg {
   std::string buffer;

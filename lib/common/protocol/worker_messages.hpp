@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -76,6 +77,9 @@ struct Edge {
 /// How long an audit may go on; worker/audit.cpp has the numbers.
 enum class Effort { kHurried, kFinalist, kLeader };
 
+/// Where a trial puts the buffers. Each includes those before it.
+enum class Placing { kAsMeasured, kLeastAligned, kAgainstPages };
+
 /// Answered by an Outcome.
 struct Job {
   enum class Kind {
@@ -90,6 +94,9 @@ struct Job {
     kSurvey,     ///< Run nothing, and look at the expected values of `basis`.
     kSketch,     ///< Run nothing, and give the planned expected values as verdicts keep them.
     kRunBare,    ///< One unchecked run with neither guard bands nor poison, for a sanitizer to watch.
+    kTrial,      ///< A checking run on `basis`, and more with the buffers placed as a caller may; see worker/trial.hpp.
+    kUnwritten,  ///< Find the `out` buffers with an `init` of which it leaves elements alone.
+    kExpect,     ///< Run nothing, and take `files` as the expected values of `basis`.
     kKeepCode,   ///< Run nothing, and put the cubins that the driver makes of its PTX at kept_cubin(save_folder).
   };
   Kind kind = Kind::kMeasure;
@@ -106,10 +113,13 @@ struct Job {
   Flush flush = Flush::kWrite;   ///< kSample.
   std::vector<InputSet> inputs;  ///< kAudit, and a kProbe that staggers.
   Probe probe = Probe::kGuardContents;
-  std::vector<Edge> edges;  ///< Those that a probe of guards is to cover.
+  std::vector<Edge> edges;                   ///< Those that a probe of guards is to cover.
+  Alignments alignment;                      ///< kTrial: the least that each buffer is given.
+  Placing placing = Placing::kAsMeasured;    ///< kTrial.
+  std::map<std::string, std::string> files;  ///< kExpect: by buffer.
   static auto members(auto& m) {
     return std::tie(m.kind, m.candidate, m.cutoff_ms, m.samples, m.batch, m.run_ms, m.own_workers, m.save_folder,
-                    m.basis, m.effort, m.problem, m.flush, m.inputs, m.probe, m.edges);
+                    m.basis, m.effort, m.problem, m.flush, m.inputs, m.probe, m.edges, m.alignment, m.placing, m.files);
   }
 };
 
@@ -156,9 +166,10 @@ struct Findings {
   bool is_slower_afresh = false;    ///< Likewise: it is much slower from fresh state than on its next run.
   bool is_void = false;             ///< kProbe: it does not apply or could not be made, whatever the verdict says.
   std::vector<Answer> answers;      ///< kSketch: by check.
+  std::vector<std::string> partly_written;  ///< kUnwritten.
   static auto members(auto& m) {
     return std::tie(m.surveys, m.has_finite_inputs, m.responses, m.changes_variables, m.is_slower_afresh, m.is_void,
-                    m.answers);
+                    m.answers, m.partly_written);
   }
 };
 

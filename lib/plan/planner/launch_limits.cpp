@@ -7,9 +7,6 @@
 namespace ptxtune::planner {
 namespace {
 
-constexpr std::uint64_t kMostThreads = 1024;
-constexpr Dim3 kLargestBlock{1024, 1024, 64};
-constexpr Dim3 kLargestGrid{INT32_MAX, 65535, 65535};
 constexpr std::uint64_t kMostStaticShared = 49152;
 constexpr std::string_view kAxes = "xyz";
 

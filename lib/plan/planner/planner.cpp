@@ -6,6 +6,8 @@
 
 #include "base/log.hpp"
 #include "driver/local_arch.hpp"
+#include "formats/families.hpp"
+#include "formats/formulas_json.hpp"
 #include "planner/interrupts.hpp"
 
 namespace ptxtune::planner {
@@ -17,6 +19,27 @@ std::string arch_for(const std::string& gpu, std::vector<Arch> built) {
   const auto best = std::ranges::max_element(
       built, {}, [](const Arch& one) { return std::tuple(one.number(), one.is_exact(), one.is_specific()); });
   return best != built.end() && best->is_specific() ? best->name() : gpu;
+}
+
+/// For each family, the problem that suits probes best.
+std::set<std::size_t> homes_among(const std::deque<ProblemPlanner>& planners) {
+  std::deque<formulas::Formulas> all;
+  std::vector<FormulatedPlan> plans;
+  for (const ProblemPlanner& planner : planners) {
+    std::optional<formulas::Formulas> own = formulas::formulas_of(planner.shared(), "the plan");
+    if (!own) return {};
+    plans.push_back({planner.shared(), all.emplace_back(std::move(*own))});
+  }
+  const Families families = families_of(plans);
+  const auto cost = [&](std::size_t p) { return cost_as_home(plans[p].plan.problem, plans[p].plan.probes.ranges); };
+  std::map<std::size_t, std::size_t> by_family;
+  for (std::size_t p = 0; p < plans.size(); ++p) {
+    std::size_t& home = by_family.emplace(families.of_problem[p], p).first->second;
+    if (cost(p) < cost(home)) home = p;
+  }
+  std::set<std::size_t> homes;
+  for (const auto& [family, home] : by_family) homes.insert(home);
+  return homes;
 }
 
 }  // namespace
@@ -54,6 +77,7 @@ Planner::Planner(const spec::Problems& problems, OutputFolder& folder, Pool& poo
   if (planners_.front().checks_nothing()) {
     log::warn("{} has no buffer with the role \"out\" or \"inout\", so no result is checked", first.file.string());
   }
+  if (planners_.front().has_reference_command()) homes_ = homes_among(planners_);
   log::debug("inputs are read");
 }
 
@@ -78,8 +102,8 @@ void Planner::begin(const std::string& local_arch, int cuda_version) {
 }
 
 Plan Planner::head(std::size_t problem) {
-  Plan plan =
-      spec::for_problem(problems_[problem].spec.problem(), problems_.size(), [&] { return planners_[problem].head(); });
+  Plan plan = spec::for_problem(problems_[problem].spec.problem(), problems_.size(),
+                                [&] { return planners_[problem].head(homes_.contains(problem)); });
   if (shop_.toolchain && compiler_names_.empty()) {
     const auto naming =
         std::make_shared<std::packaged_task<std::string()>>([this] { return shop_.sources->compiler_names(); });

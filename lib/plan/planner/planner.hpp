@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "planner/problem_planner.hpp"
@@ -55,6 +56,7 @@ class Planner {
   std::string compiler_names_;
   Workshop shop_;
   std::deque<ProblemPlanner> planners_;
+  std::set<std::size_t> homes_;  ///< The problems around which a reference command is asked.
 };
 
 /// The number of legal configurations, summed over the problems. Throws InputError when they are too many for one plan.

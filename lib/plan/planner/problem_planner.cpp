@@ -139,7 +139,7 @@ std::optional<Built> ProblemPlanner::first_candidate() {
   return std::nullopt;
 }
 
-Plan ProblemPlanner::head() {
+Plan ProblemPlanner::head(bool is_home) {
   const spec::ReferenceSpec* named = named_reference();
   std::optional<Built> built = named != nullptr ? await(reference_) : first_candidate();
   Plan plan = head_;
@@ -153,6 +153,7 @@ Plan ProblemPlanner::head() {
   }
   if (const spec::CommandSpec* command = blueprint_->reference_command()) {
     take_expected_values(*command, buffers_of(plan, std::get<Candidate>(built->result)), plan, shop_.folder);
+    if (is_home) take_expected_for_probes(*command, std::get<Candidate>(built->result), plan, shop_.folder);
   }
   if (plan.arch.empty()) plan.arch = built->target;
   plan.min_driver = built->min_driver;

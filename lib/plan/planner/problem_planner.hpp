@@ -28,7 +28,11 @@ class ProblemPlanner {
   /// Starts on the reference.
   void begin(const std::string& arch);
   void submit(Config config, std::function<void(Built)> done);
-  Plan head();
+  /// `is_home` where the probes of its family start from this problem.
+  Plan head(bool is_home);
+  /// Without the reference.
+  [[nodiscard]] const Plan& shared() const { return head_; }
+  [[nodiscard]] bool has_reference_command() const { return blueprint_->reference_command() != nullptr; }
   [[nodiscard]] const std::string& code_digest() const { return code_digest_; }
 
  private:

@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <deque>
+#include <future>
+#include <set>
 
 #include "arrays/elements.hpp"
 #include "base/files.hpp"
@@ -13,7 +16,9 @@
 #include "base/process.hpp"
 #include "base/temporary_folder.hpp"
 #include "formats/data.hpp"
+#include "formats/formulas_json.hpp"
 #include "formats/input_sets.hpp"
+#include "formats/resize.hpp"
 #include "formats/serialize.hpp"
 #include "input/json.hpp"
 #include "planner/planner.hpp"
@@ -57,13 +62,19 @@ class Evaluation {
     }
   }
 
-  void run() const {
+  /// What a program says of a size that it was not written for would only alarm.
+  enum class Noise { kLogged, kDiscarded };
+
+  void run(Noise noise = Noise::kLogged) const {
     fs::create_directory(outputs_);
     const Fd no_input = memory_file("stdin");
     // Standard output is for results, so what the program prints goes with the logs.
     Command command{.argv = command_.arguments,
                     .descriptors = {{STDIN_FILENO, no_input.get()}, {STDOUT_FILENO, STDERR_FILENO}},
                     .folder = command_.folder};
+    const Fd sink = memory_file("output");
+    if (noise == Noise::kDiscarded)
+      command.descriptors = {{STDIN_FILENO, no_input.get()}, {STDOUT_FILENO, sink.get()}, {STDERR_FILENO, sink.get()}};
     command.argv.insert(command.argv.end(), {inputs_.string(), outputs_.string()});
     std::optional<Process> process;
     try {
@@ -75,7 +86,8 @@ class Evaluation {
     constexpr int kWaitsInASecond = 50;
     for (int waits = 1; !(status = process->wait_for(Seconds(1.0 / kWaitsInASecond))); ++waits) {
       throw_if_interrupted();
-      if (waits == kWaitsInASecond) log::info("running the reference command: {}", fmt::join(command_.arguments, " "));
+      if (waits == kWaitsInASecond && noise == Noise::kLogged)
+        log::info("running the reference command: {}", fmt::join(command_.arguments, " "));
     }
     if (status->code != 0) {
       command_.place.fail(
@@ -141,7 +153,66 @@ class Evaluation {
   fs::path outputs_ = folder_.path() / "outputs";
 };
 
+/// The problems at which a kernel that passes everything is probed; see supervisor/coverage.hpp.
+std::set<ProblemValues> usual_probes(const Plan& plan, const formulas::Formulas& formulas) {
+  std::set<ProblemValues> problems;
+  const auto add = [&](const ProbedRange& range, std::int64_t value) {
+    try {
+      if (value > 0) problems.insert(moved_to(plan.problem, {{range.constant, value}}, formulas));
+    } catch (const InputError& error) {
+      log::debug("no probe at {}={}: {}", range.constant, value, error.what());
+    }
+  };
+  for (const ProbedRange& range : plan.probes.ranges) {
+    for (const std::int64_t step : range.steps) {
+      const std::vector<std::int64_t> values = awkward_values(range.around, step, range.to);
+      for (std::size_t at = 0; step <= kUsualStep && at < std::min(values.size(), kValuesOfAStep); ++at)
+        add(range, values[at]);
+    }
+    for (const std::int64_t most : {std::int64_t{1}, std::int64_t{3}, past_a_large_tile(range, 1), range.to})
+      add(range, odd_multiple_up_to(std::min(most, range.to), 1));
+  }
+  return problems;
+}
+
 }  // namespace
+
+void take_expected_for_probes(const spec::CommandSpec& command, const Candidate& candidate, Plan& plan,
+                              OutputFolder& folder) {
+  constexpr std::size_t kMostAtOnce = 8;
+  const std::optional<formulas::Formulas> formulas = formulas::formulas_of(plan, "the plan");
+  if (!formulas) return;
+  const PlanFolder files(folder.root());
+  const auto evaluate = [&](const ProblemValues& problem) {
+    ExpectedAt expected{problem};
+    const std::optional<std::vector<Buffer>> buffers = buffers_at({plan, *formulas}, candidate, problem);
+    if (!buffers) return expected;
+    try {
+      const Evaluation evaluation(command, *buffers);
+      evaluation.write_inputs(problem, files);
+      evaluation.run(Evaluation::Noise::kDiscarded);
+      for (const Check& check : plan.checks) {
+        const auto& values = std::get<ValuesCheck>(check);
+        expected.files[values.buffer] = folder.store_data(values.buffer + ".expected.bin", evaluation.output(values));
+      }
+    } catch (const InputError& error) {
+      log::debug("the reference command has no answer at {}: {}", config_text(problem), error.what());
+      expected.files.clear();
+    }
+    return expected;
+  };
+  std::deque<std::future<ExpectedAt>> running;
+  const auto collect_down_to = [&](std::size_t count) {
+    for (; running.size() > count; running.pop_front()) {
+      if (ExpectedAt one = running.front().get(); !one.files.empty()) plan.probes.expected.push_back(std::move(one));
+    }
+  };
+  for (const ProblemValues& problem : usual_probes(plan, *formulas)) {
+    collect_down_to(std::min<std::size_t>(core_count(), kMostAtOnce) - 1);
+    running.push_back(std::async(std::launch::async, evaluate, problem));
+  }
+  collect_down_to(0);
+}
 
 void take_expected_values(const spec::CommandSpec& command, const std::vector<Buffer>& buffers, Plan& plan,
                           OutputFolder& folder) {

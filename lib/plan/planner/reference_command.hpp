@@ -16,4 +16,9 @@ namespace ptxtune::planner {
 void take_expected_values(const spec::CommandSpec& command, const std::vector<Buffer>& buffers, Plan& plan,
                           OutputFolder& folder);
 
+/// Also asks it about the problems that most kernels are probed at, as far as it answers. `candidate` is one of the
+/// plan's, whose checks must have their files.
+void take_expected_for_probes(const spec::CommandSpec& command, const Candidate& candidate, Plan& plan,
+                              OutputFolder& folder);
+
 }  // namespace ptxtune::planner

@@ -83,9 +83,8 @@ class CheckMaker {
     check.count = first.count;
   }
 
-  /// Checks read their counts from the device, so a constant one gets a buffer of its own.
   DeviceValue hold_count(const BufferSpec& buffer, std::uint64_t count) {
-    const std::string name = buffer.name + ".count";
+    const std::string name = count_buffer_of(buffer.name);
     plan_.buffers.push_back({name, ElementType::kU64, std::int64_t{1}, Role::kIn, FillInit{count}});
     return {.buffer = name, .type = ElementType::kU64};
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/hash.hpp"
+#include "expr/plain_text.hpp"
 #include "formats/serialize.hpp"
 #include "input/json.hpp"
 #include "spec/checks.hpp"
@@ -140,18 +141,30 @@ std::string KernelBlueprint::varying_inputs_digest(const Plan& plan) const {
   return fingerprint(compact_json(Json(inputs)));
 }
 
+void KernelBlueprint::write_out_floats() {
+  const Config& floats = kernel_.freedom.floats;
+  const auto write_out = [&](Term& term) {
+    if (std::ranges::any_of(term.names(), [&](const std::string& name) { return floats.contains(name); }))
+      term = Term(expr::simplified(term, expr::Values{Constants{}, floats}), term.place);
+  };
+  formulas::for_each<Term>(kernel_.buffers, write_out);
+  formulas::for_each<Term>(kernel_.launches, write_out);
+  if (kernel_.check.reference) formulas::for_each<Term>(kernel_.check.reference->launches, write_out);
+}
+
 Plan KernelBlueprint::shared(const StoreData& store) {
   const Config no_config;
   Evaluator evaluator(kernel_.buffers, constants_, no_config);
   Plan plan;
   plan.work = work(evaluator, false);
   for (BufferSpec& buffer : kernel_.buffers) store_initial_data(buffer, store);
+  if (space_ && !kernel_.command) add_formulas(kernel_, *space_, plan);
+  write_out_floats();
   for (const BufferSpec& buffer : kernel_.buffers) {
     if (!varies(buffer, constants_)) plan.buffers.push_back(evaluator.buffer(buffer));
   }
   plan.inputs = varying_inputs_digest(plan);
   add_checks(kernel_, constants_, store, plan);
-  if (space_ && !kernel_.command) plan.formulas = formulas_json(kernel_, *space_);
   return plan;
 }
 

@@ -18,7 +18,7 @@ class KernelBlueprint final : public Blueprint {
  public:
   KernelBlueprint(KernelSpec kernel, Constants constants);
 
-  /// With the space that it is tuned over, shared() gives the plan its `formulas`.
+  /// With the space that it is tuned over, shared() gives the plan its `formulas` and `probes`.
   void keep_formulas(space::Definition space) { space_ = std::move(space); }
 
   Plan shared(const StoreData& store) override;
@@ -44,6 +44,8 @@ class KernelBlueprint final : public Blueprint {
   [[nodiscard]] std::string varying_inputs_digest(const Plan& plan) const;
   [[nodiscard]] Recipe recipe_of(const std::vector<LaunchSpec>& launches, const Config& config) const;
   void store_initial_data(BufferSpec& buffer, const StoreData& store) const;
+  /// Puts the float constants' values in place of their names, which only the plan's formulas keep.
+  void write_out_floats();
   [[nodiscard]] Work work(const formulas::Evaluator& evaluator, bool per_candidate) const;
 
   KernelSpec kernel_;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -42,6 +43,7 @@ struct DataSpec {
 struct BufferSpec : formulas::Buffer {
   std::optional<DataSpec> data;  ///< In place of `init`.
   bool has_len = true;           ///< Otherwise that of the `data` counts.
+  bool is_from_file = false;
 };
 
 struct LaunchSpec : formulas::Launch {
@@ -88,6 +90,15 @@ struct CheckSpec {
   bool equal_nan = false;
 };
 
+/// What `[problem]` says about other problems than the tuned one.
+struct Freedom {
+  Config floats;
+  std::vector<formulas::NamedTerm> derived;
+  std::vector<ProbedRange> ranges;  ///< Of the constants that are swept, or have a stated range.
+  std::set<std::string> baked;      ///< As in Scope, for the buffers and launches.
+  bool has_start = false;
+};
+
 struct KernelSpec {
   SourceSpec source;
   std::optional<CommandSpec> command;  ///< Gives each configuration's code and launches, in place of the spec.
@@ -98,6 +109,7 @@ struct KernelSpec {
   std::optional<Term> flops;
   Config strings;                        ///< The constants that are strings, for entries and options.
   std::uint32_t tensor_map_align = 128;  ///< As the compiler's cuda.h declares it.
+  Freedom freedom;
 };
 
 }  // namespace ptxtune::spec

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <cmath>
+#include <map>
 
 #include "base/text.hpp"
 #include "formats/sweep.hpp"
@@ -73,15 +75,42 @@ std::vector<DimValue> values_of_setting(const std::string& name, const std::stri
   return values;
 }
 
+/// What is tuned, without the range that may be stated beside it.
+Node tuned_part(const Node& node) {
+  if (!node.is<Node::Table>() || (node.find("tuned") == nullptr && node.find("range") == nullptr)) return node;
+  node.allow_keys({"tuned", "range"});
+  Node tuned = node.at("tuned");
+  tuned.key = node.key;
+  return tuned;
+}
+
+double float_value(const Node& node, const Settings& settings) {
+  double value = node.number();
+  if (!std::isfinite(value)) node.place.fail("'{}' takes a finite number", node.key);
+  const auto setting = settings.find(node.key);
+  if (setting == settings.end()) return value;
+  const std::string_view text = trimmed(setting->second);
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value))
+    throw InputError("--set {}={}: the constant takes one float, such as 1e-5", node.key, setting->second);
+  return value;
+}
+
+Scope scope_after(const ListedProblem& before) {
+  return {.constants = before.constants, .strings = before.strings, .floats = before.floats};
+}
+
 std::vector<DimValue> values_of_constant(const Node& node, const Members& members, const Settings& settings,
                                          const ListedProblem& before) {
-  const Scope scope{.constants = before.constants, .strings = before.strings};
+  if (node.is<double>()) return {float_value(node, settings)};
+  const Scope scope = scope_after(before);
   const std::vector<Node> items = node.one_or_many();
   if (items.empty()) node.place.fail("'{}' needs at least one value", node.key);
   const bool takes_strings = is_string_constant(items.front(), members);
   for (const Node& item : items) {
     if (item.is<double>())
-      item.place.fail("constants are integers; pass a float where it is used, as in {{ f32 = {} }}", item.number());
+      item.place.fail("a float is not swept, since a launcher's caller sets it; write {} = {}", node.key,
+                      to_string(item.number()));
     if (items.size() > 1 && item.is<std::string>() && !is_word(item.string()) && !is_expression(item.string())) {
       item.place.fail(
           "'{}' is no integer expression, and a string constant holds only letters, digits, _, : and blanks",
@@ -116,8 +145,14 @@ std::vector<ListedProblem> product_of(const Members& members, const Settings& se
   std::vector<ListedProblem> problems{{.weight = weight}};
   for (const Node* member : members) {
     for (const ListedProblem& before : std::exchange(problems, {})) {
-      for (const DimValue& value : values_of_constant(*member, members, settings, before)) {
+      for (const DimValue& value : values_of_constant(tuned_part(*member), members, settings, before)) {
         ListedProblem& problem = problems.emplace_back(before);
+        if (std::holds_alternative<double>(value)) problem.floats[member->key] = value;
+        if (std::holds_alternative<std::int64_t>(value) && member->is<std::string>() &&
+            !settings.contains(member->key)) {
+          if (Term term = scope_after(before).formula(*member); !term.names().empty())
+            problem.derived.push_back({member->key, std::move(term)});
+        }
         if (const auto* integer = std::get_if<std::int64_t>(&value)) problem.constants[member->key] = *integer;
         if (std::holds_alternative<std::string>(value)) problem.strings[member->key] = value;
         require_room(problems.size(), member->place);
@@ -153,11 +188,19 @@ double weight_of(const Node& table) {
   return weight->number();
 }
 
+const char* kind_of(const DimValue& value) {
+  return std::holds_alternative<std::string>(value) ? "a string"
+         : std::holds_alternative<double>(value)    ? "a float"
+                                                    : "an integer";
+}
+
 void require_alike(const ProblemValues& first, const ProblemValues& own, const Place& place) {
   for (const auto& [name, value] : first) {
     if (!own.contains(name)) place.fail("this problem lacks '{}'; give it one, or a default under [problem]", name);
     if (own.at(name).index() != value.index())
-      place.fail("'{}' is a string in one problem and an integer in another", name);
+      place.fail("'{}' is {} in one problem and {} in another", name, kind_of(value), kind_of(own.at(name)));
+    if (std::holds_alternative<double>(value) && own.at(name) != value)
+      place.fail("a float is not swept, since a launcher's caller sets it; give '{}' one value, under [problem]", name);
   }
   for (const auto& constant : own) {
     if (!first.contains(constant.first))
@@ -165,10 +208,49 @@ void require_alike(const ProblemValues& first, const ProblemValues& own, const P
   }
 }
 
+/// A constant that some problem gives in another way is as free as any.
+void keep_common_derived(std::vector<ListedProblem>& problems) {
+  std::vector<formulas::NamedTerm> common = problems.front().derived;
+  for (const ListedProblem& problem : problems) {
+    std::erase_if(common, [&](const formulas::NamedTerm& first) {
+      const auto own = std::ranges::find(problem.derived, first.name, &formulas::NamedTerm::name);
+      return own == problem.derived.end() || own->value.text() != first.value.text();
+    });
+  }
+  for (ListedProblem& problem : problems) problem.derived = common;
+}
+
+/// `members` are all the constants that the spec writes, in any table.
+std::vector<ProbedRange> ranges_of(const std::vector<ListedProblem>& problems, const Members& members) {
+  std::map<std::string, std::pair<std::int64_t, std::int64_t>> stated;
+  for (const Node* member : members) {
+    const Node* range = member->is<Node::Table>() ? member->find("range") : nullptr;
+    if (range == nullptr) continue;
+    if (!problems.front().constants.contains(member->key)) range->key_place.fail("only an integer has a 'range'");
+    if (!range->is<Node::Array>() || range->items().size() != 2)
+      range->place.fail("'range' takes [least, most], such as [1, 65536]");
+    const std::int64_t least = Scope().constant(range->items()[0], 1);
+    stated[member->key] = {least, Scope().constant(range->items()[1], least)};
+  }
+  std::vector<ProbedRange> ranges;
+  for (const auto& constant : problems.front().constants) {
+    std::vector<std::int64_t> tuned;
+    tuned.reserve(problems.size());
+    for (const ListedProblem& problem : problems) tuned.push_back(problem.constants.at(constant.first));
+    if (const auto own = stated.find(constant.first); own != stated.end()) {
+      ranges.push_back(range_to_probe(constant.first, tuned, own->second.first, own->second.second));
+    } else if (std::ranges::count(tuned, constant.second) < std::ssize(tuned)) {
+      ranges.push_back(range_to_probe(constant.first, tuned, 1, constant.second));
+    }
+  }
+  return ranges;
+}
+
 }  // namespace
 
 ProblemValues ListedProblem::values() const {
   ProblemValues all = strings;
+  all.insert(floats.begin(), floats.end());
   all.insert(constants.begin(), constants.end());
   return all;
 }
@@ -196,6 +278,12 @@ std::vector<ListedProblem> list_problems(const Node& root, const Settings& setti
       require_room(problems.size(), table.place);
     }
   }
+  for (const Node& table : tables) {
+    for (const Node& member : table.members()) shared.push_back(&member);
+  }
+  keep_common_derived(problems);
+  const std::vector<ProbedRange> ranges = ranges_of(problems, shared);
+  for (ListedProblem& problem : problems) problem.ranges = ranges;
   return problems;
 }
 

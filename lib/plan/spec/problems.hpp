@@ -13,6 +13,11 @@ struct ListedProblem {
   Constants constants;
   Config strings;
   double weight = 1;
+  Config floats;
+  /// The constants that are one expression over others, the same in all problems.
+  std::vector<formulas::NamedTerm> derived;
+  /// Those that are swept or have a stated range, the same for all problems.
+  std::vector<ProbedRange> ranges;
 
   [[nodiscard]] ProblemValues values() const;
 };

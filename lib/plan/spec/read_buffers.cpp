@@ -69,6 +69,7 @@ void read_init_table(const Node& table, BufferSpec& buffer, const Scope& scope) 
     buffer.init = read_normal(table, buffer, scope);
   } else if (table.find("file") != nullptr || table.find("key") != nullptr) {
     buffer.data = read_data_file(table, scope);
+    buffer.is_from_file = true;
   } else if (table.find("random") != nullptr || table.find("seed") != nullptr) {
     buffer.init = read_random(table, buffer, scope);
   } else if (table.find("struct") != nullptr || table.find("tensor_map") != nullptr ||
@@ -109,10 +110,27 @@ formulas::Buffer read_buffer_head(const Node& table, const Scope& scope) {
           .place = table.key_place};
 }
 
+/// Those of an input's `value` or `random`, where they are integers and read a constant.
+std::vector<Term> init_terms_of(const Node& init, const BufferSpec& buffer, const Scope& scope) {
+  const bool is_input = buffer.role == Role::kIn || buffer.role == Role::kInout;
+  if (!is_input || !init.is<Node::Table>()) return {};
+  const Node* given = init.find("value") != nullptr ? init.find("value") : init.find("random");
+  std::vector<Term> terms;
+  for (const Node& item : given != nullptr ? given->one_or_many() : std::vector<Node>{}) {
+    if (item.is<double>()) return {};
+    terms.push_back(scope.formula(item));
+  }
+  return terms;
+}
+
 BufferSpec read_buffer(const Node& table, const formulas::Buffer& head, const Scope& scope) {
   BufferSpec buffer{head};
   if (const Node* init = table.find("init")) {
+    std::set<std::string> earlier = std::exchange(scope.baked, {});
     read_init(*init, buffer, scope);
+    if (!scope.baked.empty()) buffer.init_terms = init_terms_of(*init, buffer, scope);
+    if (!buffer.init_terms.empty()) scope.baked.clear();
+    scope.baked.merge(earlier);
   } else if (buffer.role == Role::kIn || buffer.role == Role::kInout) {
     table.place.fail("the kernel reads '{}', so it needs an 'init', such as \"random\"", table.key);
   }

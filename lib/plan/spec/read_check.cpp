@@ -36,7 +36,8 @@ void read_count(const Node& node, BufferCheckSpec& check, const KernelSpec& kern
   const auto counter = node.is<std::string>() ? std::ranges::find(kernel.buffers, node.string(), &BufferSpec::name)
                                               : kernel.buffers.end();
   if (counter == kernel.buffers.end()) {
-    check.count = Term(scope.constant(node, 0), node.place);
+    static_cast<void>(scope.constant(node, 0));  // For what it refuses.
+    check.count = scope.formula(node);
   } else if (is_float(counter->type)) {
     node.place.fail("'{}' holds a count, so it needs an integer type", counter->name);
   } else {

@@ -29,7 +29,7 @@ void check_name(const Node& node, const Scope& scope) {
   if (!is_identifier(node.key)) {
     node.key_place.fail("'{}' cannot be a macro's name; use letters, digits and underscores", node.key);
   }
-  if (scope.constants.contains(node.key) || scope.strings.contains(node.key)) {
+  if (scope.constants.contains(node.key) || scope.strings.contains(node.key) || scope.floats.contains(node.key)) {
     node.key_place.fail("'{}' is a constant of [problem] too; rename one of them", node.key);
   }
 }

@@ -46,13 +46,20 @@ Term Scope::formula(const Node& node) const {
           "only the runner knows {}, so it may stand only in a grid, an integer argument or a scratch buffer's len",
           formulas::kSmCount);
     }
+    for (const std::string& name : expression.names()) {
+      if (floats.contains(name))
+        throw InputError(
+            "the constant '{0}' is a float, so it may stand only in a float value, such as {{ f32 = \"{0}\" }}; for an "
+            "integer, write it without a point",
+            name);
+    }
     if (!std::ranges::all_of(expression.names(), is_known)) expression.require_names(names());
     return Term{expression, node.place};
   });
 }
 
 Term Scope::device_formula(const Node& node) const {
-  Scope wider{.constants = constants, .strings = strings, .dimensions = dimensions};
+  Scope wider{.constants = constants, .strings = strings, .floats = floats, .dimensions = dimensions};
   wider.dimensions.emplace_back(formulas::kSmCount);
   return wider.formula(node);
 }
@@ -64,12 +71,14 @@ Term Scope::real_formula(const Node& node) const {
         !token.is_word() && !token.text.starts_with("0x") && token.text[0] != '"' && token.text[0] != '\'';
     const bool is_call = &token != &tokens.back() && (&token)[1] == "(";
     return is_number ? token.text.find_first_of(".eE") != token.text.npos
-                     : is_call && (token == "sqrt" || token == "float");
+                     : floats.contains(token.text) || (is_call && (token == "sqrt" || token == "float"));
   };
   if (std::ranges::none_of(tokens, is_real)) return formula(node);
   return node.place.blame([&] {
     const expr::Expression expression(node.string(), expr::Dialect::kPython);
-    expression.require_names(names());
+    std::vector<std::string> known = names();
+    for (const auto& constant : floats) known.push_back(constant.first);
+    expression.require_names(known);
     return Term{expression, node.place};
   });
 }
@@ -80,6 +89,7 @@ std::int64_t Scope::constant(const Node& node, std::int64_t least, std::int64_t 
     if (is_dimension(name)) {
       node.place.fail("'{}' is the same for every configuration, so it cannot use the dimension {}", node.key, name);
     }
+    baked.insert(name);
   }
   const std::int64_t value = node.place.blame([&] { return expression.integer(constants); });
   if (value < least) node.place.fail("'{}' must be at least {}, not {}", node.key, least, value);
@@ -99,6 +109,7 @@ std::filesystem::path Scope::path(const Node& node) const {
 const formulas::Buffer& Scope::buffer(const std::string& name, const Place& place) const {
   const auto found = std::ranges::find(buffers, name, &formulas::Buffer::name);
   if (found != buffers.end()) return *found;
+  if (floats.contains(name)) place.fail("'{0}' is not a buffer; to pass its value, write {{ f32 = \"{0}\" }}", name);
   if (constants.contains(name) || is_dimension(name)) {
     place.fail("'{0}' is not a buffer; to pass its value, give it a type, as in {{ i32 = \"{0}\" }}", name);
   }

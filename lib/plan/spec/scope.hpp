@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,11 @@ struct Scope {
   std::filesystem::path folder;
   Constants constants;
   Config strings;  ///< The constants that are strings. A formula gets their values in place of their names.
+  Config floats;   ///< Those that are floats, which only real_formula() takes.
   std::vector<std::string> dimensions;
   std::vector<formulas::Buffer> buffers;  ///< With only their names, types and roles.
+  /// The constants that constant() has read. What it gave is a number, which follows no other problem.
+  mutable std::set<std::string> baked;
 
   [[nodiscard]] bool is_dimension(std::string_view name) const;
   /// The constants and the dimensions.
@@ -26,7 +30,8 @@ struct Scope {
   [[nodiscard]] Term formula(const Node& node) const;
   /// The same, for a place where the runner can work out `sm_count`.
   [[nodiscard]] Term device_formula(const Node& node) const;
-  /// For a value of a float type. An expression with a float in it, or `sqrt` or `float`, is worked out in floats.
+  /// For a value of a float type. An expression with a float or a float constant in it, or `sqrt` or `float`, is worked
+  /// out in floats.
   [[nodiscard]] Term real_formula(const Node& node) const;
   /// A formula that reads no dimension, and whose value is in the range.
   [[nodiscard]] std::int64_t constant(const Node& node, std::int64_t least = INT64_MIN,

@@ -12,13 +12,14 @@ namespace {
 /// The reader has seen to the constants.
 void apply_setting(Spec& spec, const std::string& name, const std::string& text) {
   space::Definition& definition = spec.space;
-  if (definition.constants.contains(name) || spec.strings.contains(name)) return;
+  if (definition.constants.contains(name) || spec.strings.contains(name) || spec.floats.contains(name)) return;
   if (space::pin(definition.dimensions, name, text)) return;
   std::vector<std::string> known;
   known.reserve(definition.dimensions.size() + definition.constants.size() + spec.strings.size());
   for (const Dimension& dimension : definition.dimensions) known.push_back(dimension.name);
   for (const auto& constant : definition.constants) known.push_back(constant.first);
   for (const auto& constant : spec.strings) known.push_back(constant.first);
+  for (const auto& constant : spec.floats) known.push_back(constant.first);
   throw InputError("--set {}={}: {} has no constant or dimension '{}'{}", name, text, definition.origin, name,
                    advice(name, known));
 }
@@ -71,6 +72,7 @@ bool Spec::has_source() const {
 
 ProblemValues Spec::problem() const {
   ProblemValues all = strings;
+  all.insert(floats.begin(), floats.end());
   all.insert(space.constants.begin(), space.constants.end());
   all.insert(fixed_problem.begin(), fixed_problem.end());
   return all;

@@ -37,6 +37,7 @@ struct Spec {
   compile::Choice compiler = compile::Choice::kAuto;
   space::Definition space;  ///< Its constants are the `[problem]`.
   Config strings;           ///< The constants that are strings.
+  Config floats;
   Constants fixed_problem;  ///< Recorded with those, but no expression or `--set` sees them.
   double weight = 1;        ///< Among the problems of a sweep.
   std::optional<Config> start;

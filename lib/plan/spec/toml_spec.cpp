@@ -100,8 +100,10 @@ KernelSpec read_kernel(const Node& root, Scope& scope) {
   } else {
     table.place.fail("[kernel] needs a 'source' (CUDA C++) or a 'ptx' file, or a 'command' that makes the code");
   }
+  scope.baked.clear();
   if (const Node* buffers = root.find("buffers")) kernel.buffers = read_buffers(*buffers, scope);
   if (!kernel.command) kernel.launches = read_launches(root, scope);
+  kernel.freedom.baked = scope.baked;
   if (const Node* check = root.find("check")) kernel.check = read_check(*check, scope, kernel);
   if (const Node* work = root.find("work")) {
     work->allow_keys({"bytes", "flops"});
@@ -127,8 +129,11 @@ void read_name_and_target(const Node& table, Spec& spec) {
 }
 
 Spec read_for_problem(const Node& root, const std::filesystem::path& path, const ListedProblem& problem) {
-  Spec spec{.file = path, .strings = problem.strings, .weight = problem.weight};
-  Scope scope{.folder = path.parent_path(), .constants = problem.constants, .strings = problem.strings};
+  Spec spec{.file = path, .strings = problem.strings, .floats = problem.floats, .weight = problem.weight};
+  Scope scope{.folder = path.parent_path(),
+              .constants = problem.constants,
+              .strings = problem.strings,
+              .floats = problem.floats};
   spec.space.constants = scope.constants;
   spec.space.origin = path.string();
   if (const Node* space = root.find("space")) read_space(*space, scope, spec);
@@ -137,7 +142,8 @@ Spec read_for_problem(const Node& root, const std::filesystem::path& path, const
   if (root.find("workload") != nullptr) {
     spec.kernel = spec.subject.emplace<WorkloadSpec>(read_workload(root, scope)).kind;
   } else {
-    spec.subject = read_kernel(root, scope);
+    Freedom& freedom = spec.subject.emplace<KernelSpec>(read_kernel(root, scope)).freedom;
+    freedom = {problem.floats, problem.derived, problem.ranges, freedom.baked, spec.start.has_value()};
   }
   if (const Node* kernel = root.find("kernel")) read_name_and_target(*kernel, spec);
   return spec;

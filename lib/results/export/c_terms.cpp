@@ -25,8 +25,9 @@ struct TypedCode {
 
 class CPrinter {
  public:
-  CPrinter(const formulas::Term& term, const std::map<std::string, std::string>& names)
-      : tree_(term.tree()), names_(names) {}
+  CPrinter(const formulas::Term& term, const std::map<std::string, std::string>& names,
+           const std::map<std::string, std::string>& floats)
+      : tree_(term.tree()), names_(names), floats_(floats) {}
 
   [[nodiscard]] TypedCode value() const { return print(tree_.root); }
   [[nodiscard]] std::string truth() const { return truth(tree_.root); }
@@ -61,6 +62,7 @@ class CPrinter {
 
   [[nodiscard]] TypedCode leaf(const expr::Node& node) const {
     if (node.op == Op::kName) {
+      if (const auto real = floats_.find(tree_.names[node.index]); real != floats_.end()) return {real->second, kReal};
       const auto named = names_.find(tree_.names[node.index]);
       if (named == names_.end()) expr::fail_at(tree_.text, node.column, "the plan's formulas use an unknown name");
       return {named->second};
@@ -144,6 +146,7 @@ class CPrinter {
 
   const expr::Tree& tree_;
   const std::map<std::string, std::string>& names_;
+  const std::map<std::string, std::string>& floats_;
 };
 
 }  // namespace
@@ -158,12 +161,12 @@ CTerms::CTerms(const std::vector<std::string>& free_constants) {
 }
 
 std::string CTerms::integer(const formulas::Term& term) const {
-  const TypedCode code = CPrinter(term, names_).value();
+  const TypedCode code = CPrinter(term, names_, floats_).value();
   return code.is_real() ? fmt::format("ptxtune_whole({}, bad)", code.text) : code.number(false);
 }
 
-std::string CTerms::real(const formulas::Term& term) const { return CPrinter(term, names_).value().real(); }
+std::string CTerms::real(const formulas::Term& term) const { return CPrinter(term, names_, floats_).value().real(); }
 
-std::string CTerms::truth(const formulas::Term& term) const { return CPrinter(term, names_).truth(); }
+std::string CTerms::truth(const formulas::Term& term) const { return CPrinter(term, names_, floats_).truth(); }
 
 }  // namespace ptxtune::exporter

@@ -20,6 +20,7 @@ class CTerms {
   explicit CTerms(const std::vector<std::string>& free_constants);
   /// Lets terms read one more integer, unless a constant has its name.
   void add_name(const std::string& name, const std::string& code) { names_.emplace(name, code); }
+  void add_float(const std::string& name, const std::string& code) { floats_.emplace(name, code); }
 
   [[nodiscard]] std::string integer(const formulas::Term& term) const;
   [[nodiscard]] std::string real(const formulas::Term& term) const;
@@ -27,6 +28,7 @@ class CTerms {
 
  private:
   std::map<std::string, std::string> names_;
+  std::map<std::string, std::string> floats_;
 };
 
 }  // namespace ptxtune::exporter

@@ -10,6 +10,7 @@
 
 #include "base/text.hpp"
 #include "expr/evaluate.hpp"
+#include "formats/families.hpp"
 #include "formats/launch.hpp"
 #include "formats/plan_files.hpp"
 #include "formats/serialize.hpp"
@@ -106,31 +107,6 @@ std::optional<std::string> difference_at(const std::string& path, const Json& ex
 
 }  // namespace
 
-void take_what_the_code_showed(formulas::Launch& launch, const Launch& measured) {
-  for (std::size_t at = 0; at < std::min(launch.symbols.size(), measured.symbols.size()); ++at) {
-    std::string& name = launch.symbols[at].name;
-    const std::string& lowered = measured.symbols[at].name;
-    const std::string plain = name.substr(0, name.find('<'));
-    if (lowered.find("_Z") != lowered.npos && lowered.find(plain.substr(plain.rfind(':') + 1)) != lowered.npos)
-      name = lowered;
-  }
-  std::vector<const Texture*> textures;
-  const auto gather = [&](const Arg& arg) {
-    const auto* record = std::get_if<Record>(&arg);
-    if (record == nullptr) return;
-    for (const Patch& patch : record->patches) {
-      if (const auto* texture = std::get_if<Texture>(&patch.descriptor)) textures.push_back(texture);
-    }
-  };
-  std::ranges::for_each(measured.args, gather);
-  std::ranges::for_each(measured.symbols, gather, &Symbol::value);
-  std::size_t at = 0;
-  formulas::for_each<formulas::Texture>(launch, [&](formulas::Texture& texture) {
-    if (at < textures.size() && textures[at]->array && texture.shape.size() == 1) texture.array = formulas::Term(1);
-    ++at;
-  });
-}
-
 std::optional<std::string> first_difference(const formulas::Run& run, const Plan& plan, const Candidate& measured,
                                             std::uint32_t sm_count) {
   const Constants device{{std::string(formulas::kSmCount), sm_count}};
@@ -139,15 +115,14 @@ std::optional<std::string> first_difference(const formulas::Run& run, const Plan
   for (const auto& [name, value] : plan.problem) {
     if (const auto* number = std::get_if<std::int64_t>(&value)) constants[name] = *number;
   }
-  const Config no_dimensions;
-  formulas::Evaluator evaluator(run.buffers, constants, no_dimensions);
+  const Config floats = floats_of(plan.problem);
+  formulas::Evaluator evaluator(run.buffers, constants, floats);
 
   std::vector<Launch> ours;
   for (const formulas::Launch& launch : run.launches) {
     if (evaluator.takes_part(launch)) ours.push_back(evaluator.launch(launch));
   }
   std::vector<Launch> theirs = measured.launches;
-  std::erase_if(theirs, [](const Launch& launch) { return !launch.timed; });
   for (std::size_t at = 0; at < theirs.size(); ++at) {
     runner.settle(theirs[at]);
     if (at < ours.size()) spell_alike(ours[at], theirs[at]);

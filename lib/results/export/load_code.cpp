@@ -8,16 +8,17 @@
 #include "base/files.hpp"
 #include "export/templates.hpp"
 #include "input/limits.hpp"
+#include "input/text_file.hpp"
 #include "report/escape.hpp"
 
 namespace ptxtune::exporter {
 namespace {
 
 /// In words, which compile much faster than bytes and are aligned as the driver wants. Zeros follow.
-std::string machine_words(const fs::path& cubin) {
-  const std::string bytes = read_file(cubin, kMaxJsonBytes);
-  if (!bytes.starts_with("\177ELF"))
-    throw InputError("{} is not a cubin; delete it and measure again, which resumes", cubin.string());
+std::string words_of_code(const fs::path& file, Code code) {
+  const std::string bytes = code == Code::kPtx ? read_code(file, kMaxJsonBytes) : read_file(file, kMaxJsonBytes);
+  if (code == Code::kCubin && !bytes.starts_with("\177ELF"))
+    throw InputError("{} is not a cubin; delete it and measure again, which resumes", file.string());
   std::vector<std::uint64_t> words(bytes.size() / sizeof(std::uint64_t) + 1);
   std::memcpy(words.data(), bytes.data(), bytes.size());
   std::string text;
@@ -43,11 +44,25 @@ bool may_have_large_clusters(const formulas::Launch& launch) {
 
 }  // namespace
 
-std::size_t LoadCode::add_module(const fs::path& cubin, std::optional<std::size_t> owner) {
-  const auto [image, is_new_image] = images_.emplace(cubin, images_.size());
-  if (is_new_image) arrays_ += fill_in("machine_code", {{"image", image->second}, {"words", machine_words(cubin)}});
+void LoadCode::begin_target(Code code) {
+  code_ = code;
+  most_modules_ = modules();
+  most_functions_ = functions();
+  most_variables_ = variables();
+  modules_.clear();
+  functions_ = variables_ = 0;
+  statements_.clear();
+}
+
+std::size_t LoadCode::add_module(const LaunchCode& code, std::optional<std::size_t> owner) {
+  const fs::path& file = code_ == Code::kPtx ? code.ptx : code.cubin;
+  const auto [image, is_new_image] = images_.emplace(file, images_.size());
+  if (is_new_image)
+    arrays_ += fill_in("machine_code", {{"image", image->second}, {"words", words_of_code(file, code_)}});
   const auto [module, is_new] = modules_.emplace(std::pair(image->second, owner), modules_.size());
-  if (is_new) statements_ += fill_in("load_code", {{"module", module->second}, {"image", image->second}});
+  if (is_new)
+    statements_ +=
+        fill_in(code_ == Code::kPtx ? "load_ptx" : "load_code", {{"module", module->second}, {"image", image->second}});
   return module->second;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <filesystem>
 #include <map>
@@ -7,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "export/measured_code.hpp"
 #include "launch/formulas.hpp"
 
 namespace ptxtune::exporter {
@@ -15,19 +17,27 @@ namespace ptxtune::exporter {
 /// gives the index of what it has added.
 class LoadCode {
  public:
-  /// A cubin is loaded once for each `owner`. A kernel that sets variables needs a module of its own.
-  std::size_t add_module(const std::filesystem::path& cubin, std::optional<std::size_t> owner);
+  /// What follows is for another GPU. A context loads the code of only one, so the indexes start again.
+  void begin_target(Code code);
+  /// Code is loaded once for each `owner`. A kernel that sets variables needs a module of its own.
+  std::size_t add_module(const LaunchCode& code, std::optional<std::size_t> owner);
   std::size_t add_function(std::size_t module, const std::string& entry, const formulas::Launch& launch);
   /// With `bytes`, it is set as it is loaded.
   std::size_t add_variable(std::size_t module, const std::string& name, const std::optional<std::string>& bytes);
 
   [[nodiscard]] const std::string& arrays() const { return arrays_; }
+  /// Of the present target.
   [[nodiscard]] const std::string& statements() const { return statements_; }
-  [[nodiscard]] std::size_t modules() const { return modules_.size(); }
-  [[nodiscard]] std::size_t functions() const { return functions_; }
-  [[nodiscard]] std::size_t variables() const { return variables_; }
+  /// The most that any target has.
+  [[nodiscard]] std::size_t modules() const { return std::max(modules_.size(), most_modules_); }
+  [[nodiscard]] std::size_t functions() const { return std::max(functions_, most_functions_); }
+  [[nodiscard]] std::size_t variables() const { return std::max(variables_, most_variables_); }
 
  private:
+  Code code_ = Code::kCubin;
+  std::size_t most_modules_ = 0;
+  std::size_t most_functions_ = 0;
+  std::size_t most_variables_ = 0;
   std::map<std::filesystem::path, std::size_t> images_;
   std::map<std::pair<std::size_t, std::optional<std::size_t>>, std::size_t> modules_;
   std::size_t functions_ = 0;

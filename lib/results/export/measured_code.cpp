@@ -10,6 +10,7 @@
 #include "formats/kept_code.hpp"
 #include "formats/kernel_table.hpp"
 #include "formats/plan_files.hpp"
+#include "formats/resize.hpp"
 #include "formats/result_key.hpp"
 #include "input/text_file.hpp"
 #include "ptx_reader/signature.hpp"
@@ -38,9 +39,14 @@ class CodeFinder {
                      plans_[problem].file.string(), id, tuning_.results.verdicts_file(problem).string());
   }
 
+  [[nodiscard]] bool ran_own_cubin(std::size_t problem, const std::string& id, const Launch& launch) const {
+    return !launch.cubin.empty() &&
+           !find_verdict(tuning_.results.runs[problem], id)->cautions.contains(Caution::kCubinUnfit);
+  }
+
   const fs::path& cubin(std::size_t problem, const std::string& id, const Launch& launch) {
     const Verdicts& run = tuning_.results.runs[problem];
-    const bool ran_own = !launch.cubin.empty() && !find_verdict(run, id)->cautions.contains(Caution::kCubinUnfit);
+    const bool ran_own = ran_own_cubin(problem, id, launch);
     const fs::path beside = tuning_.results.verdicts_file(problem).parent_path();
     fs::path& file = cubins_[{beside, ran_own ? launch.cubin : launch.ptx}];
     if (file.empty()) file = ran_own ? folder_.resolve(launch.cubin) : kept_cubin(beside, ptx(launch), run.device);
@@ -48,16 +54,11 @@ class CodeFinder {
   }
 
   LaunchCode code(const LaunchOrigin& origin, const std::string& id, formulas::Launch& exported) {
-    const std::vector<Launch>& launches = measured(origin.problem, id).launches;
-    if (origin.position >= launches.size() || !launches[origin.position].timed) {
-      throw InputError("{}: its formulas have more launches than {}; plan again", plans_[origin.problem].file.string(),
-                       id);
-    }
-    const Launch& launch = launches[origin.position];
+    const Launch& launch = measured(origin.problem, id).launches.at(origin.position);
     take_what_the_code_showed(exported, launch);
     // A launch that names no entry means the module's only one.
     return {launch.entry.empty() ? ptx::read_signatures(ptx(launch), launch.ptx).entries.at(0).name : launch.entry,
-            folder_.resolve(launch.ptx), cubin(origin.problem, id, launch),
+            folder_.resolve(launch.ptx), cubin(origin.problem, id, launch), !ran_own_cubin(origin.problem, id, launch),
             ptx(launch).find(".reqnctapercluster") != std::string::npos};
   }
 
@@ -82,7 +83,7 @@ class CodeFinder {
   bool is_kept(std::size_t problem, const std::string& id) {
     const Candidate* candidate = planned(problem, id);
     return candidate != nullptr && std::ranges::all_of(candidate->launches, [&](const Launch& launch) {
-             return !launch.timed || fs::exists(cubin(problem, id, launch));
+             return fs::exists(cubin(problem, id, launch));
            });
   }
 
@@ -115,9 +116,20 @@ void add_init(KernelCode& code, const Buffer& buffer) {
   const Bits ones = 0x0101010101010101U >> (64 - 8 * size_of(buffer.type));
   if (fill != nullptr && fill->value == (fill->value & 0xffU) * ones) {
     code.resets.push_back({buffer.name, static_cast<std::uint8_t>(fill->value)});
+  } else if (fill != nullptr) {
+    code.initial_values.push_back({buffer.name, buffer.type, fill->value});
   } else {
     code.other_inits.push_back(buffer.name);
   }
+}
+
+void require_whole_outputs(const Tuning& tuning, const Kernel& kernel) {
+  if (kernel.service.partly_written.empty()) return;
+  throw InputError(
+      "{0}: {1} writes only a part of '{2}', an `out` buffer with an init, so a launcher would overwrite the rest. Say "
+      "which is meant, and tune again: role = \"inout\" keeps the caller's data, and fills = [\"{2}\"] in the first "
+      "[[launch]] clears it",
+      tuning.name, report::label_of(kernel.dims, kernel.id), kernel.service.partly_written.front());
 }
 
 }  // namespace
@@ -126,6 +138,7 @@ std::vector<KernelCode> measured_code(const Tuning& tuning, const std::vector<Pr
   CodeFinder finder(tuning, plans);
   std::vector<KernelCode> all;
   for (Kernel& kernel : table.kernels) {
+    require_whole_outputs(tuning, kernel);
     KernelCode& code = all.emplace_back();
     for (std::size_t at = 0; at < kernel.origins.size(); ++at)
       code.launches.push_back(finder.code(kernel.origins[at], kernel.id, kernel.run.launches[at]));

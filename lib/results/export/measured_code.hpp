@@ -12,7 +12,15 @@ struct LaunchCode {
   std::string entry;
   std::filesystem::path ptx;
   std::filesystem::path cubin;   ///< The machine code that was measured. It may not exist.
+  bool is_from_driver = false;   ///< The measuring driver made that, and not the plan's compiler.
   bool has_own_cluster = false;  ///< Its PTX may name a cluster size.
+};
+
+/// What each element of a buffer starts as.
+struct InitialValue {
+  std::string buffer;
+  ElementType type = ElementType::kU8;
+  Bits bits = 0;
 };
 
 /// What a kernel needs besides its formulas.
@@ -20,11 +28,13 @@ struct KernelCode {
   std::vector<LaunchCode> launches;
   /// The `out` and `scratch` buffers that start as one byte repeated. The runner sets those before each run.
   std::vector<Fill> resets;
-  std::vector<std::string> other_inits;  ///< Such buffers that start as anything else.
+  std::vector<InitialValue> initial_values;  ///< Those that start as one other element repeated.
+  std::vector<std::string> other_inits;      ///< Such buffers that start as anything else.
 };
 
 /// By kernel. The table's launches take over what the planner learnt from the code. Throws InputError where the plans
-/// are not those that were measured, or where a kernel's formulas do not give its launches at a problem that timed it.
+/// are not those that were measured, where a kernel's formulas do not give its launches at a problem that timed it, and
+/// where a call would clear more of an output than the kernel writes.
 std::vector<KernelCode> measured_code(const Tuning& tuning, const std::vector<ProblemPlan>& plans, Table& table);
 
 /// Where a chosen candidate's machine code was not kept, chooses again among those whose code was. Gives true if that

@@ -44,13 +44,20 @@ struct RunParts {
 class RunWriter {
  public:
   RunWriter(const Table& table, std::size_t index, LoadCode& load, std::set<std::string>& cautions)
-      : kernel_(table.kernels[index]), index_(index), terms_(table.free_constants), load_(load), cautions_(cautions) {
-    terms_.add_name(std::string(formulas::kSmCount), "call.context.sm_count");
+      : kernel_(table.kernels[index]), index_(index), terms_(table.free_constants()), load_(load), cautions_(cautions) {
+    terms_.add_name(std::string(formulas::kSmCount), "call.sm_count()");
+    std::size_t at = 0;
+    for (const auto& constant : table.floats()) terms_.add_float(constant.first, fmt::format("call.floats[{}]", at++));
   }
 
   std::string write(const KernelCode& code) {
     std::string sizes;
     for (const Fill& reset : code.resets) whole_.setting += fill(reset);
+    for (const InitialValue& one : code.initial_values) {
+      whole_.setting += fill_in(
+          "fill_elements",
+          {{"buffer", sized(one.buffer)}, {"bits", fmt::format("{:#x}ULL", one.bits)}, {"width", size_of(one.type)}});
+    }
     for (const formulas::Buffer& buffer : kernel_.run.buffers) {
       sizes += fill_in("buffer_size", {{"buffer", values_.index_of(buffer.name)},
                                        {"bytes", values_.amount(in_bytes(buffer.len, buffer.type))}});
@@ -125,16 +132,16 @@ class RunWriter {
     };
     const Launch kinds;
     for_each_field(set_field, launch, kinds);
-    if (!launch.blocks_per_sm) return statements;
-    statements += fill_in("fill_sms", blanks);
-    return launch.cluster || code.has_own_cluster ? statements + fill_in("fit_clusters", blanks) : statements;
+    if (launch.blocks_per_sm) statements += fill_in("fill_sms", blanks);
+    if (launch.blocks_per_sm && (launch.cluster || code.has_own_cluster)) statements += fill_in("fit_clusters", blanks);
+    return statements + fill_in("check_shape", blanks);
   }
 
   void add_launch(std::size_t at, const LaunchCode& code) {
     const formulas::Launch& launch = kernel_.run.launches[at];
     const bool sets_variables =
         std::ranges::any_of(kernel_.run.launches, [](const formulas::Launch& one) { return !one.symbols.empty(); });
-    const std::size_t module = load_.add_module(code.cubin, sets_variables ? std::optional(index_) : std::nullopt);
+    const std::size_t module = load_.add_module(code, sets_variables ? std::optional(index_) : std::nullopt);
     Blanks blanks{{"launch", at}, {"function", load_.add_function(module, code.entry, launch)}, {"values", ""}};
     RunParts own{.working = shape_statements(launch, code, blanks)};
     for (const formulas::Value& argument : launch.args) blanks["values"] += declare(argument, own) + ", ";

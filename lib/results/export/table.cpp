@@ -3,51 +3,20 @@
 #include <algorithm>
 #include <set>
 
+#include "base/files.hpp"
+#include "base/log.hpp"
+#include "export/needs.hpp"
 #include "expr/plain_text.hpp"
+#include "formats/alignment.hpp"
 #include "formats/kernel_table.hpp"
+#include "formats/resize.hpp"
+#include "report/serving.hpp"
+#include "report/words.hpp"
 
 namespace ptxtune::exporter {
 namespace {
 
 using formulas::Term;
-
-/// Those that no plan's code depends on, and with which the formulas do not change.
-std::vector<std::string> free_constants_of(const std::vector<ProblemPlan>& plans) {
-  std::set<std::string> free;
-  for (const auto& [name, value] : plans.front().plan.problem) {
-    const auto is_free = [&, &constant = name](const ProblemPlan& one) {
-      return std::ranges::count(one.formulas.value().free_constants, constant) > 0 &&
-             std::holds_alternative<std::int64_t>(one.plan.problem.at(constant));
-    };
-    if (std::ranges::all_of(plans, is_free)) free.insert(name);
-  }
-  // Pairs that differ in few constants come first, because they show best which one is the cause.
-  std::vector<std::vector<std::string>> suspects;
-  for (std::size_t a = 0; a < plans.size(); ++a) {
-    for (std::size_t b = 0; b < a; ++b) {
-      if (plans[a].plan.formulas != plans[b].plan.formulas)
-        suspects.push_back(swept_names({plans[a].plan.problem, plans[b].plan.problem}));
-    }
-  }
-  std::ranges::stable_sort(suspects, {}, [](const auto& names) { return names.size(); });
-  for (const std::vector<std::string>& names : suspects) {
-    if (!std::ranges::all_of(names, [&](const std::string& name) { return free.contains(name); })) continue;
-    for (const std::string& name : names) free.erase(name);
-  }
-  return {free.begin(), free.end()};
-}
-
-expr::Lookup lookup_in(const Config& dims, const ProblemValues& constants) {
-  Config known = dims;
-  known.insert(constants.begin(), constants.end());
-  return [known](std::string_view name) { return expr::Values{Constants{}, known}(name); };
-}
-
-bool has_failed(const Verdicts& run, const std::string& id) {
-  const Verdict* verdict = find_verdict(run, id);
-  return verdict != nullptr ? verdict->status != Status::kNotRun && !can_win(*verdict)
-                            : std::ranges::count(run.excluded, id, &Excluded::id) > 0;
-}
 
 /// The caller gives the contents of an input, unless they hold a descriptor or depend on the configuration.
 bool is_callers(const formulas::Buffer& buffer, const Config& dims) {
@@ -63,36 +32,44 @@ bool is_callers(const formulas::Buffer& buffer, const Config& dims) {
   return !is_own;
 }
 
+Families families_in(const Tuning& tuning, const std::vector<ProblemPlan>& plans) {
+  if (why_no_formulas(tuning, plans)) return lone_families(values_of(tuning.results.sweep.problems));
+  std::vector<FormulatedPlan> all;
+  all.reserve(plans.size());
+  for (const ProblemPlan& one : plans) all.push_back({one.plan, one.formulas.value()});
+  return families_of(all);
+}
+
 class TableBuilder {
  public:
-  TableBuilder(const Tuning& tuning, const std::vector<ProblemPlan>& plans) : runs_(tuning.results.runs) {
+  TableBuilder(const Tuning& tuning, const std::vector<ProblemPlan>& plans)
+      : runs_(tuning.results.runs),
+        plans_(plans),
+        folder_(fs::absolute(tuning.plan).parent_path()),
+        table_{families_in(tuning, plans)} {
     const bool has_formulas = !why_no_formulas(tuning, plans);
-    if (has_formulas) table_.free_constants = free_constants_of(plans);
     for (const Verdicts& run : runs_) losses_.push_back(losses_of(run));
-    for (const SweptProblem& one : tuning.results.sweep.problems) add_problem(one);
-    // Where only tuned problems are served, nothing falls back on `start`.
-    for (std::size_t p = 0; p < runs_.size() && !table_.free_constants.empty(); ++p) {
+    for (const SweptProblem& one : tuning.results.sweep.problems) {
+      const std::size_t p = table_.problems.size();
+      table_.problems.push_back({one.problem, table_.families.of_problem[p]});
+      table_.problems[p].kernel = kernel_for(p, one.chosen.value());
+    }
+    for (std::size_t p = 0; p < runs_.size() && has_formulas; ++p) {
       const std::optional<std::string>& start = runs_[p].start;
       if (start && losses_[p].contains(*start)) table_.kernels[kernel_for(p, *start)].is_start = true;
     }
     for (Kernel& kernel : table_.kernels) {
-      for (std::size_t p = 0; p < runs_.size(); ++p) table_.problems[p].losses.push_back(loss_of(kernel, p));
-      if (has_formulas) specialise(kernel, plans[kernel.home].formulas.value());
+      for (std::size_t p = 0; p < runs_.size(); ++p)
+        table_.problems[p].showings.push_back(showing_of(kernel, p, has_formulas));
+      if (!has_formulas) continue;
+      find_service(kernel);
+      specialise(kernel, plans[kernel.home].formulas.value());
     }
   }
 
   Table take() { return std::move(table_); }
 
  private:
-  void add_problem(const SweptProblem& swept) {
-    ProblemValues exact = swept.problem;
-    for (const std::string& name : table_.free_constants) exact.erase(name);
-    const auto family = static_cast<std::size_t>(std::ranges::find(table_.families, exact) - table_.families.begin());
-    if (family == table_.families.size()) table_.families.push_back(std::move(exact));
-    table_.problems.push_back({swept.problem, family});
-    table_.problems.back().kernel = kernel_for(table_.problems.size() - 1, swept.chosen.value());
-  }
-
   std::size_t kernel_for(std::size_t problem, const std::string& id) {
     const std::size_t family = table_.problems[problem].family;
     for (std::size_t k = 0; k < table_.kernels.size(); ++k) {
@@ -102,61 +79,136 @@ class TableBuilder {
     return table_.kernels.size() - 1;
   }
 
-  [[nodiscard]] std::optional<double> loss_of(const Kernel& kernel, std::size_t problem) const {
-    if (kernel.family != table_.problems[problem].family) return std::nullopt;
-    const LossById& losses = losses_[problem];
-    const auto own = losses.find(kernel.id);
-    if (own == losses.end())
-      return kernel.is_start && !has_failed(runs_[problem], kernel.id) ? std::optional(kUntriedStart) : std::nullopt;
-    const auto start = losses.find(runs_[problem].start.value_or(""));
-    return start != losses.end() && own->second > start->second ? std::nullopt : std::optional(own->second);
+  [[nodiscard]] std::vector<std::size_t> problems_of(const Kernel& kernel) const {
+    std::vector<std::size_t> own;
+    for (std::size_t step = 0; step < runs_.size(); ++step) {
+      const std::size_t p = (kernel.home + step) % runs_.size();
+      if (table_.problems[p].family == kernel.family) own.push_back(p);
+    }
+    return own;
+  }
+
+  [[nodiscard]] const Candidate* planned(std::size_t problem, const std::string& id) const {
+    const std::vector<Candidate>& candidates = plans_[problem].plan.candidates;
+    const auto found = std::ranges::find(candidates, id, &Candidate::id);
+    return found != candidates.end() ? &*found : nullptr;
+  }
+
+  [[nodiscard]] bool is_forbidden(const Kernel& kernel, std::size_t problem) const {
+    const expr::Lookup values = lookup_in(kernel.dims, runs_[problem].problem);
+    try {
+      return std::ranges::any_of(plans_[problem].formulas.value().constraints,
+                                 [&](const Term& one) { return one.integer(values) == 0; });
+    } catch (const InputError&) {
+      return true;
+    }
+  }
+
+  [[nodiscard]] Showing showing_of(const Kernel& kernel, std::size_t problem, bool has_formulas) const {
+    if (kernel.family != table_.problems[problem].family) return {.is_ruled_out = true};
+    if (const auto own = losses_[problem].find(kernel.id); own != losses_[problem].end()) return {own->second};
+    const Verdicts& run = runs_[problem];
+    if (const Verdict* verdict = find_verdict(run, kernel.id))
+      return {.is_ruled_out = verdict->status != Status::kNotRun && !blames_machine(*verdict)};
+    return {.is_ruled_out = std::ranges::count(run.excluded, kernel.id, &Excluded::id) > 0 ||
+                            (has_formulas && is_forbidden(kernel, problem))};
+  }
+
+  /// The constants that vary, where they do so in every combination. Else one may follow from the others.
+  [[nodiscard]] std::vector<std::string> independent_constants(const Kernel& kernel) const {
+    std::vector<std::string> names;
+    const std::vector<std::size_t> own = problems_of(kernel);
+    double combinations = 1;
+    for (const std::string& constant : table_.free_constants()) {
+      std::set<DimValue> values;
+      for (const std::size_t p : own) values.insert(runs_[p].problem.at(constant));
+      if (values.size() > 1) names.push_back(constant);
+      combinations *= static_cast<double>(values.size());
+    }
+    return combinations > static_cast<double>(own.size()) ? std::vector<std::string>{} : names;
+  }
+
+  /// Without probes, a kernel has evidence at its tuned problems alone, and `start` has failed no probe.
+  void find_service(Kernel& kernel) const {
+    const std::vector<std::size_t> own = problems_of(kernel);
+    for (const std::size_t p : own) {
+      const auto held = std::ranges::find(runs_[p].services, kernel.id, &Service::id);
+      if (held == runs_[p].services.end() || held->key != service_key(plans_[p].plan)) continue;
+      kernel.service = *held;
+      kernel.was_probed = true;
+    }
+    Service& service = kernel.service;
+    if (!kernel.was_probed) {
+      if (const Candidate* candidate = planned(kernel.home, kernel.id))
+        service.alignment = likely_alignment(plans_[kernel.home].plan, *candidate, folder_).alignment;
+      for (const std::string& constant : kernel.is_start ? independent_constants(kernel) : std::vector<std::string>{})
+        service.sizes[constant] = {};
+      service.keeps_floats = !kernel.is_start && !table_.floats().empty();
+    }
+    const auto fill_in_home = [&] {
+      for (const std::string& constant : table_.free_constants())
+        service.sizes.emplace(constant, Span::only(std::get<std::int64_t>(runs_[kernel.home].problem.at(constant))));
+    };
+    std::erase_if(service.sizes,
+                  [&](const auto& size) { return std::ranges::count(table_.free_constants(), size.first) == 0; });
+    fill_in_home();
+    for (const std::size_t p : own) {
+      const Verdict* verdict = find_verdict(runs_[p], kernel.id);
+      if (verdict != nullptr && went_wrong(*verdict) && service.spans(runs_[p].problem)) service.sizes.clear();
+      fill_in_home();
+    }
   }
 
   /// Nothing where `when` left the launch out of every run of this kernel.
   [[nodiscard]] std::optional<LaunchOrigin> origin_of(const Kernel& kernel,
                                                       const std::vector<formulas::Launch>& launches,
                                                       std::size_t index) const {
-    for (std::size_t step = 0; step < runs_.size(); ++step) {
-      const std::size_t p = (kernel.home + step) % runs_.size();
-      if (table_.problems[p].family != kernel.family || !losses_[p].contains(kernel.id)) continue;
-      const expr::Lookup values = lookup_in(kernel.dims, runs_[p].problem);
-      const auto takes_part = [&](const formulas::Launch& launch) { return launch.when.integer(values) != 0; };
-      if (!takes_part(launches[index])) continue;
-      return LaunchOrigin{p, static_cast<std::size_t>(std::count_if(launches.data(), &launches[index], takes_part))};
+    for (const std::size_t p : problems_of(kernel)) {
+      const Candidate* candidate = losses_[p].contains(kernel.id) ? planned(p, kernel.id) : nullptr;
+      const Launch* launch =
+          candidate != nullptr ? launches_from(launches, *candidate, runs_[p].problem)[index] : nullptr;
+      if (launch != nullptr) return LaunchOrigin{p, static_cast<std::size_t>(launch - candidate->launches.data())};
     }
     return std::nullopt;
   }
 
   void specialise(Kernel& kernel, const formulas::Formulas& all) const {
-    std::vector<Term> constraints = all.constraints;
-    kernel.run.buffers = all.run.buffers;
-    for (formulas::Buffer& buffer : kernel.run.buffers) {
+    formulas::Formulas own{.derived = all.derived, .constraints = all.constraints, .run = {all.run.buffers}};
+    for (formulas::Buffer& buffer : own.run.buffers) {
       if (is_callers(buffer, kernel.dims)) buffer.contents.reset();
+      buffer.init_terms.clear();
     }
     for (std::size_t index = 0; index < all.run.launches.size(); ++index) {
       const formulas::Launch& launch = all.run.launches[index];
       if (const std::optional<LaunchOrigin> origin = origin_of(kernel, all.run.launches, index)) {
-        kernel.run.launches.push_back(launch);
+        own.run.launches.push_back(launch);
         kernel.origins.push_back(*origin);
       } else {
-        constraints.emplace_back(expr::Expression(fmt::format("not ({})", launch.when.text()), expr::Dialect::kPython));
+        own.constraints.emplace_back(
+            expr::Expression(fmt::format("not ({})", expr::plain_text(launch.when)), expr::Dialect::kPython));
       }
     }
-    const expr::Lookup known = lookup_in(kernel.dims, table_.families[kernel.family]);
-    formulas::for_each<Term>(kernel.run, [&](Term& term) { term = Term(expr::simplified(term, known), term.place); });
-    for (const Term& constraint : constraints) {
-      // One that reads no free constant held where the kernel was measured.
-      if (Term rest(expr::simplified(constraint, known)); !rest.names().empty())
-        kernel.constraints.push_back(std::move(rest));
-    }
+    const expr::Lookup known = lookup_in(kernel.dims, table_.families.exact[kernel.family]);
+    formulas::for_each<Term>(own, [&](Term& term) { term = Term(expr::simplified(term, known), term.place); });
+    kernel.run = std::move(own.run);
+    kernel.derived = std::move(own.derived);
+    kernel.needs = needs_of(kernel, own.constraints);
   }
 
   const std::vector<Verdicts>& runs_;
+  const std::vector<ProblemPlan>& plans_;
+  PlanFolder folder_;
   std::vector<LossById> losses_;
   Table table_;
 };
 
 }  // namespace
+
+std::uint32_t Kernel::alignment_of(const formulas::Buffer& buffer) const {
+  const auto stated = service.alignment.find(buffer.name);
+  return std::max(stated != service.alignment.end() ? stated->second : 1,
+                  static_cast<std::uint32_t>(size_of(buffer.type)));
+}
 
 bool Table::is_text(const std::string& constant) const {
   return std::ranges::any_of(
@@ -165,6 +217,36 @@ bool Table::is_text(const std::string& constant) const {
 
 Table table_of(const Tuning& tuning, const std::vector<ProblemPlan>& plans) {
   return TableBuilder(tuning, plans).take();
+}
+
+Table with_start_alone(Table table) {
+  for (TunedProblem& problem : table.problems) {
+    problem.kernel.reset();
+    const std::vector<Showing> all = std::exchange(problem.showings, {});
+    for (std::size_t k = 0; k < all.size(); ++k) {
+      if (table.kernels[k].is_start) problem.showings.push_back(all[k]);
+    }
+  }
+  std::erase_if(table.kernels, [](const Kernel& kernel) { return !kernel.is_start; });
+  return table;
+}
+
+std::string serves_sentence(const Table& table, const Kernel& kernel) {
+  const std::vector<ProblemValues>& exact = table.families.exact;
+  return fmt::format("{}{}{} serves {}", report::label_of(kernel.dims, kernel.id), kernel.is_start ? " (start)" : "",
+                     exact.size() > 1 ? " at " + config_text(exact[kernel.family]) : "",
+                     report::serves_text(kernel.service));
+}
+
+void say_what_is_served(const Tuning& tuning, const Table& table) {
+  if (table.kernels.front().run.launches.empty()) return;
+  for (const Kernel& kernel : table.kernels) log::info("{}", serves_sentence(table, kernel));
+  const auto unprobed = static_cast<std::size_t>(std::ranges::count(table.kernels, false, &Kernel::was_probed));
+  if (unprobed == 0) return;
+  log::warn(
+      "{}: {} of {} had no probes at other sizes; for those, run `tune` again with the same --max-kernels and "
+      "--within, which resumes",
+      tuning.name, unprobed, report::counted(table.kernels.size(), "kernel"));
 }
 
 }  // namespace ptxtune::exporter

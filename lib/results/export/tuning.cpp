@@ -86,10 +86,7 @@ std::vector<ProblemPlan> read_plans(const Tuning& tuning) {
                        origin, one.plan.kernel, config_text(one.plan.problem), tuning.name, run.kernel,
                        config_text(run.problem));
     }
-    if (one.plan.formulas.is_null()) continue;
-    const Json holder{{"formulas", one.plan.formulas}};
-    const JsonNode root(holder, origin);
-    one.formulas = formulas::read_formulas(root.at("formulas"));
+    one.formulas = formulas::formulas_of(one.plan, origin);
   }
   return plans;
 }

@@ -49,6 +49,13 @@ std::optional<std::string> constant_bytes(const formulas::Value& value) {
   return bytes;
 }
 
+std::pair<std::int64_t, std::int64_t> integer_range(ElementType type) {
+  const std::size_t bytes = size_of(type);
+  const bool is_signed = is_signed_integer(type);
+  const std::int64_t most = type == ElementType::kBool ? 1 : INT64_MAX >> (bytes == 8 ? 0 : 63 - 8 * bytes + is_signed);
+  return {is_signed ? -most - 1 : 0, most};
+}
+
 Term in_bytes(const Term& elements, ElementType type) {
   return elements * Term(static_cast<std::int64_t>(size_of(type)));
 }
@@ -83,10 +90,8 @@ std::string ValueCode::put(const formulas::Scalar& scalar, const std::string& ta
   if (const std::optional<Bits> bits = constant_bits(scalar)) return put_low(fmt::format("{:#x}ULL", *bits));
   const Term& term = std::get<Term>(scalar.value);
   if (!is_float(scalar.type)) {
-    const bool is_signed = is_signed_integer(scalar.type);
-    const std::int64_t most = scalar.type == kBool ? 1 : INT64_MAX >> (bytes == 8 ? 0 : 63 - 8 * bytes + is_signed);
-    return put_low(fmt::format("call.within({}, {}, {})", terms_.integer(term), c_integer(is_signed ? -most - 1 : 0),
-                               c_integer(most)));
+    const auto [least, most] = integer_range(scalar.type);
+    return put_low(fmt::format("call.within({}, {}, {})", terms_.integer(term), c_integer(least), c_integer(most)));
   }
   const std::string real = terms_.real(term);
   if (bytes >= 4) return put_low(scalar.type == kF64 ? real : fmt::format("static_cast<float>({})", real));

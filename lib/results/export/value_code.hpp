@@ -35,6 +35,9 @@ class ValueCode {
   const std::vector<formulas::Buffer>& buffers_;
 };
 
+/// The least and the greatest value of the type that a term can have.
+std::pair<std::int64_t, std::int64_t> integer_range(ElementType type);
+
 formulas::Term in_bytes(const formulas::Term& elements, ElementType type);
 
 }  // namespace ptxtune::exporter

@@ -17,6 +17,7 @@ Contents contents_of(const Survey& survey, std::size_t top) {
   if (survey.standings.size() > 1) {
     add_overview(contents.overview, survey, table_facts(survey));
     add_kernels(contents.kernels, survey, rows);
+    add_services(contents.kernels, survey);
     return contents;
   }
   contents.close_up = 0;
@@ -24,6 +25,7 @@ Contents contents_of(const Survey& survey, std::size_t top) {
   const Standings& standings = survey.standings.front();
   add_overview(contents.overview, survey, winner_facts(run, standings));
   add_start(contents.start, run, standings);
+  add_services(contents.start, survey);
   add_ranking(contents.ranking, standings, top);
   add_effects(contents.effects, standings);
   for (std::string& pattern : failure_patterns(standings))

@@ -27,6 +27,8 @@ void add_kernels(Document& document, const Survey& survey, std::size_t top);
 std::string loss_map(const Survey& survey);
 
 // Of all problems together.
+/// The sizes and alignments that each kernel of a launcher is given, and the first probe that it failed.
+void add_services(Document& document, const Survey& survey);
 /// The `leading` facts and what was tried, followed by the cautions and the notes.
 void add_overview(Document& document, const Survey& survey, Facts leading);
 /// Grouped by cause, the largest group first.

@@ -13,17 +13,20 @@
 namespace ptxtune::supervisor {
 namespace {
 
-/// While the GPU waits for the last candidates' code, does one step that the finals need. False when there is none.
+/// While the GPU waits for code, does one step that the finals need. False when there is none. A single problem's
+/// search wants each verdict at once, so that waits for its last candidates. So does a reference that may be replaced.
 bool prepare_finals(std::deque<DeviceRunner>& runners, const Budget& budget) {
   const bool is_ending = !budget.allows_exploring() || std::ranges::all_of(runners, &DeviceRunner::is_ending);
-  if (!is_ending || !budget.allows_new_candidate() || std::ranges::all_of(runners, &DeviceRunner::drained))
+  const bool may_start_early = runners.size() > 1 && !has_unnamed_reference(runners.front().plan());
+  if (!(is_ending || may_start_early) || !budget.allows_new_candidate() ||
+      std::ranges::all_of(runners, &DeviceRunner::drained))
     return false;
   for (const InputSet inputs : kHarderSets) {
     for (DeviceRunner& runner : runners) {
       if (runner.prepare_ahead(inputs)) return true;
     }
   }
-  for (DeviceRunner& runner : runners) runner.stagger_hopefuls_ahead();
+  if (is_ending) std::ranges::for_each(runners, &DeviceRunner::stagger_hopefuls_ahead);
   return false;
 }
 
@@ -72,8 +75,8 @@ DeviceRunner::DeviceRunner(WorkerPool& pool, const Assignment& assignment, std::
       other_device_(std::move(other_device)) {
   // A tenth is kept back for the standbys' contexts and the runner's own buffers.
   constexpr std::uint64_t kGrain = std::uint64_t{16} << 20U;
-  const std::uint64_t free_bytes = pool.ready().free_bytes / 10 * 9 / kGrain * kGrain;
-  pool.set_up({plan_, folder_.root(), free_bytes, problem_});
+  device_bytes_ = pool.ready().free_bytes / 10 * 9 / kGrain * kGrain;
+  pool.set_up({plan_, folder_.root(), device_bytes_, problem_});
 }
 
 void work_through_queues(std::deque<DeviceRunner>& runners, WorkerPool& pool, const Budget& budget,

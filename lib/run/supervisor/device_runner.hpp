@@ -73,6 +73,7 @@ class DeviceRunner {
   std::optional<Verdict> replace_reference(const Candidate& reference);
   /// Counts the references so far, so that what was learnt of an earlier one is known to be stale.
   [[nodiscard]] std::size_t reference_number() const { return reference_number_; }
+  [[nodiscard]] std::uint64_t device_bytes() const { return device_bytes_; }
   [[nodiscard]] bool faults_spread() const { return pool_.faults_spread(); }
 
   /// Keeps the machine code that the driver made of the candidate's PTX, for verdicts in `folder`.
@@ -106,6 +107,7 @@ class DeviceRunner {
   const PlanFolder& folder_;
   CandidateTable& table_;
   std::string other_device_;
+  std::uint64_t device_bytes_ = 0;  ///< That the plan may use.
   std::optional<Candidate> reference_;
   std::optional<Verdict> first_failure_;
   std::map<std::string, Verdict> failed_references_;  ///< By ID. A hang is not waited for twice.

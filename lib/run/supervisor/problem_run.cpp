@@ -213,6 +213,11 @@ void ProblemRun::keep_answers() {
   });
 }
 
+bool ProblemRun::resume_services() {
+  verdicts_.services = store_.standing_services();
+  return store_.standing_winner().has_value();
+}
+
 void ProblemRun::save_outputs(const std::filesystem::path& folder) {
   const std::optional<std::string>& only = with_.options.only;
   unless_given_up([&](Finals& finals) {

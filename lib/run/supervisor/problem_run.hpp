@@ -8,6 +8,7 @@
 #include "formats/kernel_table.hpp"
 #include "supervisor/finals.hpp"
 #include "supervisor/plan_source.hpp"
+#include "supervisor/trials.hpp"
 
 namespace ptxtune::supervisor {
 
@@ -47,6 +48,11 @@ class ProblemRun {
   bool audit_runners_up(double share);
   /// Puts what the outputs were held to into the verdicts, for `diff`.
   void keep_answers();
+  /// Its services start as those of an earlier run whose winner stands. False where none does.
+  bool resume_services();
+  [[nodiscard]] TunedProblem as_tuned(DeviceRunner& runner) {
+    return {runner, table_, source_.folder(), verdicts_.services};
+  }
   void save_outputs(const std::filesystem::path& folder);
   /// Keeps the machine code that may ship: that of the start, the finalists and the `members`.
   /// `kept` holds the PTX files that have been seen to.

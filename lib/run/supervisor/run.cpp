@@ -12,6 +12,7 @@
 #include "base/signals.hpp"
 #include "formats/kept_code.hpp"
 #include "formats/saved_outputs.hpp"
+#include "supervisor/coverage.hpp"
 #include "supervisor/intake.hpp"
 #include "supervisor/other_devices.hpp"
 #include "supervisor/problem_run.hpp"
@@ -150,6 +151,7 @@ class Run {
       problems_[p].keep_answers();
     }
     keep_code();
+    probe_sizes();
     bool spoilt = false;
     for (ProblemRun& problem : problems_) problem.measure_unsafe(spoilt);
     if (!options_.only) return;
@@ -184,6 +186,23 @@ class Run {
       }
     }
     log::debug("chose the table");
+  }
+
+  /// A launcher cannot do without it, so it goes past the budget as an audit does.
+  void probe_sizes() {
+    std::vector<TunedProblem> tuned;
+    bool all_stand = true;
+    for (std::size_t p = 0; p < problems_.size(); ++p) {
+      all_stand &= problems_[p].resume_services();
+      tuned.push_back(problems_[p].as_tuned(runners_[p]));
+    }
+    if (chosen_.empty()) return;
+    for (const TunedProblem& one : all_stand ? std::vector<TunedProblem>{} : tuned) one.services.clear();
+    try {
+      time_.past_budget([&] { find_services(tuned, chosen_); });
+    } catch (const ReferenceFailed& reference) {
+      note("no other size was probed, as the reference failed: " + reference.verdict.detail);
+    }
   }
 
   void keep_code() {

@@ -57,6 +57,7 @@ void Store::read_earlier_file(const Verdicts& header) {
   merged_ = earlier.merged_shards > 0 && !fresh_;
   if (earlier.complete && !merged_) earlier_winner_ = earlier.best;
   earlier_answers_ = std::move(earlier.answers);
+  earlier_services_ = std::move(earlier.services);
   for (Verdict& verdict : earlier.candidates) {
     if (verdict.key.empty()) continue;
     if (verdict.status == Status::kNotRun) {
@@ -136,6 +137,10 @@ std::optional<std::string> Store::standing_winner() const { return earlier_.empt
 
 std::vector<Answer> Store::standing_answers() const {
   return standing_winner() ? earlier_answers_ : std::vector<Answer>{};
+}
+
+std::vector<Service> Store::standing_services() const {
+  return standing_winner() ? earlier_services_ : std::vector<Service>{};
 }
 
 void Store::record(const Verdict& verdict) {

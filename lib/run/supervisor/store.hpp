@@ -29,6 +29,7 @@ class Store {
   [[nodiscard]] std::optional<std::string> standing_winner() const;
   /// Those of that run. None where no winner stands.
   [[nodiscard]] std::vector<Answer> standing_answers() const;
+  [[nodiscard]] std::vector<Service> standing_services() const;
 
   /// True when the earlier verdicts came from `merge`, and so from several GPUs.
   [[nodiscard]] bool was_merged() const { return merged_; }
@@ -61,6 +62,7 @@ class Store {
   std::unordered_map<std::string, Verdict> abandoned_;
   std::optional<std::string> earlier_winner_;
   std::vector<Answer> earlier_answers_;
+  std::vector<Service> earlier_services_;
 };
 
 }  // namespace ptxtune::supervisor

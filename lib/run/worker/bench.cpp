@@ -10,6 +10,7 @@
 #include "worker/outputs.hpp"
 #include "worker/rejection.hpp"
 #include "worker/sensitivity.hpp"
+#include "worker/trial.hpp"
 
 namespace ptxtune::worker {
 namespace {
@@ -38,19 +39,20 @@ double fastest(const std::vector<double>& times) { return *std::min_element(time
 
 }  // namespace
 
-Bench::Bench(Setup setup, const Equipment& equipment, Memory::MakeRoom make_room)
+Bench::Bench(Setup setup, const Equipment& equipment, KeptContents& kept, Memory::MakeRoom make_room)
     : with_(equipment),
       is_short_of_memory_(setup.free_bytes < with_.info.memory_bytes / 4 * 3),
       plan_(std::move(setup.plan)),
       folder_(setup.folder),
       sizes_(plan_.sizes, setup.free_bytes, with_.device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)),
       modules_(folder_, with_.cache),
-      memory_(with_.stream, with_.inspector, folder_, sizes_, with_.info.memory_bytes, std::move(make_room)),
+      memory_(with_.stream, with_.inspector, folder_, sizes_, with_.info.memory_bytes, kept, std::move(make_room)),
       flush_(with_.stream, with_.inspector, with_.device, plan_.measure.cache),
       timer_(with_.stream, with_.hold, flush_, memory_, with_.heartbeat, plan_.measure),
       tools_{with_.stream, with_.inspector, with_.heartbeat, memory_, timer_},
       examiner_(plan_, setup.problem, folder_, sizes_, tools_),
-      prober_(plan_, folder_, with_.cache, with_.device, examiner_) {}
+      placements_(with_.device, memory_),
+      prober_(plan_, folder_, with_.cache, placements_, examiner_) {}
 
 Outcome Bench::run(const Job& job) {
   Verdict verdict{.id = job.candidate.id, .dims = job.candidate.dims, .status = Status::kOk};
@@ -107,12 +109,13 @@ void Bench::attempt(const Job& job, Verdict& verdict, Findings& findings) {
   if (job.kind == Job::Kind::kMeasure) {
     timer_.forget_batches();
     examiner_.release_other_bases();
-    prober_.release();
+    placements_.release();
     if (modules_.size() > kMostModules) modules_.clear();
   }
   for (const Buffer& own : job.candidate.buffers) as_its_own_fault([&] { return memory_.bytes_of_buffer(own); });
   examiner_.bind(job.candidate, job.kind == Job::Kind::kRunOn ? job.basis.on(InputSet::kPlanned) : job.basis);
   if (job.kind == Job::Kind::kSurvey) return survey(job, findings);
+  if (job.kind == Job::Kind::kExpect) return as_its_own_fault([&] { examiner_.expect(job.files); });
   if (job.kind == Job::Kind::kSketch) {
     findings.answers = examiner_.checker().answers();
     return;
@@ -147,6 +150,12 @@ void Bench::attempt(const Job& job, Verdict& verdict, Findings& findings) {
       return check_on(job.basis, examiner_, subject, {});
     case Job::Kind::kRecheck:
       return recheck(job, subject);
+    case Job::Kind::kTrial:
+      return Trial(job, examiner_, placements_).run(subject, [&] { return load_from(modules_); });
+    case Job::Kind::kUnwritten:
+      findings.partly_written = partly_written(examiner_, subject);
+      return;
+    case Job::Kind::kExpect:
     case Job::Kind::kSurvey:
     case Job::Kind::kSketch:
     case Job::Kind::kRunBare:

@@ -23,10 +23,11 @@ struct Equipment {
 /// Does the jobs of one plan.
 class Bench {
  public:
-  Bench(Setup setup, const Equipment& equipment, Memory::MakeRoom make_room);
+  Bench(Setup setup, const Equipment& equipment, KeptContents& kept, Memory::MakeRoom make_room);
 
   /// Comes before another bench has a job.
   void suspend() { prober_.clean_up(); }
+  void offer_contents() { memory_.offer_contents(); }
   /// Comes before run() when another bench has had the last job.
   void resume() { memory_.unseal(); }
   /// A candidate's failure is its verdict. After a `fault` the process is of no further use.
@@ -63,6 +64,7 @@ class Bench {
   Timer timer_;
   Examiner::Tools tools_;
   Examiner examiner_;
+  Placements placements_;
   Prober prober_;
 };
 

@@ -18,8 +18,11 @@ Outcome Benches::run(const Job& job) {
   if (found == open_.end()) {
     const Setup& setup = setups_.at(job.problem);
     // Buffers can ask for room when they need it. Code, graphs and standby workers cannot, so half stays free.
-    while (!open_.empty() && driver::Device::free_bytes() < setup.free_bytes / 2) close_oldest(0);
-    open_.emplace_front(setup, with_, [this] { return close_oldest(1); });
+    if (!open_.empty()) open_.front().bench.offer_contents();
+    while (!open_.empty() && driver::Device::free_bytes() < setup.free_bytes / 2) {
+      if (!kept_.release()) close_oldest(0);
+    }
+    open_.emplace_front(setup, with_, kept_, [this] { return close_oldest(1); });
   } else if (found != open_.begin()) {
     open_.splice(open_.begin(), open_, found);
     found->bench.resume();

@@ -46,6 +46,9 @@ class Examiner {
   /// Runs the reference, and keeps its outputs as the expected ones. It must be able to repeat them.
   void adopt(const Subject& reference);
 
+  /// Takes the expected values from these files of the plan, by buffer.
+  void expect(const std::map<std::string, std::string>& files) { expectations_.adopt(basis_, files); }
+
   /// Runs once on inputs that have been tampered with, and judges nothing.
   void run_unchecked(const Subject& subject);
 

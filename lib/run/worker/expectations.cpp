@@ -76,17 +76,21 @@ std::string Expectations::ordered_values(std::size_t check, Basis basis) const {
   return std::move(columns[std::ranges::find(own.any_order, own.buffer) - own.any_order.begin()].bytes);
 }
 
-Expected Expectations::values(std::size_t check, Basis basis) {
+Column Expectations::on_device(std::size_t check, Basis basis, const std::function<std::string()>& make) {
   const std::string& buffer = std::get<ValuesCheck>(checks_[check]).buffer;
   const ElementType type = memory_.column(buffer).type;
+  const auto make_and_note = [&] {
+    std::string bytes = make();
+    known_[{basis, check}] = {is_float(type) ? magnitudes_of(type, bytes) : Magnitudes{}};
+    return bytes;
+  };
+  return {memory_.constant(fmt::format("{} of '{}' (check {})", words_for(basis), buffer, check), make_and_note), type};
+}
+
+Expected Expectations::values(std::size_t check, Basis basis) {
+  const Column column = on_device(check, basis, [&] { return ordered_values(check, basis); });
   Known& known = known_[{basis, check}];
-  const driver::Span span =
-      memory_.constant(fmt::format("{} of '{}' (check {})", words_for(basis), buffer, check), [&] {
-        std::string bytes = ordered_values(check, basis);
-        known = {is_float(type) ? magnitudes_of(type, bytes) : Magnitudes{}};
-        return bytes;
-      });
-  if (!known.expected) known.expected = settle(check, basis, {span, type}, known.magnitudes);
+  if (!known.expected) known.expected = settle(check, basis, column, known.magnitudes);
   return *known.expected;
 }
 
@@ -127,7 +131,7 @@ Expected Expectations::settle(std::size_t check, Basis basis, Column values, Mag
   return expected;
 }
 
-void Expectations::adopt(Basis basis) {
+void Expectations::adopt(Basis basis, const std::map<std::string, std::string>& files) {
   if (basis.has_planned_inputs()) store_.clear(basis.against);
   if (basis == Basis{}) release_other_bases();
   memory_.release_constants(words_for(basis));
@@ -138,8 +142,15 @@ void Expectations::adopt(Basis basis) {
   for (std::size_t index = 0; index < checks_.size(); ++index) {
     if (!is_adopted(index, basis)) continue;
     if (const auto* values = std::get_if<ValuesCheck>(&checks_[index])) {
-      const Column got = readback_.table({values->buffer}, values->count).columns[0];
-      store_.put(basis, index, {.count = got.len()}, readback_.bytes(got.span));
+      const ElementType type = memory_.column(values->buffer).type;
+      const auto file = files.find(values->buffer);
+      std::string bytes =
+          file != files.end()
+              ? read_elements(folder_.resolve(file->second), type, planned_array(file->second, "", values->buffer))
+              : readback_.bytes(readback_.table({values->buffer}, values->count).columns[0].span);
+      store_.put(basis, index, {.count = bytes.size() / size_of(type)}, bytes);
+      // They are wanted at once, and reading them back from the store takes longer than the run.
+      if (values->any_order.empty()) on_device(index, basis, [&] { return std::move(bytes); });
     } else if (const auto* digest = std::get_if<DigestCheck>(&checks_[index])) {
       const Readback::Table got = readback_.table({digest->buffer}, digest->count);
       store_.put(basis, index, {got.rows, inspector_.digest(got.columns[0].span)});

@@ -44,7 +44,8 @@ class Expectations {
   [[nodiscard]] ReferenceStore::Entry entry(std::size_t check, Basis basis) const { return store_.entry(basis, check); }
 
   /// Takes what the buffers hold as the expected result of every check that is_adopted().
-  void adopt(Basis basis);
+  /// A buffer that has one of `files` gets its values from there.
+  void adopt(Basis basis, const std::map<std::string, std::string>& files = {});
   /// Notes that another run of the reference gave an element that differs by so much.
   void note_noise(std::size_t check, Basis basis, double noise);
   /// Frees the device memory of all but the planned basis.
@@ -61,6 +62,8 @@ class Expectations {
 
   [[nodiscard]] std::string stored_values(std::size_t check, Basis basis) const;
   [[nodiscard]] std::string ordered_values(std::size_t check, Basis basis) const;
+  /// `make` is called when they are not on the device.
+  Column on_device(std::size_t check, Basis basis, const std::function<std::string()>& make);
   /// Zeros where no values are known on that basis.
   [[nodiscard]] Magnitudes magnitudes_on(std::size_t check, Basis basis);
   Expected settle(std::size_t check, Basis basis, Column values, Magnitudes magnitudes);

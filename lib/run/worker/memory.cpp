@@ -56,9 +56,7 @@ Memory::Block Memory::allocate(const std::string& what, std::uint64_t bytes) {
     block.memory = driver::DeviceMemory(bytes + 2 * kGuard);
   } catch (const driver::CudaError& error) {
     if (error.code() != CUDA_ERROR_OUT_OF_MEMORY) throw;
-    std::size_t freed = 0;
-    for (auto& [name, slot] : slots_) freed += std::exchange(slot.earlier, {}).size();
-    if (make_room_() || freed > 0) return allocate(what, bytes);
+    if (kept_.release() || make_room_()) return allocate(what, bytes);
     std::uint64_t needed = bytes;
     each_block([&](const std::string&, Block& held) { needed += held.memory.bytes(); });
     throw Rejection(Status::kOverLimit, "{} needs {} bytes of device memory, and {} are free", what, bytes,
@@ -131,17 +129,15 @@ void Memory::bind(const std::vector<Buffer>& buffers) {
   bound_ = buffers;
 }
 
-void Memory::keep_contents(Slot& slot, const Buffer& next) {
+void Memory::keep_contents(const Slot& slot, const Buffer& next) {
   const Buffer& now = slot.definition;
-  if (!slot.initialised || now.type != next.type) return slot.earlier.clear();
-  const bool pristine = slot.original || slot.block.read_only;
-  const bool is_kept = std::ranges::any_of(slot.earlier, [&](const auto& kept) { return kept.first == now; });
-  const bool comes_back = is_drawn(now.init) || now.variation != next.variation;
-  if (!pristine || is_kept || !comes_back || slot.earlier.size() == kInputSets) return;
-  const driver::Span source = (slot.original ? *slot.original : slot.block).span;
-  // Drawing them again is only slower, so a copy never takes memory that may be needed.
-  if (source.bytes == 0 || source.bytes > driver::Device::free_bytes() / 4) return;
-  stream_.copy(slot.earlier.emplace_back(now, driver::DeviceMemory(source.bytes)).second.address(), source);
+  const bool pristine = slot.initialised && (slot.original || slot.block.read_only);
+  if (pristine && !std::holds_alternative<Record>(now.init) && (is_drawn(now.init) || now.variation != next.variation))
+    kept_.keep(now, (slot.original ? *slot.original : slot.block).span);
+}
+
+void Memory::offer_contents() {
+  for (const auto& [name, slot] : slots_) keep_contents(slot, slot.definition);
 }
 
 void Memory::initialise(Slot& slot, const Buffer& definition) {
@@ -154,7 +150,6 @@ void Memory::initialise(Slot& slot, const Buffer& definition) {
                      record_bytes.size());
   }
   keep_contents(slot, definition);
-  const auto kept = std::ranges::find_if(slot.earlier, [&](const auto& one) { return one.first == definition; });
   slot.initialised = false;
   slot.original.reset();
   slot.block.read_only = definition.role == Role::kIn;
@@ -166,9 +161,7 @@ void Memory::initialise(Slot& slot, const Buffer& definition) {
     if (record != nullptr) {
       stream_.fill(span, 0);
       stream_.upload(span.address, record_bytes);
-    } else if (kept != slot.earlier.end()) {
-      stream_.copy(span.address, {kept->second.address(), span.bytes});
-    } else {
+    } else if (!kept_.copy_to(span, definition)) {
       stream_.upload(span.address, initial_bytes(definition, span.bytes / size_of(definition.type), folder_));
     }
     if (is_restored(definition)) {

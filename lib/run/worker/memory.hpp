@@ -11,6 +11,7 @@
 #include "formats/plan_files.hpp"
 #include "worker/descriptors.hpp"
 #include "worker/inspector.hpp"
+#include "worker/kept_contents.hpp"
 #include "worker/sizes.hpp"
 
 namespace ptxtune::worker {
@@ -23,12 +24,13 @@ class Memory {
   using MakeRoom = std::function<bool()>;
 
   Memory(driver::Stream& stream, Inspector& inspector, const PlanFolder& folder, const Sizes& sizes,
-         std::uint64_t gpu_bytes, MakeRoom make_room)
+         std::uint64_t gpu_bytes, KeptContents& kept, MakeRoom make_room)
       : stream_(stream),
         inspector_(inspector),
         folder_(folder),
         sizes_(sizes),
         gpu_bytes_(gpu_bytes),
+        kept_(kept),
         make_room_(std::move(make_room)) {}
 
   /// Makes these the buffers. Throws an `over_limit` Rejection when they do not fit.
@@ -71,6 +73,9 @@ class Memory {
   void move(const std::map<std::string, CUdeviceptr>& places);
   void settle();
 
+  /// Has the drawn inputs kept, for another problem that is about to make its own.
+  void offer_contents();
+
   /// Notes what the read-only buffers hold, if any is new. Call it before a run.
   void seal();
   /// Call it when the inspector has watched other buffers meanwhile.
@@ -95,13 +100,11 @@ class Memory {
     bool initialised = false;
     Block block;
     std::optional<Block> original;  ///< What restore() copies from, unless a fill does it.
-    /// Contents that it has held, so that going back to a set of inputs is a copy on the device.
-    std::vector<std::pair<Buffer, driver::DeviceMemory>> earlier;
   };
 
   Block allocate(const std::string& what, std::uint64_t bytes);
   void paint_guards(const Block& block);
-  void keep_contents(Slot& slot, const Buffer& next);
+  void keep_contents(const Slot& slot, const Buffer& next);
   void initialise(Slot& slot, const Buffer& definition);
   /// Visits every block with the words that name it, in a fixed order.
   void each_block(const std::function<void(const std::string&, Block&)>& visit);
@@ -111,6 +114,7 @@ class Memory {
   const PlanFolder& folder_;
   const Sizes& sizes_;
   std::uint64_t gpu_bytes_;
+  KeptContents& kept_;
   MakeRoom make_room_;
   std::map<std::string, Slot> slots_;
   std::map<std::string, Block> constants_;

@@ -61,6 +61,28 @@ bool Placements::against_pages(const Candidate& candidate, const std::vector<Buf
   return true;
 }
 
+void Placements::as_a_caller_may(const std::vector<Buffer>& buffers, const Alignments& alignment, Spot spot) {
+  constexpr std::size_t kMargin = Inspector::kGuardBytes;
+  memory_.settle();
+  allocations_.clear();
+  std::map<std::string, CUdeviceptr> places;
+  for (const Buffer& buffer : buffers) {
+    const auto stated = alignment.find(buffer.name);
+    const std::size_t unit =
+        std::max<std::size_t>(stated != alignment.end() ? stated->second : 1, size_of(buffer.type));
+    const std::size_t bytes = (memory_.column(buffer.name).span.bytes + unit - 1) / unit * unit;
+    const std::size_t room = bytes + 3 * kMargin;
+    const driver::LonePages* pages = pages_for(buffer.name, room);
+    const driver::Span span =
+        pages != nullptr ? pages->span() : driver::Span{allocations_.emplace_back(room).address(), room};
+    const Spot own = pages != nullptr ? spot : Spot::kLeastAligned;
+    places[buffer.name] = span.address + (own == Spot::kEnd     ? span.bytes - bytes
+                                          : own == Spot::kStart ? 0
+                                                                : kMargin + unit);
+  }
+  memory_.move(places);
+}
+
 void Placements::bare(const std::vector<Buffer>& buffers) {
   std::map<std::string, CUdeviceptr> places;
   for (const Buffer& buffer : buffers) {

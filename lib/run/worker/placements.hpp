@@ -18,6 +18,10 @@ class Placements {
   /// Puts that side of each named buffer against an unmapped page. False when there is room for none of them.
   bool against_pages(const Candidate& candidate, const std::vector<Buffer>& buffers, const std::set<std::string>& names,
                      Edge::Side side);
+  /// kLeastAligned is well inside mapped memory. The others put that side against an unmapped page.
+  enum class Spot { kLeastAligned, kEnd, kStart };
+  /// Puts every buffer there, no less aligned than `alignment` says.
+  void as_a_caller_may(const std::vector<Buffer>& buffers, const Alignments& alignment, Spot spot);
   /// Gives each buffer an allocation of exactly its size, with nothing written to it but its `init`.
   void bare(const std::vector<Buffer>& buffers);
   /// Frees them all. The buffers must have settled.

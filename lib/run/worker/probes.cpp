@@ -49,21 +49,19 @@ class Pace {
 
 }  // namespace
 
-Prober::Prober(const Plan& plan, const PlanFolder& folder, const CubinCache& cache, const driver::Device& device,
+Prober::Prober(const Plan& plan, const PlanFolder& folder, const CubinCache& cache, Placements& placements,
                Examiner& examiner)
     : plan_(plan),
       folder_(folder),
       cache_(cache),
       examiner_(examiner),
       with_(examiner.tools()),
-      placements_(device, with_.memory) {}
+      placements_(placements) {}
 
 void Prober::clean_up() {
   with_.memory.settle();
   if (std::exchange(is_shared_poisoned_, false)) with_.inspector.fill_shared(0);
 }
-
-void Prober::release() { placements_.release(); }
 
 std::string Prober::ptx_of(const Launch& launch) const { return read_code(folder_.resolve(launch.ptx), kMaxJsonBytes); }
 

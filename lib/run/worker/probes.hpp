@@ -23,7 +23,7 @@ class Prober {
   /// Loads the job's candidate from these modules, for the buffers as they lie now.
   using Load = std::function<Pipeline(Modules& modules)>;
 
-  Prober(const Plan& plan, const PlanFolder& folder, const CubinCache& cache, const driver::Device& device,
+  Prober(const Plan& plan, const PlanFolder& folder, const CubinCache& cache, Placements& placements,
          Examiner& examiner);
 
   /// Throws as a checking run does when the fault shows. The subject's pipeline is from `modules`.
@@ -32,8 +32,6 @@ class Prober {
 
   /// Undoes what a probe left behind. Comes before every job.
   void clean_up();
-  /// Frees the memory that probes keep.
-  void release();
 
  private:
   [[nodiscard]] std::string ptx_of(const Launch& launch) const;
@@ -54,7 +52,7 @@ class Prober {
   const CubinCache& cache_;
   Examiner& examiner_;
   Examiner::Tools with_;
-  Placements placements_;
+  Placements& placements_;
   bool is_shared_poisoned_ = false;
 };
 

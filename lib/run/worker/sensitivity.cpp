@@ -42,43 +42,6 @@ void jiggle_inputs(Examiner& examiner, double rtol, std::uint64_t seed) {
   }
 }
 
-bool rounding_explains(Examiner& examiner, const Subject& subject) {
-  constexpr std::uint64_t kJiggles = 8;
-  constexpr double kMargin = 4;
-  const Examiner::Tools& with = examiner.tools();
-  const std::vector<Snapshot> failed = snapshots(examiner);
-  const std::vector<Checker::Pair> pairs = examiner.checker().pairs(examiner.basis());
-  // Movement is measured from a second run. The first may be a stale answer, which would excuse itself.
-  examiner.run_unchecked(subject);
-  const std::vector<Snapshot> own = snapshots(examiner);
-  std::vector<driver::DeviceMemory> slacks;
-  double rtol = 0;
-  for (std::size_t i = 0; i < pairs.size(); ++i) {
-    const std::uint64_t len = pairs[i].expected.values.len();
-    if (failed[i].column.len() != len || own[i].column.len() != len) return false;
-    with.stream.fill({slacks.emplace_back((len + 1) * sizeof(double)).address(), len * sizeof(double)}, 0);
-    rtol = std::max(rtol, pairs[i].expected.tolerance.rtol);
-  }
-  for (std::uint64_t seed = 1; seed <= kJiggles; ++seed) {
-    jiggle_inputs(examiner, rtol, seed);
-    examiner.run_unchecked(subject);
-    const std::vector<Checker::Pair> moved = examiner.checker().pairs(examiner.basis());
-    for (std::size_t i = 0; i < moved.size(); ++i) {
-      if (moved[i].got.len() == own[i].column.len())
-        with.inspector.widen(slacks[i].address(), moved[i].got, own[i].column.span.address, kMargin);
-    }
-    jiggle_inputs(examiner, rtol, seed);
-  }
-  examiner.run_unchecked(subject);
-  for (std::size_t i = 0; i < pairs.size(); ++i) {
-    const Expected& expected = pairs[i].expected;
-    const Deviation left = with.inspector.compare(failed[i].column, expected.values.span.address, expected.tolerance,
-                                                  {expected.leniency.finite_only, slacks[i].address()});
-    if (!is_tolerable(left, expected.tolerance, expected.values.len())) return false;
-  }
-  return true;
-}
-
 /// What an element is set to. Integers may be indexes, so they get the extremes that their buffer has anyway.
 std::array<Bits, 2> extremes_of(Column input, const Examiner::Tools& with) {
   const ElementType type = input.type;
@@ -137,6 +100,43 @@ Response response_to(Column input, std::uint64_t index, const std::array<Bits, 2
 }
 
 }  // namespace
+
+bool rounding_explains(Examiner& examiner, const Subject& subject) {
+  constexpr std::uint64_t kJiggles = 8;
+  constexpr double kMargin = 4;
+  const Examiner::Tools& with = examiner.tools();
+  const std::vector<Snapshot> failed = snapshots(examiner);
+  const std::vector<Checker::Pair> pairs = examiner.checker().pairs(examiner.basis());
+  // Movement is measured from a second run. The first may be a stale answer, which would excuse itself.
+  examiner.run_unchecked(subject);
+  const std::vector<Snapshot> own = snapshots(examiner);
+  std::vector<driver::DeviceMemory> slacks;
+  double rtol = 0;
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const std::uint64_t len = pairs[i].expected.values.len();
+    if (failed[i].column.len() != len || own[i].column.len() != len) return false;
+    with.stream.fill({slacks.emplace_back((len + 1) * sizeof(double)).address(), len * sizeof(double)}, 0);
+    rtol = std::max(rtol, pairs[i].expected.tolerance.rtol);
+  }
+  for (std::uint64_t seed = 1; seed <= kJiggles; ++seed) {
+    jiggle_inputs(examiner, rtol, seed);
+    examiner.run_unchecked(subject);
+    const std::vector<Checker::Pair> moved = examiner.checker().pairs(examiner.basis());
+    for (std::size_t i = 0; i < moved.size(); ++i) {
+      if (moved[i].got.len() == own[i].column.len())
+        with.inspector.widen(slacks[i].address(), moved[i].got, own[i].column.span.address, kMargin);
+    }
+    jiggle_inputs(examiner, rtol, seed);
+  }
+  examiner.run_unchecked(subject);
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const Expected& expected = pairs[i].expected;
+    const Deviation left = with.inspector.compare(failed[i].column, expected.values.span.address, expected.tolerance,
+                                                  {expected.leniency.finite_only, slacks[i].address()});
+    if (!is_tolerable(left, expected.tolerance, expected.values.len())) return false;
+  }
+  return true;
+}
 
 void check_allowing_for_rounding(Examiner& examiner, const Subject& subject, Poisons poisons) {
   const std::vector<Accuracy> before = subject.verdict.accuracy;

@@ -12,6 +12,9 @@ namespace ptxtune::worker {
 /// where changing the last bits of the inputs moves this kernel's own result about as far.
 void check_allowing_for_rounding(Examiner& examiner, const Subject& subject, Poisons poisons);
 
+/// After a run that mismatched: whether it is excused so.
+bool rounding_explains(Examiner& examiner, const Subject& subject);
+
 /// Changes single elements of the plan's inputs in turn, up and down, starting with each buffer's last and first. The
 /// examiner's basis must hold the subject's own outputs.
 std::vector<Response> perturb(Examiner& examiner, const Subject& subject, const Plan& plan);

@@ -103,6 +103,12 @@ CUresult cuDriverGetVersion(int* version) {
   return guarded(__func__, [&] { result_at(version) = settings().cuda_version; });
 }
 
+/// Only optional functions are asked for so, and it has none of those.
+CUresult cuGetProcAddress(const char* /*symbol*/, void** function, int /*version*/, cuuint64_t /*flags*/,
+                          CUdriverProcAddressQueryResult* /*status*/) {
+  return guarded(__func__, [&] { result_at(function) = nullptr; });
+}
+
 CUresult cuDeviceGetCount(int* count) {
   return guarded(__func__, [&] { result_at(count) = static_cast<int>(machine().devices.size()); });
 }

@@ -36,6 +36,25 @@ CUdeviceptr pinned_address(const Context& context, const void* host) {
   return found == nullptr ? 0 : found->address + (static_cast<const std::byte*>(host) - found->mapping.data());
 }
 
+struct Elements {
+  CUdeviceptr first;
+  std::size_t width;
+  std::size_t count;
+  std::size_t pitch;
+};
+
+CUresult set_elements(const char* name, Elements elements, unsigned value, CUstream stream) {
+  return in_context(name, [&](Context& context) {
+    const std::size_t bytes = elements.count == 0 ? 0 : (elements.count - 1) * elements.pitch + elements.width;
+    check_range(context, elements.first, bytes);
+    context.enqueue(stream, [=](Context& later, bool in_graph) {
+      for (std::size_t i = 0; i < elements.count; ++i)
+        std::memcpy(device_bytes(later, elements.first + i * elements.pitch, elements.width), &value, elements.width);
+      later.timeline.pass_transfer(bytes, in_graph);
+    });
+  });
+}
+
 /// `name` is the API function, and `kind` the word for the log.
 struct Transfer {
   const char* name;
@@ -208,6 +227,20 @@ CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUst
       log_event({"memset", std::to_string(bytes)});
     });
   });
+}
+
+CUresult cuMemsetD16Async(CUdeviceptr to, unsigned short value, size_t count, CUstream stream) {
+  return set_elements(__func__, {to, sizeof value, count, sizeof value}, value, stream);
+}
+
+CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream stream) {
+  return set_elements(__func__, {to, sizeof value, count, sizeof value}, value, stream);
+}
+
+CUresult cuMemsetD2D32Async(CUdeviceptr to, size_t pitch, unsigned value, size_t width, size_t height,
+                            CUstream stream) {
+  return width == 1 ? set_elements(__func__, {to, sizeof value, height, pitch}, value, stream)
+                    : CUDA_ERROR_NOT_SUPPORTED;
 }
 
 }  // extern "C"

@@ -8,43 +8,69 @@
 #include "export/chooser.hpp"
 #include "export/job.hpp"
 #include "export/templates.hpp"
+#include "formats/alignment.hpp"
 #include "report/escape.hpp"
 #include "report/words.hpp"
 
 namespace ptxtune::exporter {
 namespace {
 
-/// How a sweep chooses for a problem that was not tuned.
-struct SweepChoice {
-  std::string name;
+/// How one run or sweep chooses, also for a problem that was not tuned.
+struct TableChoice {
+  const Tuning* tuning = nullptr;
   Table table;
   std::vector<Winner> kernels;  ///< The table's; never empty.
 
-  [[nodiscard]] const std::string& gpu() const { return kernels.front().gpu; }
+  [[nodiscard]] auto place() const {
+    return std::tie(kernels.front().compute_capability, kernels.front().gpu, table.problems.front().values);
+  }
 };
 
 struct HeaderKernel : KernelWinners {
-  std::vector<SweepChoice> sweeps;
+  std::vector<TableChoice> tables;
 };
 
-/// Makes the kernel's `select` follow this sweep's table.
-void add_sweep(std::vector<HeaderKernel>& kernels, const Tuning& tuning, const std::optional<std::string>& prefix) {
-  const std::vector<ProblemPlan> plans = read_plans(tuning);
-  warn_without_formulas(tuning, plans);
-  SweepChoice choice{.table = table_of(tuning, plans)};
+/// A single run may stand beside another's plan, and then has none.
+std::vector<ProblemPlan> plans_if_any(const Tuning& tuning, const Request& request) {
+  const bool is_sweep = tuning.results.runs.size() > 1;
+  try {
+    std::vector<ProblemPlan> plans = read_plans(tuning);
+    if (is_sweep) warn_without_formulas(tuning, plans);
+    return plans;
+  } catch (const InputError&) {
+    if (is_sweep || request.plan) throw;
+    return {};
+  }
+}
+
+/// Makes the kernel's `select` follow the table of these results. Without formulas, they serve only what was tuned.
+void add_table(std::vector<HeaderKernel>& kernels, const Tuning& tuning, const Request& request) {
+  const std::vector<ProblemPlan> plans = plans_if_any(tuning, request);
+  if (why_no_formulas(tuning, plans)) return;
+  TableChoice choice{&tuning, table_of(tuning, plans)};
   std::string own_prefix;
   for (const Kernel& kernel : choice.table.kernels) {
-    KernelWinners alone = winners_of({tuning.source(kernel.home, kernel.id)}, prefix).front();
+    KernelWinners alone = winners_of({tuning.source(kernel.home, kernel.id)}, request.prefix).front();
     own_prefix = alone.prefix;
     choice.kernels.push_back(std::move(alone.winners.front()));
   }
-  std::vector<SweepChoice>& sweeps = std::ranges::find(kernels, own_prefix, &HeaderKernel::prefix)->sweeps;
-  if (std::ranges::count(sweeps, choice.gpu(), &SweepChoice::gpu) > 0) {
-    throw InputError("cannot export {} with another sweep of its kernel and GPU; tune all the problems as one sweep",
-                     tuning.name);
+  std::vector<TableChoice>& tables = std::ranges::find(kernels, own_prefix, &HeaderKernel::prefix)->tables;
+  tables.insert(std::ranges::upper_bound(tables, choice.place(), {}, &TableChoice::place), std::move(choice));
+}
+
+/// The most that any of its buffers needs. Where no table says, that is what they were measured at.
+std::uint32_t alignment_needed(const HeaderKernel& kernel, const Winner& winner) {
+  for (const TableChoice& choice : kernel.tables) {
+    const auto problem = std::ranges::find(choice.table.problems, winner.problem, &TunedProblem::values);
+    if (problem == choice.table.problems.end() || choice.kernels.front().gpu != winner.gpu) continue;
+    std::uint32_t bytes = 1;
+    for (const Kernel& one : choice.table.kernels) {
+      if (one.id != winner.id || one.family != problem->family) continue;
+      for (const formulas::Buffer& buffer : one.run.buffers) bytes = std::max(bytes, one.alignment_of(buffer));
+    }
+    return bytes;
   }
-  choice.name = fmt::format("{}_on_{}", own_prefix, report::identifier(choice.gpu()));
-  sweeps.insert(std::ranges::upper_bound(sweeps, choice.name, {}, &SweepChoice::name), std::move(choice));
+  return kMeasuredAlignment;
 }
 
 std::string c_literal(const DimValue& value) {
@@ -68,7 +94,7 @@ CType c_type_of(const HeaderKernel& kernel, const std::string& dimension) {
     if (std::holds_alternative<std::string>(value)) type = CType::kText;
   };
   std::ranges::for_each(kernel.winners, widen);
-  for (const SweepChoice& sweep : kernel.sweeps) std::ranges::for_each(sweep.kernels, widen);
+  for (const TableChoice& choice : kernel.tables) std::ranges::for_each(choice.kernels, widen);
   return type;
 }
 
@@ -93,9 +119,9 @@ std::string table_row(const HeaderKernel& kernel, const Winner& winner) {
   for (const auto& [name, value] : winner.problem) {
     cells.push_back(is_text_constant(kernel, name) ? report::c_string(to_string(value)) : c_literal(value));
   }
-  cells.push_back(fmt::format("{}, {}, {}, {:.6g}, {:d}, {:d}", report::c_string(winner.id),
+  cells.push_back(fmt::format("{}, {}, {}, {:.6g}, {:d}, {:d}, {}", report::c_string(winner.id),
                               report::c_string(winner.gpu), winner.compute_capability, winner.median_ms, winner.checked,
-                              winner.replayed));
+                              winner.replayed, alignment_needed(kernel, winner)));
   return fill_in("row", {{"cells", report::joined(cells, ", ")}});
 }
 
@@ -107,29 +133,31 @@ std::string table_rows(const HeaderKernel& kernel, const std::vector<Winner>& wi
 
 std::string parameter_name(const std::string& constant) { return "problem_" + report::identifier(constant); }
 
-/// Adds to the blanks `sweeps` and `between` of the kernel's table.
-void add_choice(Blanks& of_kernel, const HeaderKernel& kernel, const SweepChoice& sweep) {
-  const Linkage linkage{"PTXTUNE_TUNED_FUNCTION", "PTXTUNE_TUNED_TABLE"};
-  const Blanks blanks{{"prefix", kernel.prefix},
-                      {"name", sweep.name},
-                      {"arithmetic", arithmetic_code(linkage)},
-                      {"chooser", chooser_code(sweep.table, sweep.name, linkage)},
-                      {"count", sweep.kernels.size()},
-                      {"rows", table_rows(kernel, sweep.kernels)},
-                      {"gpu", report::c_string(sweep.gpu())},
-                      {"arguments", of_kernel["arguments"]},
-                      {"free_values", free_values_code(sweep.table, parameter_name)},
-                      {"family", family_code(sweep.table, parameter_name)}};
-  of_kernel["sweeps"] += fill_in("sweep", blanks);
-  of_kernel["between"] += fill_in("between_sizes", blanks);
+/// Adds to the blanks `tables` and `choices` of the kernel's.
+void add_choice(Blanks& of_kernel, const HeaderKernel& kernel, std::size_t index) {
+  constexpr Linkage kLinkage{"PTXTUNE_TUNED_FUNCTION", "PTXTUNE_TUNED_TABLE", "PTXTUNE_TUNED_NONE"};
+  const TableChoice& choice = kernel.tables[index];
+  const std::string name = fmt::format("{}_table_{}", kernel.prefix, index);
+  const auto alignment = [](std::size_t /*buffer*/, std::uint32_t /*enough*/) { return "alignment"; };
+  const Blanks blanks{
+      {"prefix", kernel.prefix},
+      {"name", name},
+      {"arithmetic", arithmetic_code(kLinkage)},
+      {"chooser", chooser_code(choice.table, name, kLinkage)},
+      {"count", choice.kernels.size()},
+      {"rows", table_rows(kernel, choice.kernels)},
+      {"description", report::joined(description_code(choice.table, parameter_name, alignment, "1"), ", ")},
+      {"family", family_code(choice.table, parameter_name)}};
+  of_kernel["tables"] += fill_in("table", blanks);
+  of_kernel["choices"] += fill_in("choice_by_table", blanks);
 }
 
 std::string table_and_functions(const HeaderKernel& kernel) {
   Blanks blanks{{"prefix", kernel.prefix},
                 {"count", kernel.winners.size()},
                 {"rows", table_rows(kernel, kernel.winners)},
-                {"select_comment", fill_in(kernel.sweeps.empty() ? "select_nearest" : "select_by_sides")}};
-  for (const char* blank : {"members", "parameters", "same_problem", "size_gap", "sweeps", "between"})
+                {"any_alignment", kTextureAlignment}};
+  for (const char* blank : {"members", "parameters", "arguments", "same_problem", "tables", "choices"})
     blanks[blank] = "";
   for (const auto& [name, value] : kernel.winners.front().dims) {
     blanks["members"] += fill_in(
@@ -138,23 +166,24 @@ std::string table_and_functions(const HeaderKernel& kernel) {
   for (const auto& [name, value] : kernel.winners.front().problem) {
     const std::string member = parameter_name(name);
     const bool is_text = is_text_constant(kernel, name);
-    const char* const type = c_type_name(is_text ? CType::kText : CType::kLongLong);
-    const std::string same =
-        is_text ? fmt::format("ptxtune_same_text({0}, entry->{0})", member) : fmt::format("entry->{0} == {0}", member);
-    blanks["members"] += fill_in("member", {{"type", type}, {"name", member}});
-    blanks["parameters"] += fmt::format(", {} {}", type, member);
+    const CType type = is_text                                 ? CType::kText
+                       : std::holds_alternative<double>(value) ? CType::kDouble
+                                                               : CType::kLongLong;
+    blanks["members"] += fill_in("member", {{"type", c_type_name(type)}, {"name", member}});
+    if (type == CType::kDouble) continue;
+    blanks["parameters"] += fmt::format(", {} {}", c_type_name(type), member);
     blanks["arguments"] += ", " + member;
-    blanks["same_problem"] += " && " + same;
-    blanks["size_gap"] += is_text ? fmt::format(" * ({} ? 1 : 1e30)", same)
-                                  : fmt::format(" * ptxtune_size_gap((double){0}, (double)entry->{0})", member);
+    blanks["same_problem"] += is_text ? fmt::format(" && ptxtune_same_text({0}, entry->{0})", member)
+                                      : fmt::format(" && entry->{0} == {0}", member);
   }
-  for (const SweepChoice& sweep : kernel.sweeps) add_choice(blanks, kernel, sweep);
+  for (std::size_t index = 0; index < kernel.tables.size(); ++index) add_choice(blanks, kernel, index);
   return fill_in("winners", blanks);
 }
 
 std::string kernel_section(const HeaderKernel& kernel) {
   std::string text;
   for (const std::string& line : caution_lines(kernel)) text += fill_in("header_comment", {{"text", line}});
+  for (const TableChoice& choice : kernel.tables) say_what_is_served(*choice.tuning, choice.table);
   for (std::size_t index = 0; index < kernel.winners.size(); ++index) {
     text += '\n';
     for (const auto& [name, value] : constants_of(kernel, index))
@@ -169,10 +198,7 @@ std::string kernel_section(const HeaderKernel& kernel) {
 std::string write_header(Job& job) {
   std::vector<HeaderKernel> kernels;
   for (KernelWinners& winners : job.winners()) kernels.push_back({std::move(winners)});
-  for (const Tuning& tuning : job.tunings) {
-    // One problem has no sizes to choose between, so the header has no table for it.
-    if (tuning.results.runs.size() > 1) add_sweep(kernels, tuning, job.request.prefix);
-  }
+  for (const Tuning& tuning : job.tunings) add_table(kernels, tuning, job.request);
   std::string text = fill_in("header");
   for (const HeaderKernel& kernel : kernels) text += kernel_section(kernel);
   return text;

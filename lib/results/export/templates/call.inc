@@ -26,15 +26,31 @@ inline std::uint64_t short_float(double value, int bits, int fraction_bits, bool
   return sign | (code < overflow ? code : overflow);
 }
 
-/// One call of the launcher. It works out all its numbers first, so a problem that does not fit queues nothing.
+/// One kernel's attempt at a call. It works out all its numbers first, so one that does not fit queues nothing.
 struct Call {
   Context& context;
   CUstream stream;
+  const double* floats;
+  bool is_rehearsal;  ///< Nothing is queued.
   int faults = 0;
   CUresult result = CUDA_SUCCESS;
+  const char* lacks = "numbers that fit its launch";  ///< What the fault was.
+  long long sms = 0;
 
   bool ok() const { return faults == 0 && result == CUDA_SUCCESS; }
-  CUresult status() const { return faults != 0 ? CUDA_ERROR_INVALID_VALUE : result; }
+  bool queues() const { return ok() && !is_rehearsal; }
+
+  void require(bool holds, const char* what) {
+    if (ok() && !holds) faults = 1, lacks = what;
+  }
+
+  /// For the driver's answer about a descriptor, which another kernel may do without.
+  void take_answer(CUresult answer, const char* what) {
+    require(answer != CUDA_ERROR_INVALID_VALUE, what);
+    if (ok()) result = answer;
+  }
+
+  long long sm_count() { return sms > 0 ? sms : sms = GreenContexts::sms_of_stream(stream, context.sm_count); }
 
   long long within(long long value, long long least, long long most) {
     return value >= least && value <= most ? value : ptxtune_fault(&faults);
@@ -42,22 +58,32 @@ struct Call {
   std::size_t amount(long long value) { return static_cast<std::size_t>(within(value, 0, LLONG_MAX)); }
   unsigned count(long long value, long long least = 1) { return static_cast<unsigned>(within(value, least, UINT_MAX)); }
 
-  /// So many blocks for each SM, or as many as are co-resident.
-  void fill_sms(int index, Shape& shape) {
-    Function& function = context.functions[index];
-    const double threads = 1.0 * shape.block[0] * shape.block[1] * shape.block[2];
-    if (threads > 1024) faults = 1;
-    if (!ok()) return;
-    const std::uint64_t question = std::uint64_t{shape.shared_bytes} << 16 | static_cast<std::uint64_t>(threads);
+  void check_block(const Function& function, const Shape& shape) {
+    require(shape.block[2] <= 64 && 1.0 * shape.block[0] * shape.block[1] * shape.block[2] <= function.most_threads, "a block that this GPU takes");
+    require(shape.shared_bytes <= function.most_shared_bytes, "no more shared memory than this GPU has");
+  }
+
+  /// How many blocks an SM holds at once.
+  long long resident_blocks(Function& function, const Shape& shape) {
+    check_block(function, shape);
+    if (!ok()) return 0;
+    const unsigned threads = shape.block[0] * shape.block[1] * shape.block[2];
+    const std::uint64_t question = std::uint64_t{shape.shared_bytes} << 16 | threads;
     std::uint64_t answer = function.resident.load(std::memory_order_relaxed);
     if (answer >> 16 != question) {
       int blocks = 0;
       result = cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function.handle, static_cast<int>(threads), shape.shared_bytes);
-      if (!ok()) return;
+      if (!ok()) return 0;
       answer = question << 16 | static_cast<std::uint64_t>(blocks);
       function.resident.store(answer, std::memory_order_relaxed);
     }
-    shape.grid[0] = count(ptxtune_min(shape.blocks_per_sm, static_cast<long long>(answer & 0xffff)) * context.sm_count);
+    return static_cast<long long>(answer & 0xffff);
+  }
+
+  /// So many blocks for each SM, or as many as are co-resident.
+  void fill_sms(int index, Shape& shape) {
+    const long long resident = resident_blocks(context.functions[index], shape);
+    if (ok()) shape.grid[0] = count(ptxtune_min(shape.blocks_per_sm, resident) * sm_count());
   }
 
   /// Follows fill_sms(). Clusters leave gaps, so fewer blocks may be co-resident.
@@ -76,19 +102,39 @@ struct Call {
     shape.grid[0] -= shape.grid[0] % size[0];
   }
 
+  /// The driver would refuse it too, but only after the launches before it were queued.
+  void check(int index, const Shape& shape) {
+    Function& function = context.functions[index];
+    check_block(function, shape);
+    require(shape.grid[0] > 0 && shape.grid[0] <= INT_MAX && shape.grid[1] <= 65535 && shape.grid[2] <= 65535, "a grid that a GPU takes");
+    for (std::size_t axis = 0; axis < 3 && shape.cluster[0] > 0 && ok(); ++axis) require(shape.grid[axis] % shape.cluster[axis] == 0, "a grid of whole clusters");
+    if (!shape.cooperative) return;
+    const double room = static_cast<double>(resident_blocks(function, shape) * sm_count());
+    require(1.0 * shape.grid[0] * shape.grid[1] * shape.grid[2] <= room, "a cooperative grid whose blocks all fit at once");
+  }
+
+  /// For elements of 2, 4 or 8 bytes.
+  void fill_elements(CUdeviceptr target, std::uint64_t bits, std::size_t width, std::size_t bytes) {
+    if (!queues() || bytes == 0) return;
+    if (width == 2) result = cuMemsetD16Async(target, static_cast<unsigned short>(bits), bytes / 2, stream);
+    if (width == 4) result = cuMemsetD32Async(target, static_cast<unsigned>(bits), bytes / 4, stream);
+    for (unsigned half = 0; width == 8 && half < 2 && ok(); ++half)
+      result = cuMemsetD2D32Async(target + 4 * half, 8, static_cast<unsigned>(bits >> 32 * half), 1, bytes / 8, stream);
+  }
+
   void fill(CUdeviceptr target, unsigned char byte, std::size_t bytes) {
-    if (ok() && bytes > 0) result = cuMemsetD8Async(target, byte, bytes, stream);
+    if (queues() && bytes > 0) result = cuMemsetD8Async(target, byte, bytes, stream);
   }
 
   void copy(CUdeviceptr target, CUdeviceptr source, std::size_t bytes) {
-    if (ok() && bytes > 0) result = cuMemcpyDtoDAsync(target, source, bytes, stream);
+    if (queues() && bytes > 0) result = cuMemcpyDtoDAsync(target, source, bytes, stream);
   }
 
   /// The driver takes the bytes at once, but a graph reads them each time that it runs.
   void write(CUdeviceptr target, const void* source, std::size_t bytes) {
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (ok()) result = cuStreamIsCapturing(stream, &capture);
-    if (!ok()) return;
+    if (queues()) result = cuStreamIsCapturing(stream, &capture);
+    if (!queues()) return;
     if (capture != CU_STREAM_CAPTURE_STATUS_NONE) {
       const std::lock_guard<std::mutex> lock(context.mutex);
       source = context.captured.emplace(static_cast<const char*>(source), bytes).first->data();
@@ -97,7 +143,7 @@ struct Call {
   }
 
   void launch(int index, const Shape& shape, void** arguments) {
-    if (!ok()) return;
+    if (!queues()) return;
     CUlaunchAttribute attributes[3];
     CUlaunchConfig config{};
     const auto add = [&](CUlaunchAttributeID id) -> CUlaunchAttributeValue& {

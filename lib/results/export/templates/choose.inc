@@ -1,38 +1,49 @@
 %% choose
-/* `at` holds the constants that may take any value: ${free_names}.
-   Problems are of one family when they agree in the other constants. */
+/* `at` holds the free constants (${free_names}), the derived ones, each buffer's alignment, and whether the floats are
+   the tuned ones. Problems are of one family when they agree in the other constants. */
 ${table} long long ${name}_sizes[${problem_count}][${free_count} + 1] = {
 ${sizes}};
 ${table} int ${name}_families[${problem_count}] = {${families}};
 ${table} int ${name}_chosen[${problem_count}] = {${chosen}};
-/* By problem and kernel: how much slower than the winner. -1: it may not serve next to this problem. */
+${table} int ${name}_kernel_families[${kernel_count}] = {${kernel_families}};
+${table} int ${name}_is_start[${kernel_count}] = {${starts}};
+/* By problem and kernel: how much slower than the winner. -1: it was not tried. -2: it failed, or is forbidden. */
 ${table} double ${name}_losses[${problem_count}][${kernel_count}] = {
 ${losses}};
 
-/* Whether the constraints allow this kernel. */
-${function} int ${name}_allows(int kernel, const long long* at) {
-  int faults = 0, holds = 1;
+/* What a kernel needs that this call lacks, or a null pointer. At a `tuned` problem, its verdict there counts. */
+${function} const char* ${name}_lacks(int kernel, const long long* at, int tuned) {
+  const int was_timed = tuned >= 0 && ${name}_losses[tuned][kernel] >= 0;
+  int faults = 0;
   int* const bad = &faults;
-  (void)kernel, (void)at;
-${constraints}  return holds && !*bad;
+  (void)at, (void)was_timed, (void)bad;
+  if (tuned >= 0 && ${name}_losses[tuned][kernel] <= -2) return "a problem at which it did not fail";
+${needs}  return ${none};
 }
 
-/* The kernel for a problem, or -1. */
-${function} int ${name}_choose(int family, const long long* at) {
-  double gaps[${problem_count}] = {0}, worst[${kernel_count}] = {0};
-  int open = 0, best = -1;
+/* The tuned problem that this is, or -1. */
+${function} int ${name}_problem_at(int family, const long long* at) {
   for (int p = 0; p < ${problem_count}; ++p) {
-    int same = 1;
-    if (${name}_families[p] != family) continue;
-    gaps[p] = 1;
-    for (int c = 0; c != ${free_count}; ++c) {
-      gaps[p] *= ptxtune_apart((double)at[c], (double)${name}_sizes[p][c]);
-      same = same && at[c] == ${name}_sizes[p][c];
-    }
-    if (same) return ${name}_chosen[p];
-    ++open;
+    int same = ${name}_families[p] == family;
+    for (int c = 0; same && c != ${free_count}; ++c) same = at[c] == ${name}_sizes[p][c];
+    if (same) return p;
   }
-  if (open == 0) return -1;
+  return -1;
+}
+
+/* Sets each kernel's place in the order of choice: at first, its worst loss on the problem's sides. */
+${function} void ${name}_judge(int family, const long long* at, double* worst) {
+  double gaps[${problem_count}] = {0};
+  int standing[${kernel_count}] = {0}; /* 1: it has a time. -1: it lost to `start`. */
+  int open = 0, start = -1;
+  for (int k = 0; k < ${kernel_count}; ++k) {
+    if (${name}_is_start[k] && ${name}_kernel_families[k] == family) start = k;
+  }
+  for (int p = 0; p < ${problem_count}; ++p) {
+    if (${name}_families[p] != family) continue;
+    gaps[p] = 1, ++open;
+    for (int c = 0; c != ${free_count}; ++c) gaps[p] *= ptxtune_apart((double)at[c], (double)${name}_sizes[p][c]);
+  }
   /* The nearest problem is a side, and hides those behind it. The nearest of the rest is the next side. */
   while (open > 0) {
     int side = -1;
@@ -40,8 +51,10 @@ ${function} int ${name}_choose(int family, const long long* at) {
       if (gaps[p] > 0 && (side < 0 || gaps[p] < gaps[side])) side = p;
     }
     for (int k = 0; k < ${kernel_count}; ++k) {
-      const double loss = ${name}_losses[side][k];
-      if (worst[k] >= 0 && (loss < 0 || loss > worst[k])) worst[k] = loss;
+      const double loss = ${name}_losses[side][k], of_start = start < 0 ? -1 : ${name}_losses[side][start];
+      if (loss >= 0 && standing[k] >= 0) standing[k] = of_start >= 0 && loss > of_start ? -1 : 1;
+      /* Where it was not tried, it is taken to be twice as slow as the winner. */
+      if (loss > -2) worst[k] = ptxtune_real_max(worst[k], loss < 0 ? 1 : loss);
     }
     for (int p = 0; p < ${problem_count}; ++p) {
       int hidden = gaps[p] > 0;
@@ -52,12 +65,33 @@ ${function} int ${name}_choose(int family, const long long* at) {
       if (hidden) gaps[p] = 0, --open;
     }
   }
-  for (int k = 0; k < ${kernel_count}; ++k) {
-    if (worst[k] >= 0 && (best < 0 || worst[k] < worst[best]) && ${name}_allows(k, at)) best = k;
-  }
-  return best;
+  /* After those that have shown their speed comes `start`, and then the rest. */
+  for (int k = 0; k < ${kernel_count}; ++k) worst[k] += standing[k] > 0 ? 0 : k == start ? 1e9 : 2e9;
 }
-%% constraint
-  if (kernel == ${kernel}) holds = holds && ${holds};
+
+/* The best kernel that may serve this call, after `skipped` better ones. -1 where there is none. */
+${function} int ${name}_choose(int family, const long long* at, int skipped) {
+  double ranks[${kernel_count}] = {0};
+  const int tuned = ${name}_problem_at(family, at);
+  ${name}_judge(family, at, ranks);
+  for (int k = 0; k < ${kernel_count}; ++k) {
+    if (tuned >= 0) ranks[k] = k == ${name}_chosen[tuned] ? 0 : ranks[k] + 1;
+    if (${name}_kernel_families[k] != family) ranks[k] = -1;
+  }
+  for (;;) {
+    int best = -1;
+    for (int k = 0; k < ${kernel_count}; ++k) {
+      if (ranks[k] >= 0 && (best < 0 || ranks[k] < ranks[best])) best = k;
+    }
+    if (best < 0) return -1;
+    if (!${name}_lacks(best, at, tuned) && skipped-- == 0) return best;
+    ranks[best] = -1;
+  }
+}
+%% needs_of_kernel
+  if (kernel == ${kernel}) {
+${needs}  }
+%% need
+    if (!(${holds}) || *bad) return ${words};
 %% row of any table
   {${cells}},

@@ -27,8 +27,9 @@ inline void put_tensor_map(Call& call, unsigned char* target, const TensorMap& m
   const auto promotion = by_bytes<CUtensorMapL2promotion>(call, map.l2_promotion, 64, 256);
   if (!call.ok()) return;
   CUtensorMap made{};
-  call.result = cuTensorMapEncodeTiled(&made, map.type, map.rank, reinterpret_cast<void*>(map.address), map.shape,
-                                       map.strides, map.box, steps, interleave, swizzle, promotion, map.fill);
+  call.take_answer(cuTensorMapEncodeTiled(&made, map.type, map.rank, reinterpret_cast<void*>(map.address), map.shape,
+                                          map.strides, map.box, steps, interleave, swizzle, promotion, map.fill),
+                   "a tensor map that the driver takes");
   // Up to CUDA 13.1, the driver may set a bit that makes Blackwell read past a small tensor. Earlier GPUs ignore it.
   cuuint64_t last_byte = (map.shape[0] - 1) * map.element_bytes;
   for (unsigned axis = 1; axis < map.rank; ++axis) last_byte += (map.shape[axis] - 1) * map.strides[axis - 1];
@@ -52,7 +53,7 @@ struct Texture {
 
 /// Each distinct texture is made once and kept, because work that uses it may still be queued or in a graph.
 inline void put_texture(Call& call, unsigned char* target, const Texture& texture) {
-  if (!call.ok()) return;
+  if (!call.queues()) return;
   const std::lock_guard<std::mutex> lock(call.context.mutex);
   std::string key(reinterpret_cast<const char*>(&texture), sizeof texture);
   auto made = call.context.textures.find(key);
@@ -72,7 +73,7 @@ inline void put_texture(Call& call, unsigned char* target, const Texture& textur
     CUtexObject handle = 0;
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     cuThreadExchangeStreamCaptureMode(&mode);
-    call.result = cuTexObjectCreate(&handle, &memory, &sampling, nullptr);
+    call.take_answer(cuTexObjectCreate(&handle, &memory, &sampling, nullptr), "a texture that this GPU takes");
     cuThreadExchangeStreamCaptureMode(&mode);
     if (!call.ok()) return;
     made = call.context.textures.emplace(std::move(key), handle).first;

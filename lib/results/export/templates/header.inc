@@ -18,11 +18,6 @@ PTXTUNE_TUNED_FUNCTION int ptxtune_same_text(const char* a, const char* b) {
   return *a == *b;
 }
 
-/* The larger of two sizes over the smaller. */
-PTXTUNE_TUNED_FUNCTION double ptxtune_size_gap(double a, double b) {
-  return a > 0 && b > 0 ? (a > b ? a / b : b / a) : 1 + (a > b ? a - b : b - a);
-}
-
 /* 0 for the same model; then the same compute capability, older ones and newer ones, the nearest first. */
 PTXTUNE_TUNED_FUNCTION int ptxtune_gpu_gap(int same_name, int wanted, int tuned) {
   return same_name ? 0 : tuned <= wanted ? 1 + wanted - tuned : 10000 + tuned - wanted;
@@ -47,6 +42,7 @@ ${members}  const char* tuned_id;
   double tuned_median_ms;
   int tuned_checked;  /* 0: nothing shows that its outputs are right */
   int tuned_replayed; /* 1: chosen from a recording, not measured */
+  int tuned_alignment; /* The bytes that its most demanding buffer must be aligned to */
 } ${prefix}_config;
 
 enum { ${prefix}_config_count = ${count} };
@@ -62,28 +58,25 @@ PTXTUNE_TUNED_FUNCTION const ${prefix}_config* ${prefix}_find(const char* gpu_na
   return PTXTUNE_TUNED_NONE;
 }
 
-${sweeps}${select_comment}PTXTUNE_TUNED_FUNCTION const ${prefix}_config* ${prefix}_select(const char* gpu_name, int compute_capability${parameters}) {
-  int chosen = 0, least_gpu_gap = 0;
-  double least_size_gap = 0;
+${tables}/* A configuration that was checked for this problem, and for buffers whose addresses are all multiples of `alignment`.
+   It comes from the nearest GPU that has one. A null pointer where none has. */
+PTXTUNE_TUNED_FUNCTION const ${prefix}_config* ${prefix}_select_aligned(const char* gpu_name, int compute_capability, int alignment${parameters}) {
+  const ${prefix}_config* chosen = PTXTUNE_TUNED_NONE;
+  int least_gap = 0;
   for (int at = 0; at < ${count}; ++at) {
     const ${prefix}_config* entry = &${prefix}_configs[at];
-    const int same_name = ptxtune_same_text(gpu_name, entry->tuned_gpu);
-    const int gpu_gap = ptxtune_gpu_gap(same_name, compute_capability, entry->tuned_compute_capability);
-    const double size_gap = 1${size_gap};
-    if (at == 0 || gpu_gap < least_gpu_gap || (gpu_gap == least_gpu_gap && size_gap < least_size_gap)) {
-      chosen = at;
-      least_gpu_gap = gpu_gap;
-      least_size_gap = size_gap;
-    }
+    const int gap = ptxtune_gpu_gap(ptxtune_same_text(gpu_name, entry->tuned_gpu), compute_capability, entry->tuned_compute_capability);
+    if ((!chosen || gap < least_gap) && alignment >= entry->tuned_alignment${same_problem}) chosen = entry, least_gap = gap;
   }
-${between}  return &${prefix}_configs[chosen];
+${choices}  return chosen;
+}
+
+/* The same for buffers as cudaMalloc gives them. */
+PTXTUNE_TUNED_FUNCTION const ${prefix}_config* ${prefix}_select(const char* gpu_name, int compute_capability${parameters}) {
+  return ${prefix}_select_aligned(gpu_name, compute_capability, ${any_alignment}${arguments});
 }
 #endif
-%% select_nearest
-/* The winner for the nearest GPU and then the nearest problem; never null. It was checked only for its own problem. */
-%% select_by_sides
-/* For the nearest GPU, the choice from the tuned problems on each side; null where none may serve this one. */
-%% sweep
+%% table
 #ifndef PTXTUNE_TUNED_ARITHMETIC
 #define PTXTUNE_TUNED_ARITHMETIC
 #include <float.h>
@@ -95,9 +88,10 @@ ${chooser}
 PTXTUNE_TUNED_TABLE ${prefix}_config ${name}_kernels[${count}] = {
 ${rows}};
 
-%% between_sizes
-  if (ptxtune_same_text(${prefix}_configs[chosen].tuned_gpu, ${gpu}) && !${prefix}_find(${gpu}${arguments})) {
-    const long long sizes[] = {${free_values}};
-    const int kernel = ${name}_choose(${family}, sizes);
-    return kernel < 0 ? PTXTUNE_TUNED_NONE : &${name}_kernels[kernel];
+%% choice_by_table
+  {
+    const long long at[] = {${description}};
+    const int gap = ptxtune_gpu_gap(ptxtune_same_text(gpu_name, ${name}_kernels[0].tuned_gpu), compute_capability, ${name}_kernels[0].tuned_compute_capability);
+    const int kernel = !chosen || gap < least_gap ? ${name}_choose(${family}, at, 0) : -1;
+    if (kernel >= 0) chosen = &${name}_kernels[kernel], least_gap = gap;
   }

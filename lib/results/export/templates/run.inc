@@ -25,12 +25,16 @@ ${statements}  }
   call.fill_sms(${function}, shape_${launch});
 %% fit_clusters
   call.fit_clusters(${function}, shape_${launch});
+%% check_shape
+  call.check(${function}, shape_${launch});
 %% arguments
   void* arguments_${launch}[] = {${values}nullptr};
 %% launch
   call.launch(${function}, shape_${launch}, arguments_${launch});
 %% fill
   call.fill(buffers[${buffer}], ${byte}, bytes[${buffer}]);
+%% fill_elements
+  call.fill_elements(buffers[${buffer}], ${bits}, ${width}, bytes[${buffer}]);
 %% check_contents
   if (bytes[${buffer}] < sizeof ${value}) *bad = 1;
 %% set_contents

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "supervisor/trials.hpp"
+
+namespace ptxtune::supervisor {
+
+/// Finds out what each kernel that may ship can serve: the members of the table of kernels, and `start`. `chosen` has
+/// each problem's member. It does nothing for plans without formulas or checks.
+///
+/// A kernel's home is the problem of its family that suits probes best, among those where it is right. There it is
+/// tried with less aligned buffers, with other floats, along each constant (size_search.hpp), and at last with all
+/// swept constants awkward at once. The result joins that problem's `services`, unless they hold one for this plan.
+void find_services(const std::vector<TunedProblem>& problems, const std::vector<std::optional<std::string>>& chosen);
+
+}  // namespace ptxtune::supervisor
