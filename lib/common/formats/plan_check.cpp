@@ -260,6 +260,12 @@ void check_plan(const Plan& plan, const PlanFolder& folder, std::string_view ori
            [&] {
              check_plan_head(plan);
              check_unique_ids(plan);
+             check_each("probes.expected", plan.probes.expected, [&](const ExpectedAt& expected) {
+               for (const auto& [buffer, file] : expected.files) {
+                 if (!std::filesystem::is_regular_file(folder.resolve(file)))
+                   throw InputError("there is no file {}; plan again", file);
+               }
+             });
              PlanChecker checker(plan, folder);
              for (std::size_t i = 0; i < plan.candidates.size(); ++i) {
                check_with_place(checker, plan.candidates[i], [&] { return fmt::format("candidates[{}]", i); });

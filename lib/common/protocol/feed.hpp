@@ -75,6 +75,11 @@ struct Measured {
   Verdict verdict;
   static auto members(auto& m) { return std::tie(m.problem, m.verdict); }
 };
+/// For Budget::owe().
+struct Owing {
+  double seconds = 0;
+  static auto members(auto& m) { return std::tie(m.seconds); }
+};
 struct Said {
   log::Level level = log::Level::kInfo;
   std::string text;
@@ -91,7 +96,7 @@ struct Closed {
 };
 
 using ToRunner = std::variant<Open, Measure, Exclude, Foresee, Ending, End>;
-using FromRunner = std::variant<DeviceReady, Measured, Said, Closed>;
+using FromRunner = std::variant<DeviceReady, Measured, Owing, Said, Closed>;
 
 std::string encode(const ToRunner& message);
 std::string encode(const FromRunner& message);

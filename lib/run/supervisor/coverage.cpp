@@ -280,6 +280,13 @@ std::deque<Probed> kernels_to_probe(const std::vector<TunedProblem>& problems, c
 
 }  // namespace
 
+double probing_seconds(const Plan& plan, double longest_s) {
+  constexpr double kOfSmallSizesS = 0.35;
+  const auto cost = [](const ProbedRange& range) { return range.start_only ? kOfSmallSizesS / 4 : kOfSmallSizesS; };
+  const std::vector<ProbedRange>& ranges = plan.probes.ranges;
+  return ranges.empty() ? 0 : std::transform_reduce(ranges.begin(), ranges.end(), 1.5 * longest_s, std::plus(), cost);
+}
+
 void find_services(const std::vector<TunedProblem>& problems, const std::vector<std::optional<std::string>>& chosen) {
   std::deque<formulas::Formulas> all;
   std::vector<FormulatedPlan> plans;

@@ -16,4 +16,7 @@ namespace ptxtune::supervisor {
 /// swept constants awkward at once. The result joins that problem's `services`, unless they hold one for this plan.
 void find_services(const std::vector<TunedProblem>& problems, const std::vector<std::optional<std::string>>& chosen);
 
+/// About how long that takes for a sweep of this plan. `longest_s` is the most that a problem's reference took.
+double probing_seconds(const Plan& plan, double longest_s);
+
 }  // namespace ptxtune::supervisor

@@ -216,6 +216,15 @@ bool DeviceRunner::prepare(InputSet inputs, const Candidate& candidate) {
   return prepared_[inputs] = is_usable;
 }
 
+double DeviceRunner::audit_seconds() const {
+  constexpr double kOfASmallProblemS = 0.03;
+  constexpr double kShareOfReference = 0.3;
+  const std::size_t unprepared = harder_sets_ - std::min(prepared_.size(), harder_sets_);
+  return plan_.checks.empty()
+             ? 0
+             : kOfASmallProblemS + reference_s_ * (static_cast<double>(unprepared) + kShareOfReference);
+}
+
 bool DeviceRunner::vary_alike(const Candidate& one, const Candidate* other, InputSet inputs) const {
   return ptxtune::vary_alike(buffers_of(plan_, one), other != nullptr ? buffers_of(plan_, *other) : plan_.buffers,
                              inputs);
@@ -264,6 +273,9 @@ Verdict DeviceRunner::try_reference(const Candidate& reference) {
     failed_references_[reference.id] = result;
   } else {
     reference_ = reference;
+    reference_s_ = result.gpu_seconds;
+    harder_sets_ = static_cast<std::size_t>(std::ranges::count_if(
+        kHarderSets, [&](InputSet inputs) { return has_inputs(buffers_of(plan_, reference), inputs); }));
   }
   if (reference.unsafe_candidate) pool_.replace_worker();
   // The tolerance of a few floats also follows their values on the second inputs.

@@ -73,6 +73,10 @@ class DeviceRunner {
   std::optional<Verdict> replace_reference(const Candidate& reference);
   /// Counts the references so far, so that what was learnt of an earlier one is known to be stale.
   [[nodiscard]] std::size_t reference_number() const { return reference_number_; }
+  /// What making the inputs and the expected values took; 0 before that.
+  [[nodiscard]] double reference_seconds() const { return reference_s_; }
+  /// About what a winner's audit still takes, when it is hurried.
+  [[nodiscard]] double audit_seconds() const;
   [[nodiscard]] std::uint64_t device_bytes() const { return device_bytes_; }
   [[nodiscard]] bool faults_spread() const { return pool_.faults_spread(); }
 
@@ -112,6 +116,8 @@ class DeviceRunner {
   std::optional<Verdict> first_failure_;
   std::map<std::string, Verdict> failed_references_;  ///< By ID. A hang is not waited for twice.
   std::map<InputSet, bool> prepared_;
+  double reference_s_ = 0;
+  std::size_t harder_sets_ = 0;  ///< That the reference has.
   std::size_t reference_number_ = 0;
   std::size_t next_stand_in_ = 0;
   bool checks_are_makeshift_ = false;

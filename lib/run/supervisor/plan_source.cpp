@@ -118,6 +118,10 @@ void PlanSource::add_final_fields(Verdicts& verdicts) {
   verdicts.plan_digest = plan_digest(fed, folder_, digests);
 }
 
+void PlanSource::tell(feed::Owing owing) {
+  if (feed_ != nullptr) feed_->send(owing);
+}
+
 void PlanSource::tell(const Verdict& verdict) {
   if (feed_ != nullptr) feed_->send(feed::Measured{problem_, verdict});
 }

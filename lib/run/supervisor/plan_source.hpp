@@ -53,8 +53,9 @@ class PlanSource {
   /// Adds what is only known at the end.
   void add_final_fields(Verdicts& verdicts);
 
-  /// Does nothing without a feed.
+  /// These do nothing without a feed.
   void tell(const Verdict& verdict);
+  void tell(feed::Owing owing);
 
  private:
   struct Fed {

@@ -1,6 +1,7 @@
 #include "supervisor/run.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <deque>
 #include <exception>
@@ -126,9 +127,25 @@ class Run {
     note_spreading_faults();
     intake_.read(station_.assembly_queue);
     for (ProblemRun& problem : problems_) problem.attend();
+    reckon_what_is_owed();
     if (!progress_) return;
     const CandidateTable::Totals all = totals();
     progress_->show_measured(all.finished, all.best_ms, all.finished == all.candidates);
+  }
+
+  /// The audits and the probes of a sweep go past its budget, so all else must end that much sooner.
+  void reckon_what_is_owed() {
+    constexpr double kNewsS = 0.05;
+    if (!options_.budget_s || runners_.size() < 2 || options_.shard || options_.only) return;
+    double owed_s = 0;
+    double longest_s = 0;
+    for (std::size_t p = 0; p < runners_.size(); ++p) {
+      if (p >= winners_chosen_) owed_s += runners_[p].audit_seconds();
+      longest_s = std::max(longest_s, runners_[p].reference_seconds());
+    }
+    if (!has_probed_) owed_s += probing_seconds(runners_.front().plan(), longest_s);
+    time_.budget().owe(owed_s);
+    if (std::abs(owed_s - told_owed_s_) > kNewsS) intake_.sources().front().tell(feed::Owing{told_owed_s_ = owed_s});
   }
 
   void measure() {
@@ -138,8 +155,10 @@ class Run {
     const std::size_t count = problems_.size();
     // A table's members need time too, after the winners.
     const double kept_back = options_.selection.limits() ? 0.3 * static_cast<double>(count) : 0;
-    for (std::size_t p = 0; p < count; ++p)
+    for (std::size_t p = 0; p < count; winners_chosen_ = ++p) {
+      reckon_what_is_owed();
       problems_[p].choose_winner(runners_[p], 1 / (static_cast<double>(count - p) + kept_back));
+    }
     log::debug("raced");
     for (bool changed = true; std::exchange(changed, false);) {
       if (!options_.shard && !options_.only) choose_table();
@@ -152,6 +171,8 @@ class Run {
     }
     keep_code();
     probe_sizes();
+    has_probed_ = true;
+    reckon_what_is_owed();
     bool spoilt = false;
     for (ProblemRun& problem : problems_) problem.measure_unsafe(spoilt);
     if (!options_.only) return;
@@ -247,6 +268,9 @@ class Run {
   std::deque<DeviceRunner> runners_;                ///< Of the first GPU, by problem.
   std::vector<std::optional<std::string>> chosen_;  ///< Each problem's member of the table of kernels.
   std::optional<Progress> progress_;                ///< A tuner shows its own.
+  std::size_t winners_chosen_ = 0;
+  double told_owed_s_ = 0;
+  bool has_probed_ = false;
   bool noted_spreading_faults_ = false;
   bool started_ = false;  ///< The files are this run's, and are written however it ends.
 };

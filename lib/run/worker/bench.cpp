@@ -108,7 +108,9 @@ void Bench::attempt(const Job& job, Verdict& verdict, Findings& findings) {
   prober_.clean_up();
   if (job.kind == Job::Kind::kMeasure) {
     timer_.forget_batches();
-    examiner_.release_other_bases();
+    // A sweep prepares other inputs between its candidates, and reading their values back takes long.
+    if (examiner_.holds_other_bases() && driver::Device::free_bytes() < with_.info.memory_bytes / 2)
+      examiner_.release_other_bases();
     placements_.release();
     if (modules_.size() > kMostModules) modules_.clear();
   }

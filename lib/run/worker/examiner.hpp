@@ -58,6 +58,7 @@ class Examiner {
   [[nodiscard]] Checker& checker() { return checker_; }
   /// False when some check has no expected result on that basis.
   [[nodiscard]] bool covers_every_check(Basis basis) const;
+  [[nodiscard]] bool holds_other_bases() const { return expectations_.holds_other_bases(); }
   void release_other_bases() { expectations_.release_other_bases(); }
 
  private:

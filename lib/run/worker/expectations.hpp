@@ -48,6 +48,8 @@ class Expectations {
   void adopt(Basis basis, const std::map<std::string, std::string>& files = {});
   /// Notes that another run of the reference gave an element that differs by so much.
   void note_noise(std::size_t check, Basis basis, double noise);
+  /// True when values of another than the planned basis have been put on the device.
+  [[nodiscard]] bool holds_other_bases() const { return !known_.empty() && known_.rbegin()->first.first != Basis{}; }
   /// Frees the device memory of all but the planned basis.
   void release_other_bases();
 

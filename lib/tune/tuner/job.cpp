@@ -242,6 +242,8 @@ void Job::take(const feed::FromRunner& message) {
     if (outcome && !best_[problem]) stirred_.insert(problem);
     if (outcome) best_[problem] = std::min(*outcome, best_[problem].value_or(*outcome));
     if (options_.on_verdict && verdict.status != Status::kNotRun) options_.on_verdict(plans_[problem].problem, verdict);
+  } else if (const auto* owing = std::get_if<feed::Owing>(&message)) {
+    budget_.owe(owing->seconds);
   } else if (const auto* closed = std::get_if<feed::Closed>(&message); closed != nullptr && !closed_) {
     closed_ = *closed;
   }
