@@ -171,7 +171,23 @@ class ReleasedRun : public TunedCase {
   Environment noisy{{"FAKE_CUDA_NOISE", "0.001"}};
 };
 
-TEST_F(ReleasedRun, ExportsAsItDid) { EXPECT_EQ(exported(), read_file(folder / "smooth_config.h.txt")); }
+TEST_F(ReleasedRun, ExportsWhatItDidAndCanStandBesideThat) {
+  ASSERT_EQ(ptxtune({"export", folder / "out", "--prefix", "anew", "-o", folder / "anew.h"}), 0) << run.err;
+  const std::string released_header = "#include \"smooth_config.h.txt\"\n";
+  const std::string new_header = "#include \"anew.h\"\n";
+  for (const std::string& includes : {released_header + new_header, new_header + released_header}) {
+    folder.write("both.cc", includes + R"(
+constexpr auto* before = smooth_select("another", 80);
+constexpr auto* now = anew_select("another", 80);
+static_assert(now->dim_MODE == before->dim_MODE && now->tuned_median_ms == before->tuned_median_ms);
+static_assert(ANEW_MODE == SMOOTH_MODE && ANEW_TUNED_CHECKED == SMOOTH_TUNED_CHECKED);
+static_assert(ptxtune_same_text(anew_find(SMOOTH_TUNED_GPU)->tuned_id, SMOOTH_TUNED_ID));
+)");
+    const Captured built =
+        run_captured({.argv = {"c++", "-std=c++17", "-Werror", "-fsyntax-only", "both.cc"}, .folder = folder.path()});
+    EXPECT_EQ(built.status.code, 0) << built.err;
+  }
+}
 
 TEST_F(ReleasedRun, ResumesWithItsTolerancesAsGiven) {
   EXPECT_EQ(run_runner({folder / "out", "-o", folder / "out/verdicts.json"}, noisy).status.code, 0);

@@ -105,6 +105,13 @@ def test_a_hazard_that_all_share_is_shown(capsys):
     assert "every configuration reads past the end of buffer 'x'" in capsys.readouterr().err
 
 
+def test_a_launcher_keeps_to_the_sizes_of_the_arrays():
+    tune(folder="out", start={"MODE": 0})
+    table = json.loads(subprocess.check_output(["ptxtune", "export", "out", "--format", "json"]))
+    assert table["free_constants"] == []
+    assert all(kernel["exact"] == table["problems"][0]["problem"] != {} for kernel in table["kernels"])
+
+
 def test_a_run_leaves_a_plan_that_the_programs_take_without_python(tmp_path):
     results = tune(folder="out")
     assert results.folder == tmp_path / "out"

@@ -16,7 +16,7 @@ class AlignmentFinder {
     for (const Buffer& buffer : buffers_) {
       const auto* record = std::get_if<Record>(&buffer.init);
       if (record == nullptr) continue;
-      for (const Patch& patch : record->patches) need(buffer.name, static_cast<std::uint32_t>(patch.size()));
+      for (const Patch& patch : record->patches) require(buffer.name, static_cast<std::uint32_t>(patch.size()));
       pointed_at_by(*record);
     }
   }
@@ -53,6 +53,11 @@ class AlignmentFinder {
       likely_.alignment[name] = std::max(likely_.alignment[name], bytes);
   }
 
+  void require(const std::string& name, std::uint32_t bytes) {
+    need(name, bytes);
+    likely_.of_descriptors[name] = std::max(likely_.of_descriptors[name], bytes);
+  }
+
   /// The buffers whose addresses it holds. Those of its descriptors get what these need.
   std::vector<std::string> pointed_at_by(const Arg& arg) {
     constexpr std::uint32_t kOfTensors = 16;
@@ -62,8 +67,8 @@ class AlignmentFinder {
     if (record == nullptr) return names;
     for (const Patch& patch : record->patches) {
       const auto* map = std::get_if<TensorMap>(&patch.descriptor);
-      if (map != nullptr) need(patch.buffer, std::max(kOfTensors, static_cast<std::uint32_t>(map->interleave)));
-      if (std::holds_alternative<Texture>(patch.descriptor)) need(patch.buffer, kTextureAlignment);
+      if (map != nullptr) require(patch.buffer, std::max(kOfTensors, static_cast<std::uint32_t>(map->interleave)));
+      if (std::holds_alternative<Texture>(patch.descriptor)) require(patch.buffer, kTextureAlignment);
       if (!patch.buffer.empty() && !patch.has_descriptor()) names.push_back(patch.buffer);
     }
     return names;

@@ -14,6 +14,7 @@ inline constexpr std::uint32_t kTextureAlignment = 512;
 /// worker and under MPS harms other people's programs. So this is where probes start.
 struct LikelyAlignment {
   Alignments alignment;
+  Alignments of_descriptors;   ///< The part that the hardware asks for, whatever a run shows.
   bool may_take_less = false;  ///< The code looks at its addresses, or some could not be followed.
 };
 

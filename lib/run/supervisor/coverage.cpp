@@ -23,6 +23,11 @@ bool is_right_at(const TunedProblem& problem, const std::string& id) {
   return entry != nullptr && can_win(entry->verdict);
 }
 
+/// 0 for a buffer that is left out.
+std::uint32_t bytes_in(const Alignments& alignment, const Buffer& buffer) {
+  return alignment.contains(buffer.name) ? alignment.at(buffer.name) : 0;
+}
+
 /// Without what the runner sizes.
 std::map<std::string, std::int64_t> lengths_of(const std::optional<std::vector<Buffer>>& buffers) {
   std::map<std::string, std::int64_t> lengths;
@@ -76,7 +81,7 @@ class Coverage {
 
   static void find_alignment(Probed& kernel) {
     const std::vector<Buffer> buffers = buffers_of(kernel.planned->plan(), *kernel.candidate);
-    const auto [likely, may_take_less] =
+    const auto [likely, of_descriptors, may_take_less] =
         likely_alignment(kernel.planned->plan(), *kernel.candidate, kernel.planned->folder);
     const auto at_least = [&, &needed = likely](std::uint32_t bytes) {
       Alignments raised = needed;
@@ -95,8 +100,8 @@ class Coverage {
     for (const Buffer& buffer : buffers) {
       // Each alone, as a kernel may test one address and go on to use another.
       Alignments one_less = at_least(kMeasuredAlignment);
-      for (std::uint32_t bytes = likely.contains(buffer.name) ? likely.at(buffer.name) / 2 : 0;
-           bytes >= size_of(buffer.type) && kernel.crashes < 2; bytes /= 2) {
+      const std::size_t lowest = std::max<std::size_t>(bytes_in(of_descriptors, buffer), size_of(buffer.type));
+      for (std::uint32_t bytes = bytes_in(likely, buffer) / 2; bytes >= lowest && kernel.crashes < 2; bytes /= 2) {
         one_less[buffer.name] = bytes;
         if (!Trials::takes(kernel, one_less)) break;
         least[buffer.name] = bytes;

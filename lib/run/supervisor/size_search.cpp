@@ -16,13 +16,14 @@ bool SizeSearch::fails(std::int64_t value) {
   return !passes(value) && failures_ > before;
 }
 
-SizeSearch::Steps SizeSearch::find_steps(std::int64_t around, std::int64_t most, std::int64_t unit) {
+SizeSearch::Steps SizeSearch::find_steps(std::int64_t around, std::int64_t most, std::int64_t unit,
+                                         std::int64_t below) {
   Steps passed;
   std::vector<std::int64_t> failed;
   for (const std::int64_t step : range_.steps) {
     const bool is_settled = std::ranges::any_of(failed, [&](std::int64_t coarser) { return coarser % step == 0; }) ||
                             std::ranges::any_of(passed, [&](const auto& finer) { return step % finer.first == 0; });
-    if (is_settled || step % unit != 0) continue;
+    if (is_settled || step % unit != 0 || step >= below) continue;
     const int before = failures_;
     std::vector<std::int64_t> values;
     for (const std::int64_t value : awkward_values(around, step, most)) {
@@ -84,8 +85,9 @@ bool SizeSearch::climb_to(std::int64_t most) {
 
 void SizeSearch::find_end() {
   const std::int64_t next = span_.most + span_.multiple;
-  const bool is_the_end = next <= range_.to && next + span_.multiple > range_.to;
-  if (std::ranges::count(with_.right, next) > 0 || (is_the_end && !with_.knows_end && passes(next))) span_.most = next;
+  // Another kernel is chosen for a tuned end at which this one has no time.
+  const bool is_wanted = next < range_.to || (next == range_.to && !with_.knows_end);
+  if (std::ranges::count(with_.right, next) > 0 || (is_wanted && passes(next))) span_.most = next;
   if (!with_.is_start || is_cut_above_) return;
   if (!with_.can_go_beyond || !fails(odd_multiple_up_to(2 * (range_.to + span_.multiple), span_.multiple)))
     span_.most = INT64_MAX;
@@ -93,12 +95,11 @@ void SizeSearch::find_end() {
 
 Span SizeSearch::find() {
   passed_ = find_steps(range_.around, range_.to, 1);
-  // Its constraints, its tiles, or another constant such as a row's pitch, may ask for more.
-  if ((passed_.empty() || passed_.begin()->first > kUsualStep) && with_.own > range_.around) {
-    Steps nearer = find_steps(with_.own, range_.start_only ? 2 * with_.own : range_.to, 1);
-    if (passed_.empty() || (!nearer.empty() && nearer.begin()->first < passed_.begin()->first))
-      passed_ = std::move(nearer);
-  }
+  // Its constraints, its tiles, or another constant such as a row's pitch, may ask for other sizes.
+  const bool is_probed = with_.own >= 1 && with_.own <= range_.to;
+  const std::int64_t finest = passed_.empty() ? INT64_MAX : passed_.begin()->first;
+  if (is_probed && (failures_ == 0 || (finest > kUsualStep && with_.own > range_.around)))
+    passed_.merge(find_steps(with_.own, range_.start_only ? 2 * with_.own : range_.to, 1, finest));
   const bool has_span = take_finest() && find_least() && climb_to(past_a_large_tile(range_, span_.multiple)) &&
                         (is_cut_above_ || climb_to(range_.to));
   if (!has_span) return with_.is_start && failures_ == 0 ? Span{} : Span::only(with_.own);

@@ -12,7 +12,8 @@ namespace ptxtune::supervisor {
 /// Finds the values of one constant that a kernel is right at, while the others stay as they are.
 ///
 /// 1. The divisibility: odd multiples of each step, on both sides of a round size. The steps come coarsest first, so
-///    that a kernel fails once and not at each finer one. Where the usual ones fail, the same around its own size.
+///    that a kernel fails once and not at each finer one. Where the usual ones fail or do not apply, the same around
+///    its own size.
 /// 2. The least value: the step itself, and after a failure four times as much. A sum's lost tail is plain to see only
 ///    here, so a failure that a smaller, rounder size does not have makes the divisibility coarser.
 /// 3. The greatest: one past a large tile, and the range's end, as awkward as the divisibility allows. After a failure
@@ -42,8 +43,8 @@ class SizeSearch {
   bool passes(std::int64_t value);
   /// True only where it ran and was wrong.
   bool fails(std::int64_t value);
-  /// The multiples of `unit` that pass.
-  Steps find_steps(std::int64_t around, std::int64_t most, std::int64_t unit);
+  /// The steps that pass, among the multiples of `unit` that are below `below`.
+  Steps find_steps(std::int64_t around, std::int64_t most, std::int64_t unit, std::int64_t below = INT64_MAX);
   /// Starts the span anew from the finest of `passed_`. False when there is none.
   bool take_finest();
   /// These give false where no divisibility is left.

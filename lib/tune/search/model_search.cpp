@@ -42,7 +42,8 @@ Sharing sharing_among(std::size_t problems, std::uint64_t evals, unsigned compil
   return {.most_compiling = std::min<std::uint64_t>(compilers + compilers / 4, std::max<std::uint64_t>(evals / 4, 2)),
           .most_waiting = std::max<std::size_t>(6, compilers / 2),
           .patience = 60,
-          .hopeless = 6,
+          // Where only time is limited, a compiler that finds nothing worth trying would merely be idle.
+          .hopeless = evals == UINT64_MAX ? 12.0F : 6.0F,
           .steps_after = 12};
 }
 

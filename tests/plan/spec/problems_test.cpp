@@ -36,6 +36,23 @@ TEST(Problems, TablesReplaceTheSharedValuesAndCountOnce) {
               ElementsAre("m=2 n=64", "m=1 n=32"));
 }
 
+TEST(Problems, AFloatIsOneValueThatSetReplaces) {
+  EXPECT_THAT(problems_of("n = [64, 32]\neps = 0.5", {"eps=1e-3"}), ElementsAre("eps=0.001 n=64", "eps=0.001 n=32"));
+  EXPECT_THAT(test::input_error_of([] { return problems_of("n = 64\neps = 0.5", {"eps=1,2"}); }),
+              HasSubstr("takes one float"));
+}
+
+TEST(Problems, AStatedRangeOutlastsOtherTunedValues) {
+  const SmallSpec spec("n = 64", "n = { tuned = [64, 96], range = [16, 4096] }\nm = [1, 2]\nk = 5");
+  const auto range_of = [&](const std::vector<std::string>& assignments) {
+    const std::vector<ProbedRange> ranges = std::get<KernelSpec>(spec.settled(assignments).spec.subject).freedom.ranges;
+    EXPECT_EQ(ranges.size(), 2);
+    return std::pair(ranges.back().from, ranges.back().to);
+  };
+  EXPECT_EQ(range_of({}), (std::pair<std::int64_t, std::int64_t>(16, 4096)));
+  EXPECT_EQ(range_of({"n=8192"}), (std::pair<std::int64_t, std::int64_t>(16, 8192)));
+}
+
 TEST(Problems, AWordIsAString) {
   EXPECT_THAT(problems_of("n = 64\nt = \"f32\"", {"t=f16,bf16"}), ElementsAre("n=64 t=f16", "n=64 t=bf16"));
 }

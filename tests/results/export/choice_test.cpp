@@ -8,7 +8,7 @@
 namespace ptxtune::test {
 namespace {
 
-/// A sweep of pick.toml, with times that the test dictates.
+/// A sweep of pick.toml, with times that the test dictates, and each kernel passed by its probes from 1 to 1,024.
 class Choice : public ShippedCase {
  protected:
   static constexpr double kWrongResult = -1;
@@ -30,6 +30,7 @@ class Choice : public ShippedCase {
         dictate(verdict, times[p].at(std::countr_zero(tile)));
       }
       rank(results.runs[p]);
+      if (!results.runs[p].services.empty()) dictate(results.runs[p].services);
       write_verdicts(folder / ("out/" + results.sweep.problems[p].verdicts), results.runs[p]);
     }
     choose_kernels(results, {});
@@ -58,6 +59,12 @@ class Choice : public ShippedCase {
   }
 
  private:
+  static void dictate(std::vector<Service>& services) {
+    Service each = std::exchange(services, {}).front();
+    for (auto& [constant, span] : each.sizes) span = {1, 1024};
+    for (const std::int64_t tile : {1, 2, 4, 8}) services.emplace_back(each).id = id_of(tile);
+  }
+
   static void dictate(Verdict& verdict, double ms) {
     verdict.times_ms.assign(ms > 0 ? 8 : 0, ms);
     verdict.selection_times_ms.clear();
@@ -73,18 +80,23 @@ TEST_F(Choice, BetweenSizesBothSidesAndTheConstraintsCount) {
           {"f32,512,16", 4},
           {"f32,56,16", 4},  // The nearer winner lost to `start` at 8.
           {"f32,16,16", 4},  // The nearer winner loses more at 64.
-          {"f32,18,16", 2},  // The constraint forbids 4.
+          {"f32,18,16", 1},  // The constraint forbids 4, and 2 was wrong at a size that its probes vouch for.
           {"f32,17,16", 1},
-          {"f32,66,16", 1},  // 2 was wrong at 512.
-          {"f32,2,16", 2},
           {"f32,1024,16", 4},
-          {"f32,64,99", 8},
+          {"f32,2048,16", kNone},
+          {"f32,64,99", kNone},  // The kernel is never told n.
           {"f64,64,16", kNone}});
 }
 
 TEST_F(Choice, WhatLostToStartOnOneSideNeverServes) {
   sweep({"m=8,64"}, {{2, 1, 9, 2.1}, {2, 2.1, 9, 1}});
   expect({{"f32,16,16", 1}, {"f32,56,16", 1}, {"f32,128,16", 8}});
+}
+
+TEST_F(Choice, AKernelThatLostToStartStillServesWhereThatCannot) {
+  replace("TILE == 1 or m % TILE == 0", "TILE > 1 or m % 4 == 0", "pick.toml");
+  sweep({"m=8,64"}, {{2, 1, 9, 2.2}, {2, 2.1, 9, 1}});
+  expect({{"f32,16,16", 1}, {"f32,17,16", 2}});
 }
 
 TEST_F(Choice, WithoutStartAProblemMayHaveNoKernel) {
@@ -103,7 +115,7 @@ TEST_F(Choice, SeveralConstantsHaveSidesAllRoundAndTypesStayApart) {
 
 TEST_F(Choice, AConstantInTheCodeMustMatch) {
   replace("source = \"pick.cu\"", "source = \"pick.cu\"\noptions = [\"--maxrregcount={n + 32}\"]", "pick.toml");
-  sweep({"m=8,64"}, {{5, 1, 9, 9}, {5, 1, 9, 9}});
+  sweep({"m=8,64", "n=16,32"}, std::vector(4, Times{5, 1, 9, 9}));
   expect({{"f32,16,16", 2}, {"f32,16,17", kNone}, {"f32,8,17", kNone}});
 }
 
@@ -146,14 +158,19 @@ TEST_F(Choice, TheJsonHoldsTheTable) {
   sweep({"m=8,64"}, {{2, 1, 9, 3}, {2, 1.5, 9, 1}});
   const std::string text = try_export("json").out;
   EXPECT_EQ(schema_violations(source_dir() / "schemas/table.v1.schema.json", text), "");
+  EXPECT_EQ(schema_violations(source_dir() / "schemas/table.v1.schema.json",
+                              read_file(source_dir() / "tests/samples/table.v1.json")),
+            "");
   const Json table = parse_json(text, "table");
-  EXPECT_EQ(table.at("free_constants"), Json::array({"m", "n"}));
-  EXPECT_EQ(compact_json(table.at("problems").at(0).at("losses")), "[0.0,null,1.0]");
+  EXPECT_EQ(table.at("free_constants"), Json::array({"m"}));
+  EXPECT_EQ(compact_json(table.at("problems").at(0).at("losses")), "[0.0,2.0,1.0]");
   EXPECT_EQ(compact_json(table.at("problems").at(1).at("losses")), "[0.5,0.0,1.0]");
   const Json& kernel = table.at("kernels").at(table.at("problems").at(1).at("kernel").get<std::size_t>());
   EXPECT_EQ(kernel.at("dims").at("TILE"), 8);
   EXPECT_EQ(kernel.at("exact").at("dtype"), "f32");
-  EXPECT_EQ(kernel.at("constraints"), Json::array({"m % 8 == 0"}));
+  EXPECT_EQ(kernel.at("constraints"), Json::array({"1 <= m and m <= 1024", "m % 8 == 0"}));
+  EXPECT_EQ(kernel.at("serves"), "m from 1 to 1,024");
+  EXPECT_EQ(kernel.at("alignment").at("y"), 4);
   const Json& launch = kernel.at("launches").at(0);
   EXPECT_EQ(launch.at("args").at(1).at("value"), 8);
   EXPECT_THAT(read_file(folder / ("out/" + launch.at("cubin").get<std::string>())),

@@ -57,19 +57,21 @@ TEST_F(Export, AHeaderHoldsEachKindOfValue) {
   }
 }
 
-TEST_F(Export, AHeaderChoosesByGpuAndProblemSize) {
+TEST_F(Export, AHeaderChoosesByGpuAmongTheRunsOfAProblem) {
   Verdicts other_kernel = tuned_for("H100", "9.0", 1, 77);
   other_kernel.kernel = "2d.shift";
-  run_export({tuned_for("H100", "9.0", 1024, 1), tuned_for("H100", "9.0", 16384, 2), tuned_for("H200", "9.0", 2000, 3),
+  run_export({tuned_for("H100", "9.0", 1024, 1), tuned_for("H100", "9.0", 16384, 2), tuned_for("H200", "9.0", 16384, 3),
               tuned_for("A100", "8.0", 1024, 4), other_kernel},
              {"-o", folder / "tuned.h"});
-  EXPECT_EQ(output_of("c", R"(printf("%d%d%d%d%d%d%d %d%d %d",
-    scale_select("H100", 90, 2000)->dim_TILE, scale_select("H100", 90, 5000)->dim_TILE,
-    scale_select("H200", 90, 1024)->dim_TILE, scale_select("GH200", 90, 16000)->dim_TILE,
-    scale_select("L4", 89, 16384)->dim_TILE, scale_select(0, 75, 0)->dim_TILE, scale_select("B200", 100, 1024)->dim_TILE,
-    scale_find("H100", 16384)->dim_TILE, scale_find("H100", 2000) == 0, KERNEL2D_SHIFT_TILE);)"),
-            "1232441 21 77");
-  EXPECT_EQ(output_of("c++", R"(char tile[scale_select("A100", 80, 64)->dim_TILE]; printf("%zu", sizeof tile);)"), "4");
+  EXPECT_EQ(output_of("c", R"(printf("%d%d%d%d%d%d%d %d%d %d%d %d",
+    scale_select("H100", 90, 16384)->dim_TILE, scale_select("H200", 90, 16384)->dim_TILE,
+    scale_select("H200", 90, 1024)->dim_TILE, scale_select("GH200", 90, 16384)->dim_TILE,
+    scale_select("L4", 89, 1024)->dim_TILE, scale_select(0, 75, 1024)->dim_TILE, scale_select("B200", 100, 1024)->dim_TILE,
+    scale_find("H100", 16384)->dim_TILE, scale_find("H200", 1024) == 0,
+    scale_select("H100", 90, 2000) == 0, scale_select_aligned("H100", 90, 4, 1024) == 0, KERNEL2D_SHIFT_TILE);)"),
+            "2312441 21 11 77");
+  EXPECT_EQ(output_of("c++", R"(char tile[scale_select("A100", 80, 1024)->dim_TILE]; printf("%zu", sizeof tile);)"),
+            "4");
 }
 
 TEST_F(Export, AKernelCanIncludeTheHeader) {

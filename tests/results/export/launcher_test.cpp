@@ -8,9 +8,10 @@ namespace {
 
 class Launcher : public ShippedCase {
  protected:
-  void measure_linear(const std::string& rows, const Words& flags = {}) {
+  void measure_linear(const std::string& rows, const Words& flags = {}, const std::string& in_spec = "m = 256") {
     fs::copy(source_dir() / "plans/linear.cu", folder.path());
     fs::copy(source_dir() / "plans/linear.toml", folder.path());
+    replace("m = 256", in_spec, "linear.toml");
     measure("linear.toml", {rows, "n=64", "k=32", "BLOCK_X=16", "TILE_X=1", "TILE_Y=1", "TILE_K=16"}, flags);
   }
 
@@ -40,11 +41,11 @@ TEST_F(Launcher, ASweepIsRightAtAnySizeFromThreadsAndInGraphs) {
   const std::size_t kernels = parse_json(try_export("json").out, "table").at("kernels").size();
   build_linear();
   fs::remove_all(folder / "out");
-  EXPECT_EQ(program_output({"plain", "1", "2", "15", "16", "17", "40", "64", "99"}), "right\n");
+  EXPECT_EQ(program_output({"plain", "1", "2", "15", "16", "17", "40", "63", "64"}), "right\n");
   EXPECT_EQ(program_output({"graph", "64", "7"}), "right\n");
   EXPECT_EQ(program_output({"misuse"}), "right\n");
   EXPECT_EQ(
-      program_output({"threads", "1", "3", "16", "16", "33", "64", "64", "70"}, {{"FAKE_CUDA_LOG", folder / "log"}}),
+      program_output({"threads", "1", "3", "16", "16", "33", "64", "64", "50"}, {{"FAKE_CUDA_LOG", folder / "log"}}),
       "right\n");
   if (on_real_gpu()) return;
   EXPECT_EQ(logged("load linear"), kernels);
@@ -55,8 +56,8 @@ TEST_F(Launcher, ASweepIsRightAtAnySizeFromThreadsAndInGraphs) {
             "right\n");
 }
 
-TEST_F(Launcher, ASingleRunServesOtherSizes) {
-  measure_linear("m=16", {"--compiler", "nvcc"});
+TEST_F(Launcher, ASingleRunServesItsStatedRange) {
+  measure_linear("m=16", {"--compiler", "nvcc"}, "m = { tuned = 256, range = [1, 50] }");
   EXPECT_EQ(plan_violations(read_file(folder / "out/plan.json")), "");
   build_linear();
   EXPECT_EQ(program_output({"plain", "16", "5", "50"}), "right\n");
@@ -78,7 +79,8 @@ TEST_F(Launcher, AKernelGetsWhatTheRunnerWouldGiveIt) {
 }
 
 TEST_F(Launcher, ALaunchThatWasNeverMeasuredIsNotLeftOut) {
-  measure("echo.toml", {"n=8"});
+  replace("n = 8", "n = { tuned = 8, range = [2, 32] }", "echo.toml");
+  measure("echo.toml", {});
   export_as("launcher");
   build({"c++", "-std=c++17", "echo.cc"});
   EXPECT_NE(program_output({"10"}), "none\n");
@@ -117,7 +119,7 @@ TEST_F(Launcher, WhatWasNotMeasuredIsNotShipped) {
   EXPECT_THAT(refusal_of(), HasSubstr("was not kept"));
   measure("pick.toml", {});
   EXPECT_EQ(try_export("launcher").status.code, 0);
-  EXPECT_THAT(refusal_of({folder / "out"}), HasSubstr("one at a time"));
+  EXPECT_THAT(refusal_of({folder / "out"}), HasSubstr("same GPU and problem"));
 }
 
 TEST_F(Launcher, FormulasThatDoNotGiveTheMeasuredLaunchAreRefused) {

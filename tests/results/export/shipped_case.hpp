@@ -33,7 +33,6 @@ class ShippedCase : public TunedCase {
     return done.err;
   }
 
-  /// It links with the fake driver, whose name the real one shares.
   void build(Words command) {
 #ifdef PTXTUNE_SANITIZING_COMPILER
     // A sanitized driver needs its own compiler's run-time library.
@@ -41,9 +40,9 @@ class ShippedCase : public TunedCase {
     command.front() = PTXTUNE_SANITIZING_COMPILER;
     command.insert(command.end(), {"-fsanitize=address,undefined", "-fno-sanitize-recover=all"});
 #endif
-    command.insert(command.end(),
-                   {"-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-pedantic", "-Werror", "-pthread", "-isystem",
-                    PTXTUNE_CUDA_INCLUDE_DIR, "-o", "program", "-lm", "-L" + fake_folder(), "-l:libcuda.so.1"});
+    command.insert(command.end(), {"-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-pedantic", "-Werror", "-pthread",
+                                   "-isystem", PTXTUNE_CUDA_INCLUDE_DIR, "-o", "program", "-lm", "-l:libcuda.so.1"});
+    if (!on_real_gpu()) command.push_back("-L" + fake_folder());
     const Captured built = run_captured({.argv = std::move(command), .folder = folder.path()});
     ASSERT_EQ(built.status.code, 0) << built.err;
   }

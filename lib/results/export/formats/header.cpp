@@ -173,7 +173,7 @@ std::string table_and_functions(const HeaderKernel& kernel) {
     if (type == CType::kDouble) continue;
     blanks["parameters"] += fmt::format(", {} {}", c_type_name(type), member);
     blanks["arguments"] += ", " + member;
-    blanks["same_problem"] += is_text ? fmt::format(" && ptxtune_same_text({0}, entry->{0})", member)
+    blanks["same_problem"] += is_text ? fmt::format(" && ptxtune_equal_text({0}, entry->{0})", member)
                                       : fmt::format(" && entry->{0} == {0}", member);
   }
   for (std::size_t index = 0; index < kernel.tables.size(); ++index) add_choice(blanks, kernel, index);

@@ -1,7 +1,7 @@
-%% header
+%% header: a program may hold headers of earlier releases too, so a changed block of helpers needs a new guard and new names.
 /* The winning configurations, written by `ptxtune export`. Do not edit. */
-#if !defined(PTXTUNE_TUNED_HELPERS) && !defined(__CUDACC_RTC__)
-#define PTXTUNE_TUNED_HELPERS
+#if !defined(PTXTUNE_TUNED_LOOKUP) && !defined(__CUDACC_RTC__)
+#define PTXTUNE_TUNED_LOOKUP
 #if defined(__cplusplus) && __cplusplus >= 201402L
 #define PTXTUNE_TUNED_TABLE static constexpr
 #define PTXTUNE_TUNED_FUNCTION static inline constexpr
@@ -12,14 +12,14 @@
 #define PTXTUNE_TUNED_NONE 0
 #endif
 
-PTXTUNE_TUNED_FUNCTION int ptxtune_same_text(const char* a, const char* b) {
+PTXTUNE_TUNED_FUNCTION int ptxtune_equal_text(const char* a, const char* b) {
   if (!a) return 0;
   while (*a && *a == *b) ++a, ++b;
   return *a == *b;
 }
 
 /* 0 for the same model; then the same compute capability, older ones and newer ones, the nearest first. */
-PTXTUNE_TUNED_FUNCTION int ptxtune_gpu_gap(int same_name, int wanted, int tuned) {
+PTXTUNE_TUNED_FUNCTION int ptxtune_gpu_distance(int same_name, int wanted, int tuned) {
   return same_name ? 0 : tuned <= wanted ? 1 + wanted - tuned : 10000 + tuned - wanted;
 }
 #endif
@@ -53,7 +53,7 @@ ${rows}};
 PTXTUNE_TUNED_FUNCTION const ${prefix}_config* ${prefix}_find(const char* gpu_name${parameters}) {
   for (int at = 0; at < ${count}; ++at) {
     const ${prefix}_config* entry = &${prefix}_configs[at];
-    if (ptxtune_same_text(gpu_name, entry->tuned_gpu)${same_problem}) return entry;
+    if (ptxtune_equal_text(gpu_name, entry->tuned_gpu)${same_problem}) return entry;
   }
   return PTXTUNE_TUNED_NONE;
 }
@@ -65,7 +65,7 @@ PTXTUNE_TUNED_FUNCTION const ${prefix}_config* ${prefix}_select_aligned(const ch
   int least_gap = 0;
   for (int at = 0; at < ${count}; ++at) {
     const ${prefix}_config* entry = &${prefix}_configs[at];
-    const int gap = ptxtune_gpu_gap(ptxtune_same_text(gpu_name, entry->tuned_gpu), compute_capability, entry->tuned_compute_capability);
+    const int gap = ptxtune_gpu_distance(ptxtune_equal_text(gpu_name, entry->tuned_gpu), compute_capability, entry->tuned_compute_capability);
     if ((!chosen || gap < least_gap) && alignment >= entry->tuned_alignment${same_problem}) chosen = entry, least_gap = gap;
   }
 ${choices}  return chosen;
@@ -91,7 +91,7 @@ ${rows}};
 %% choice_by_table
   {
     const long long at[] = {${description}};
-    const int gap = ptxtune_gpu_gap(ptxtune_same_text(gpu_name, ${name}_kernels[0].tuned_gpu), compute_capability, ${name}_kernels[0].tuned_compute_capability);
+    const int gap = ptxtune_gpu_distance(ptxtune_equal_text(gpu_name, ${name}_kernels[0].tuned_gpu), compute_capability, ${name}_kernels[0].tuned_compute_capability);
     const int kernel = !chosen || gap < least_gap ? ${name}_choose(${family}, at, 0) : -1;
     if (kernel >= 0) chosen = &${name}_kernels[kernel], least_gap = gap;
   }

@@ -63,7 +63,8 @@ void misuse() {
   CHECK(cuInit(0));
   REQUIRE(linear_launch(nullptr, {32, 1, 64}, nullptr, nullptr, nullptr) == CUDA_ERROR_INVALID_CONTEXT);
   use_device(0);
-  for (const std::int64_t m : {std::int64_t{0}, std::int64_t{-1}, std::int64_t{1} << 31, INT64_MAX})
+  REQUIRE(linear_launch(nullptr, {32, 16, 40}, nullptr, nullptr, nullptr) == CUDA_ERROR_INVALID_VALUE);
+  for (const std::int64_t m : {std::int64_t{0}, std::int64_t{-1}, std::int64_t{65}, std::int64_t{1} << 31, INT64_MAX})
     REQUIRE(linear_launch(nullptr, {32, m, 64}, nullptr, nullptr, nullptr) == CUDA_ERROR_INVALID_VALUE);
 }
 
