@@ -28,7 +28,7 @@ void add_export_command(CLI::App& app, Action& action) {
   CLI::App& command = *app.add_subcommand("export", "Write the winner for a build, or the results for another tool");
   command
       .add_option("VERDICTS", arguments->results,
-                  "A run or a sweep. With several, the header chooses by GPU and problem size")
+                  "A run or a sweep. With several, a header or launcher chooses by GPU and problem size")
       ->required()
       ->type_name("");
   std::vector<OutputFormat> formats;
