@@ -93,6 +93,22 @@ double host_ns(CUstream stream, const Launch& launch) {
   return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() / kCalls;
 }
 
+/// What the launcher queues for each m from 1 on, so that the same launches can be made without it.
+std::vector<CUDA_KERNEL_NODE_PARAMS> launches_of(const Layer& layer) {
+  std::vector<CUDA_KERNEL_NODE_PARAMS> launches(layer.m);
+  for (int rows = 1; rows <= layer.m; ++rows) {
+    CUgraph graph = nullptr;
+    CUgraphNode node = nullptr;
+    std::size_t nodes = 1;
+    CHECK(cuStreamBeginCapture(layer.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    CHECK(layer.launch(rows));
+    CHECK(cuStreamEndCapture(layer.stream, &graph));
+    CHECK(cuGraphGetNodes(graph, &node, &nodes));
+    CHECK(cuGraphKernelNodeGetParams(node, &launches[rows - 1]));
+  }
+  return launches;
+}
+
 CUfunction loaded(const char* cubin_file, const char* entry) {
   std::ifstream file(cubin_file, std::ios::binary);
   const std::string cubin(std::istreambuf_iterator<char>(file), {});
@@ -116,15 +132,23 @@ int main(int argc, char** argv) {
   CUfunction function = loaded(argv[5], argv[6]);
   const int shape[] = {number(7), number(8), number(9), number(10)};
   void* arguments[] = {&layer.device_y, &layer.device_x, &layer.device_w, &layer.m, &layer.n, &layer.k};
-  std::vector<double> exported, cycling, direct;
-  int rows = 0;
+  std::vector<double> exported, cycling, direct, direct_cycling;
+  const std::vector<CUDA_KERNEL_NODE_PARAMS> launches = launches_of(layer);
+  int rows = 0, direct_rows = 0;
   for (int round = 0; round < kRounds; ++round) {
     exported.push_back(host_ns(layer.stream, [&] { return layer.launch(); }));
     cycling.push_back(host_ns(layer.stream, [&] { return layer.launch(rows = rows < layer.m ? rows + 1 : 1); }));
+    direct_cycling.push_back(host_ns(layer.stream, [&] {
+      const CUDA_KERNEL_NODE_PARAMS& one = launches[direct_rows];
+      direct_rows = (direct_rows + 1) % layer.m;
+      return cuLaunchKernel(one.func, one.gridDimX, one.gridDimY, 1, one.blockDimX, one.blockDimY, 1, 0, layer.stream,
+                            one.kernelParams, nullptr);
+    }));
     direct.push_back(host_ns(layer.stream, [&] {
       return cuLaunchKernel(function, shape[0], shape[1], 1, shape[2], shape[3], 1, 0, layer.stream, arguments,
                             nullptr);
     }));
   }
-  std::printf("%f %f %f %f\n", gpu_ms(layer, number(4)), median(exported), median(cycling), median(direct));
+  std::printf("%f %f %f %f %f\n", gpu_ms(layer, number(4)), median(exported), median(direct), median(cycling),
+              median(direct_cycling));
 }

@@ -29,14 +29,14 @@ def measure_tuned(bench: Bench, folder: Path, row: Json, verdicts: Verdicts, ker
     grid = (n // (dims["BLOCK_X"] * dims["TILE_X"]), -(-m // (dims["BLOCK_Y"] * dims["TILE_Y"])))
     direct_launch = (folder / launch["cubin"], launch["entry"], *grid, *launch["block"][:2])
     run = bench.command(folder / "benchmark", m, n, k, verdict["batch"], *direct_launch, variables=bench.warm)
-    wrong, gpu_ms, exported_ns, cycling_ns, direct_ns = map(float, run.output.split())
+    wrong, gpu_ms, exported_ns, direct_ns, cycling_ns, direct_cycling_ns = map(float, run.output.split())
     yield Finding(f"m={m}: wrong elements", int(wrong), target=NONE)
     difference = gpu_ms / median_ms(verdict) - 1
     note = f"{gpu_ms:.4f} ms, {difference:+.1%}"
     yield Finding(f"m={m}: GPU time, off the verdict by", abs(difference), PERCENT, at_most(MOST_DIFFERENCE), note)
     yield host_time(f"m={m}", exported_ns, direct_ns)
     if cycle:  # No cache of recent choices helps here.
-        yield host_time(f"m cycling from 1 to {m}", cycling_ns, direct_ns)
+        yield host_time(f"m cycling from 1 to {m}", cycling_ns, direct_cycling_ns)
 
 
 def measure(bench: Bench) -> Findings:

@@ -31,9 +31,9 @@ void store_elements(char* bytes, std::uint64_t first, std::uint64_t last, const 
   }
 }
 
-/// Element i has the low bytes of `element(i)`. Large arrays use all cores.
+/// Element i has the low bytes of `element(i)`. Large arrays use all cores, and the sooner so the higher the `effort`.
 template <typename Element>
-std::string generate(ElementType type, std::uint64_t len, const Element& element) {
+std::string generate(ElementType type, std::uint64_t len, const Element& element, std::uint64_t effort = 1) {
   const std::size_t width = size_of(type);
   std::string bytes(len * width, '\0');
   const auto store = width == 1   ? store_elements<std::uint8_t, Element>
@@ -41,8 +41,8 @@ std::string generate(ElementType type, std::uint64_t len, const Element& element
                      : width == 4 ? store_elements<std::uint32_t, Element>
                                   : store_elements<std::uint64_t, Element>;
   constexpr std::uint64_t kElementsPerThread = std::uint64_t{1} << 17U;
-  const std::uint64_t parts =
-      std::clamp<std::uint64_t>(len / kElementsPerThread, 1, std::max(1U, std::thread::hardware_concurrency()));
+  const std::uint64_t parts = std::clamp<std::uint64_t>(len / (kElementsPerThread / effort), 1,
+                                                        std::max(1U, std::thread::hardware_concurrency()));
   const auto do_part = [&, data = bytes.data()](std::uint64_t part) {
     store(data, len * part / parts, len * (part + 1) / parts, element);
   };

@@ -112,11 +112,15 @@ std::string generated(const RandomInit& random, ElementType type, std::uint64_t 
 }
 
 std::string generated(const NormalInit& normal, ElementType type, std::uint64_t len) {
+  constexpr std::uint64_t kEffort = 8;
   check_normal(normal, type);
-  return generate(type, len, [=, range = finite_range(type), floats = is_float(type)](std::uint64_t i) {
-    const double drawn = normal.mean + normal.deviation * standard_normal(random_word(normal.seed, i));
-    return to_bits(type, std::clamp(floats ? drawn : std::nearbyint(drawn), range.lowest, range.highest));
-  });
+  return generate(
+      type, len,
+      [=, range = finite_range(type), floats = is_float(type)](std::uint64_t i) {
+        const double drawn = normal.mean + normal.deviation * standard_normal(random_word(normal.seed, i));
+        return to_bits(type, std::clamp(floats ? drawn : std::nearbyint(drawn), range.lowest, range.highest));
+      },
+      kEffort);
 }
 
 std::string generated(const XorshiftInit& xorshift, ElementType type, std::uint64_t len) {

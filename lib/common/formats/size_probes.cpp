@@ -73,6 +73,14 @@ std::vector<std::int64_t> awkward_values(std::int64_t around, std::int64_t step,
   return values;
 }
 
+ProblemValues other_floats(const ProblemValues& problem) {
+  ProblemValues floats;
+  for (const auto& [name, value] : problem) {
+    if (const auto* real = std::get_if<double>(&value)) floats[name] = *real == 0 ? 0.5 : 0.75 * *real;
+  }
+  return floats;
+}
+
 double cost_as_home(const ProblemValues& problem, const std::vector<ProbedRange>& ranges) {
   constexpr std::int64_t kRoundEnough = 16;
   constexpr double kCostOfOddness = 8;

@@ -53,6 +53,10 @@ std::int64_t past_a_large_tile(const ProbedRange& range, std::int64_t step);
 /// The greatest odd multiple of `step` up to `most`; below 1 where there is none.
 std::int64_t odd_multiple_up_to(std::int64_t most, std::int64_t step);
 
+/// The problem's floats at other values. A kernel may pass over a term whose factor is 0 or 1. A little less keeps a
+/// share or a rate what it is.
+ProblemValues other_floats(const ProblemValues& problem);
+
 /// How badly a tuned problem suits as the one whose constants are varied. Small sizes hide faults, large ones are slow,
 /// and odd ones are too much for some kernels.
 double cost_as_home(const ProblemValues& problem, const std::vector<ProbedRange>& ranges);

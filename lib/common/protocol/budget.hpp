@@ -24,8 +24,8 @@ class Budget {
     Budget own = *this;
     if (problems == 1) return own;
     const auto count = static_cast<double>(problems);
-    own.racing_end_ = leaving(0.05, 0.35);
-    own.candidates_end_ = leaving(0.09, 1.5 + 0.4 * count);
+    own.racing_end_ = leaving(0.06, 0.45);
+    own.candidates_end_ = leaving(0.1, 1.5 + 0.4 * count);
     own.exploring_end_ = leaving(0.15, 2 + 0.5 * count);
     return own;
   }

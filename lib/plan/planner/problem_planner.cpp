@@ -152,8 +152,11 @@ Plan ProblemPlanner::head(bool is_home) {
     throw InputError("{}: the reference {}", named->place.name(), objection);
   }
   if (const spec::CommandSpec* command = blueprint_->reference_command()) {
+    const Clock::time_point began = Clock::now();
     take_expected_values(*command, buffers_of(plan, std::get<Candidate>(built->result)), plan, shop_.folder);
-    if (is_home) take_expected_for_probes(*command, std::get<Candidate>(built->result), plan, shop_.folder);
+    if (is_home)
+      take_expected_for_probes(*command, std::get<Candidate>(built->result), Seconds(seconds_since(began)), plan,
+                               shop_.folder);
   }
   if (plan.arch.empty()) plan.arch = built->target;
   plan.min_driver = built->min_driver;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstring>
 #include <deque>
@@ -41,6 +42,8 @@ std::string converted(std::string_view elements, ElementType from, ElementType t
 
 std::uint64_t length_of(const Buffer& buffer) { return static_cast<std::uint64_t>(std::get<std::int64_t>(buffer.len)); }
 
+struct OutOfPatience {};
+
 /// One run of the program.
 class Evaluation {
  public:
@@ -62,10 +65,9 @@ class Evaluation {
     }
   }
 
-  /// What a program says of a size that it was not written for would only alarm.
-  enum class Noise { kLogged, kDiscarded };
-
-  void run(Noise noise = Noise::kLogged) const {
+  /// With `patience`, it is asked about a size that it may not have been written for. It may then never end, and what
+  /// it prints would only alarm.
+  void run(std::optional<Seconds> patience = std::nullopt) const {
     fs::create_directory(outputs_);
     const Fd no_input = memory_file("stdin");
     // Standard output is for results, so what the program prints goes with the logs.
@@ -73,7 +75,7 @@ class Evaluation {
                     .descriptors = {{STDIN_FILENO, no_input.get()}, {STDOUT_FILENO, STDERR_FILENO}},
                     .folder = command_.folder};
     const Fd sink = memory_file("output");
-    if (noise == Noise::kDiscarded)
+    if (patience)
       command.descriptors = {{STDIN_FILENO, no_input.get()}, {STDOUT_FILENO, sink.get()}, {STDERR_FILENO, sink.get()}};
     command.argv.insert(command.argv.end(), {inputs_.string(), outputs_.string()});
     std::optional<Process> process;
@@ -86,7 +88,8 @@ class Evaluation {
     constexpr int kWaitsInASecond = 50;
     for (int waits = 1; !(status = process->wait_for(Seconds(1.0 / kWaitsInASecond))); ++waits) {
       throw_if_interrupted();
-      if (waits == kWaitsInASecond && noise == Noise::kLogged)
+      if (patience && waits > patience->count() * kWaitsInASecond) throw OutOfPatience{};
+      if (waits == kWaitsInASecond && !patience)
         log::info("running the reference command: {}", fmt::join(command_.arguments, " "));
     }
     if (status->code != 0) {
@@ -156,13 +159,23 @@ class Evaluation {
 /// The problems at which a kernel that passes everything is probed; see supervisor/coverage.hpp.
 std::set<ProblemValues> usual_probes(const Plan& plan, const formulas::Formulas& formulas) {
   std::set<ProblemValues> problems;
-  const auto add = [&](const ProbedRange& range, std::int64_t value) {
+  const auto add_all = [&](const ProblemValues& values) {
     try {
-      if (value > 0) problems.insert(moved_to(plan.problem, {{range.constant, value}}, formulas));
+      problems.insert(moved_to(plan.problem, values, formulas));
     } catch (const InputError& error) {
-      log::debug("no probe at {}={}: {}", range.constant, value, error.what());
+      log::debug("no probe at {}: {}", config_text(values), error.what());
     }
   };
+  const auto add = [&](const ProbedRange& range, std::int64_t value) { add_all({{range.constant, value}}); };
+  add_all(other_floats(plan.problem));
+  for (std::size_t which = 0; which < kValuesOfAStep; ++which) {
+    ProblemValues all_at_once;
+    for (const ProbedRange& range : plan.probes.ranges) {
+      const std::vector<std::int64_t> odd = awkward_values(range.around, 1, range.to);
+      if (!range.start_only && which < odd.size()) all_at_once[range.constant] = odd[which];
+    }
+    add_all(all_at_once);
+  }
   for (const ProbedRange& range : plan.probes.ranges) {
     for (const std::int64_t step : range.steps) {
       const std::vector<std::int64_t> values = awkward_values(range.around, step, range.to);
@@ -172,25 +185,27 @@ std::set<ProblemValues> usual_probes(const Plan& plan, const formulas::Formulas&
     for (const std::int64_t most : {std::int64_t{1}, std::int64_t{3}, past_a_large_tile(range, 1), range.to})
       add(range, odd_multiple_up_to(std::min(most, range.to), 1));
   }
+  problems.erase(plan.problem);
   return problems;
 }
 
 }  // namespace
 
-void take_expected_for_probes(const spec::CommandSpec& command, const Candidate& candidate, Plan& plan,
+void take_expected_for_probes(const spec::CommandSpec& command, const Candidate& candidate, Seconds usual, Plan& plan,
                               OutputFolder& folder) {
   constexpr std::size_t kMostAtOnce = 8;
   const std::optional<formulas::Formulas> formulas = formulas::formulas_of(plan, "the plan");
   if (!formulas) return;
   const PlanFolder files(folder.root());
+  std::atomic<bool> is_stuck = false;
   const auto evaluate = [&](const ProblemValues& problem) {
     ExpectedAt expected{problem};
     const std::optional<std::vector<Buffer>> buffers = buffers_at({plan, *formulas}, candidate, problem);
-    if (!buffers) return expected;
+    if (!buffers || is_stuck) return expected;
     try {
       const Evaluation evaluation(command, *buffers);
       evaluation.write_inputs(problem, files);
-      evaluation.run(Evaluation::Noise::kDiscarded);
+      evaluation.run(10 * usual + Seconds(3));
       for (const Check& check : plan.checks) {
         const auto& values = std::get<ValuesCheck>(check);
         expected.files[values.buffer] = folder.store_data(values.buffer + ".expected.bin", evaluation.output(values));
@@ -198,6 +213,9 @@ void take_expected_for_probes(const spec::CommandSpec& command, const Candidate&
     } catch (const InputError& error) {
       log::debug("the reference command has no answer at {}: {}", config_text(problem), error.what());
       expected.files.clear();
+    } catch (const OutOfPatience&) {
+      if (!is_stuck.exchange(true))
+        log::warn("the reference command does not end at {}, so it is asked about no more sizes", config_text(problem));
     }
     return expected;
   };

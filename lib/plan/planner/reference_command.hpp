@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/clock.hpp"
 #include "formats/plan.hpp"
 #include "planner/output_folder.hpp"
 #include "spec/kernel_spec.hpp"
@@ -17,8 +18,8 @@ void take_expected_values(const spec::CommandSpec& command, const std::vector<Bu
                           OutputFolder& folder);
 
 /// Also asks it about the problems that most kernels are probed at, as far as it answers. `candidate` is one of the
-/// plan's, whose checks must have their files.
-void take_expected_for_probes(const spec::CommandSpec& command, const Candidate& candidate, Plan& plan,
+/// plan's, whose checks must have their files. `usual` is no less than what one run takes.
+void take_expected_for_probes(const spec::CommandSpec& command, const Candidate& candidate, Seconds usual, Plan& plan,
                               OutputFolder& folder);
 
 }  // namespace ptxtune::planner

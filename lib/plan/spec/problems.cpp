@@ -208,16 +208,22 @@ void require_alike(const ProblemValues& first, const ProblemValues& own, const P
   }
 }
 
-/// A constant that some problem gives in another way is as free as any.
+/// A constant that some problem gives in another way is as free as any. One text may give several terms, as strings are
+/// worked in.
 void keep_common_derived(std::vector<ListedProblem>& problems) {
   std::vector<formulas::NamedTerm> common = problems.front().derived;
   for (const ListedProblem& problem : problems) {
     std::erase_if(common, [&](const formulas::NamedTerm& first) {
       const auto own = std::ranges::find(problem.derived, first.name, &formulas::NamedTerm::name);
-      return own == problem.derived.end() || own->value.text() != first.value.text();
+      return own == problem.derived.end() ||
+             (own->value.text() != first.value.text() && own->value.place.name() != first.value.place.name());
     });
   }
-  for (ListedProblem& problem : problems) problem.derived = common;
+  for (ListedProblem& problem : problems) {
+    std::erase_if(problem.derived, [&](const formulas::NamedTerm& own) {
+      return std::ranges::count(common, own.name, &formulas::NamedTerm::name) == 0;
+    });
+  }
 }
 
 /// `members` are all the constants that the spec writes, in any table.

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/log.hpp"
 #include "export/launch_check.hpp"
 #include "formats/kept_code.hpp"
 #include "formats/kernel_table.hpp"
@@ -132,11 +133,22 @@ void require_whole_outputs(const Tuning& tuning, const Kernel& kernel) {
       tuning.name, report::label_of(kernel.dims, kernel.id), kernel.service.partly_written.front());
 }
 
+/// For results without probes. A run that was interrupted has them coming, and a finished one is of an earlier release.
+void doubt_whole_outputs(const Tuning& tuning, const std::string& buffer) {
+  const std::string doubt = fmt::format(
+      "{}: each call would clear all of '{}', and no probe shows that the kernel writes all of it; run `tune` again, "
+      "which resumes",
+      tuning.name, buffer);
+  if (!tuning.results.sweep.complete && !tuning.results.sweep.budget_exhausted) throw InputError("{}", doubt);
+  log::warn("{}", doubt);
+}
+
 }  // namespace
 
 std::vector<KernelCode> measured_code(const Tuning& tuning, const std::vector<ProblemPlan>& plans, Table& table) {
   CodeFinder finder(tuning, plans);
   std::vector<KernelCode> all;
+  std::set<std::string> unknown;
   for (Kernel& kernel : table.kernels) {
     require_whole_outputs(tuning, kernel);
     KernelCode& code = all.emplace_back();
@@ -145,9 +157,13 @@ std::vector<KernelCode> measured_code(const Tuning& tuning, const std::vector<Pr
     for (std::size_t p = 0; p < table.problems.size(); ++p) {
       if (table.problems[p].family == kernel.family) finder.require_same_launch(p, kernel);
     }
-    for (const Buffer& buffer : buffers_of(plans[kernel.home].plan, finder.measured(kernel.home, kernel.id)))
+    for (const Buffer& buffer : buffers_of(plans[kernel.home].plan, finder.measured(kernel.home, kernel.id))) {
       add_init(code, buffer);
+      if (is_cleared_output(buffer) && std::ranges::none_of(table.kernels, &Kernel::was_probed))
+        unknown.insert(buffer.name);
+    }
   }
+  if (!unknown.empty()) doubt_whole_outputs(tuning, *unknown.begin());
   return all;
 }
 

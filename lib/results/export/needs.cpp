@@ -40,8 +40,11 @@ class NeedList {
   /// It counts only where `when` holds.
   void add_limit(const Term& term, std::int64_t least, std::int64_t most, const Term& when, std::string_view what) {
     if (term.names().empty()) return;
+    const std::string bounds = most > UINT32_MAX && least == 0
+                                   ? "that is not negative or too great"
+                                   : fmt::format("from {} to {}", report::grouped(least), report::grouped(most));
     add(fmt::format("not ({0}) or ({1}) >= {2} and ({1}) <= {3}", when.text(), term.text(), least, most),
-        fmt::format("{}, {}, from {} to {}", what, term.text(), report::grouped(least), report::grouped(most)));
+        fmt::format("{}, {}, {}", what, term.text(), bounds));
   }
 
   void add_limits(const formulas::Launch& launch) {
@@ -52,11 +55,15 @@ class NeedList {
                 fmt::format("a block along {}", "xyz"[axis]));
     }
     add_limit(launch.block[0] * launch.block[1] * launch.block[2], 1, kMostThreads, launch.when, "a block's threads");
+    for (std::size_t axis = 0; launch.cluster && !launch.blocks_per_sm && axis < launch.grid.size(); ++axis)
+      add(fmt::format("not ({}) or ({}) % ({}) == 0", launch.when.text(), launch.grid.at(axis).text(),
+                      launch.cluster->at(axis).text()),
+          "a grid of whole clusters");
     formulas::for_each<formulas::Scalar>(launch, [&](const formulas::Scalar& scalar) {
       const auto* term = std::get_if<Term>(&scalar.value);
       if (term == nullptr || is_float(scalar.type) || scalar.type == ElementType::kI64) return;
       const auto [least, most] = integer_range(scalar.type);
-      add_limit(*term, least, most, launch.when, fmt::format("its {} argument", name_of(scalar.type)));
+      add_limit(*term, least, most, launch.when, fmt::format("an argument of type {}", name_of(scalar.type)));
     });
   }
 
@@ -81,7 +88,7 @@ std::vector<Need> needs_of(const Kernel& kernel, const std::vector<Term>& constr
                     most != kernel.service.most_elements.end()
                         ? most->second
                         : INT64_MAX / static_cast<std::int64_t>(size_of(buffer.type)),
-                    Term(1), "the length of " + buffer.name);
+                    Term(1), "a length of " + buffer.name);
   }
   for (const formulas::Launch& launch : kernel.run.launches) needs.add_limits(launch);
   return needs.take();

@@ -56,7 +56,8 @@ class TableBuilder {
     }
     for (std::size_t p = 0; p < runs_.size() && has_formulas; ++p) {
       const std::optional<std::string>& start = runs_[p].start;
-      if (start && losses_[p].contains(*start)) table_.kernels[kernel_for(p, *start)].is_start = true;
+      if (start && losses_[p].contains(*start) && may_stand_in(p, *start))
+        table_.kernels[kernel_for(p, *start)].is_start = true;
     }
     for (Kernel& kernel : table_.kernels) {
       for (std::size_t p = 0; p < runs_.size(); ++p)
@@ -77,6 +78,17 @@ class TableBuilder {
     }
     table_.kernels.push_back({id, find_verdict(runs_[problem], id)->dims, family, problem});
     return table_.kernels.size() - 1;
+  }
+
+  /// False for a `start` that went wrong in the family and has no service to bound that.
+  [[nodiscard]] bool may_stand_in(std::size_t problem, const std::string& id) const {
+    bool has_failed = false;
+    for (const std::size_t p : problems_of({.family = table_.problems[problem].family})) {
+      if (std::ranges::count(runs_[p].services, id, &Service::id) > 0) return true;
+      const Verdict* verdict = find_verdict(runs_[p], id);
+      has_failed |= verdict != nullptr && went_wrong(*verdict);
+    }
+    return !has_failed;
   }
 
   [[nodiscard]] std::vector<std::size_t> problems_of(const Kernel& kernel) const {
@@ -128,6 +140,19 @@ class TableBuilder {
     return combinations > static_cast<double>(own.size()) ? std::vector<std::string>{} : names;
   }
 
+  /// Of every launch that it has run.
+  [[nodiscard]] Alignments alignment_by_code(const Kernel& kernel) const {
+    const Candidate* at_home = planned(kernel.home, kernel.id);
+    if (at_home == nullptr) return {};
+    Candidate every_launch{.id = kernel.id, .buffers = at_home->buffers};
+    const std::vector<formulas::Launch>& launches = plans_[kernel.home].formulas.value().run.launches;
+    for (std::size_t index = 0; index < launches.size(); ++index) {
+      if (const auto origin = origin_of(kernel, launches, index))
+        every_launch.launches.push_back(planned(origin->problem, kernel.id)->launches[origin->position]);
+    }
+    return likely_alignment(plans_[kernel.home].plan, every_launch, folder_).alignment;
+  }
+
   /// Without probes, a kernel has evidence at its tuned problems alone, and `start` has failed no probe.
   void find_service(Kernel& kernel) const {
     const std::vector<std::size_t> own = problems_of(kernel);
@@ -139,8 +164,7 @@ class TableBuilder {
     }
     Service& service = kernel.service;
     if (!kernel.was_probed) {
-      if (const Candidate* candidate = planned(kernel.home, kernel.id))
-        service.alignment = likely_alignment(plans_[kernel.home].plan, *candidate, folder_).alignment;
+      service.alignment = alignment_by_code(kernel);
       for (const std::string& constant : kernel.is_start ? independent_constants(kernel) : std::vector<std::string>{})
         service.sizes[constant] = {};
       service.keeps_floats = !kernel.is_start && !table_.floats().empty();
@@ -233,9 +257,10 @@ Table with_start_alone(Table table) {
 
 std::string serves_sentence(const Table& table, const Kernel& kernel) {
   const std::vector<ProblemValues>& exact = table.families.exact;
-  return fmt::format("{}{}{} serves {}", report::label_of(kernel.dims, kernel.id), kernel.is_start ? " (start)" : "",
-                     exact.size() > 1 ? " at " + config_text(exact[kernel.family]) : "",
-                     report::serves_text(kernel.service));
+  return fmt::format(
+      "{}{}{} serves {}", report::label_of(kernel.dims, kernel.id),
+      kernel.is_start ? (kernel.was_probed ? " (start)" : " (start, which was checked only at the tuned sizes)") : "",
+      exact.size() > 1 ? " at " + config_text(exact[kernel.family]) : "", report::serves_text(kernel.service));
 }
 
 void say_what_is_served(const Tuning& tuning, const Table& table) {

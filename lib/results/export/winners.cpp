@@ -48,16 +48,7 @@ Winner winner_from(const ExportSource& source) {
                             "runner, which resumes",
                             source.name, report::label_of(best->dims, best->id)));
   }
-  return {.id = best->id,
-          .dims = best->dims,
-          .median_ms = best->summary->median_ms,
-          .gpu = run.device.name,
-          .compute_capability = capability_number(run.device.compute_capability),
-          .problem = run.problem,
-          .checked = best->checked,
-          .replayed = run.replayed,
-          .cautions = report::cautions_of(run),
-          .note = report::compiler_note(run)};
+  return as_winner(run, *best);
 }
 
 template <typename Map>
@@ -96,6 +87,19 @@ void require_distinct_names(const std::vector<KernelWinners>& kernels) {
 }
 
 }  // namespace
+
+Winner as_winner(const Verdicts& run, const Verdict& verdict) {
+  return {.id = verdict.id,
+          .dims = verdict.dims,
+          .median_ms = verdict.summary.value().median_ms,
+          .gpu = run.device.name,
+          .compute_capability = capability_number(run.device.compute_capability),
+          .problem = run.problem,
+          .checked = verdict.checked,
+          .replayed = run.replayed,
+          .cautions = report::cautions_of(run),
+          .note = report::compiler_note(run)};
+}
 
 std::vector<KernelWinners> winners_of(const std::vector<ExportSource>& sources,
                                       const std::optional<std::string>& prefix) {

@@ -28,6 +28,9 @@ struct Winner {
   std::string note;
 };
 
+/// For a candidate that has a time.
+Winner as_winner(const Verdicts& run, const Verdict& verdict);
+
 /// The winners of one kernel. They have the same dimensions and problem constants, and differ in GPU or problem.
 struct KernelWinners {
   std::string prefix;  ///< A lower-case identifier.

@@ -56,10 +56,13 @@ class Coverage {
       find_alignment(kernel);
       settle_in(kernel);
     }
-    for (const ProbedRange& range : problems_.front().plan().probes.ranges) {
-      if (std::ranges::count(free_constants_, range.constant) > 0)
-        in_turn([&](Probed& kernel) { go_along(range, kernel); });
-    }
+    std::vector<ProbedRange> ranges = problems_.front().plan().probes.ranges;
+    std::erase_if(ranges,
+                  [&](const ProbedRange& range) { return std::ranges::count(free_constants_, range.constant) == 0; });
+    // The largest first, as it can then be small for the others.
+    std::ranges::stable_sort(ranges, std::greater(),
+                             [&](const ProbedRange& range) { return size_at(problems_.front(), range.constant); });
+    for (const ProbedRange& range : ranges) in_turn([&](Probed& kernel) { go_along(range, kernel); });
     in_turn([&](Probed& kernel) { move_all_at_once(kernel); });
     in_turn([&](Probed& kernel) { move_floats(kernel); });
     for (Probed& kernel : kernels_) {
@@ -71,7 +74,10 @@ class Coverage {
   }
 
  private:
-  using Passed = std::map<std::int64_t, std::vector<std::int64_t>>;
+  struct Passed {
+    const ProbedRange* range;
+    SizeSearch::Steps steps;
+  };
 
   /// Those whose turn is still to come share the trials of the one whose turn it is.
   void in_turn(const std::function<void(Probed&)>& step) {
@@ -81,8 +87,14 @@ class Coverage {
 
   static void find_alignment(Probed& kernel) {
     const std::vector<Buffer> buffers = buffers_of(kernel.planned->plan(), *kernel.candidate);
+    // Other sizes may take other launches, which a trial here does not run.
+    Candidate every_launch{.id = kernel.candidate->id, .buffers = kernel.candidate->buffers};
+    for (const Launch* launch : kernel.code) {
+      if (launch != nullptr) every_launch.launches.push_back(*launch);
+    }
+    const bool runs_them_all = every_launch.launches.size() == kernel.candidate->launches.size();
     const auto [likely, of_descriptors, may_take_less] =
-        likely_alignment(kernel.planned->plan(), *kernel.candidate, kernel.planned->folder);
+        likely_alignment(kernel.planned->plan(), every_launch, kernel.planned->folder);
     const auto at_least = [&, &needed = likely](std::uint32_t bytes) {
       Alignments raised = needed;
       for (const Buffer& buffer : buffers) raised[buffer.name] = std::max(raised[buffer.name], bytes);
@@ -95,7 +107,7 @@ class Coverage {
       return;
     }
     // Where a fault is not only ours to bear, nothing is tried that is likely to fault.
-    if (!may_take_less || kernel.planned->runner.faults_spread()) return;
+    if (!may_take_less || !runs_them_all || kernel.planned->runner.faults_spread()) return;
     Alignments least = likely;
     for (const Buffer& buffer : buffers) {
       // Each alone, as a kernel may test one address and go on to use another.
@@ -132,56 +144,95 @@ class Coverage {
     }
   }
 
+  /// Its large constants at a small size that it has passed, so that the next one's probes are quick. A reference
+  /// command was asked only about the tuned ones.
+  [[nodiscard]] ProblemValues made_small(const Probed& kernel) const {
+    constexpr std::int64_t kSmall = 128;
+    ProblemValues values;
+    for (const auto& [constant, span] : kernel.service.sizes) {
+      if (span.is_one_value()) continue;
+      const std::int64_t small = (std::max(kSmall, span.least) + span.multiple - 1) / span.multiple * span.multiple;
+      if (span.holds(small) && size_at(*kernel.home, constant) > 2 * small) values[constant] = small;
+    }
+    return problems_.front().plan().probes.expected.empty() ? values : ProblemValues{};
+  }
+
   void go_along(const ProbedRange& range, Probed& kernel) {
     constexpr std::int64_t kCheapElements = std::int64_t{1} << 22;
     if (range.start_only && !kernel.is_start) return;
     const std::vector<Probed*> others = range.start_only ? std::vector<Probed*>{} : waiting_;
-    SizeSearch::Subject subject{
-        .try_at =
-            [&](std::int64_t value) {
-              return trials_.at(kernel, {{range.constant, value}}, value > range.to ? std::vector<Probed*>{} : others);
-            },
-        .own = size_at(*kernel.home, range.constant),
-        .is_start = kernel.is_start};
+    const auto with = [&, small = made_small(kernel)](std::int64_t value) {
+      ProblemValues values = small;
+      values[range.constant] = value;
+      return values;
+    };
+    SizeSearch::Subject subject{.try_at =
+                                    [&](std::int64_t value) {
+                                      return trials_.at(kernel, with(value),
+                                                        value > range.to ? std::vector<Probed*>{} : others);
+                                    },
+                                .own = size_at(*kernel.home, range.constant),
+                                .is_start = kernel.is_start};
     for (const TunedProblem& problem : problems_) {
       if (is_right_at(problem, kernel.candidate->id)) subject.right.push_back(size_at(problem, range.constant));
       subject.knows_end |= size_at(problem, range.constant) == range.to;
     }
-    subject.can_go_beyond = std::ranges::all_of(lengths_of(buffers_with(kernel, {{range.constant, range.to}})),
+    subject.can_go_beyond = std::ranges::all_of(lengths_of(buffers_with(kernel, with(range.to))),
                                                 [](const auto& len) { return len.second <= kCheapElements; });
     SizeSearch search(range, std::move(subject));
     kernel.service.sizes[range.constant] = search.find();
-    if (!range.start_only && !search.passed().empty()) passed_[&kernel][range.constant] = search.passed();
+    if (!search.passed().empty()) passed_[&kernel].push_back({&range, search.passed()});
   }
 
-  /// Each constant takes the values of its finest step that is at least `finest`. False after a failure.
-  bool passes_all_at_once(Probed& kernel, std::int64_t finest) {
-    for (std::size_t which = 0; which < kValuesOfAStep; ++which) {
+  /// With each constant at the awkward values of the first of its steps. False after a failure.
+  bool passes_all_at_once(Probed& kernel, const std::vector<Passed>& constants) {
+    for (std::size_t which = 0; which < kValuesOfAStep && constants.size() > 1; ++which) {
       ProblemValues values;
-      for (const auto& [constant, steps] : passed_[&kernel]) {
-        const auto step = steps.lower_bound(finest);
-        if (step == steps.end()) return false;
-        values[constant] = step->second.at(std::min(which, step->second.size() - 1));
-        if (finest > 1) kernel.service.sizes[constant].multiple = step->first;
+      for (const auto& [range, steps] : constants) {
+        const auto& [step, passed] = *steps.begin();
+        const std::int64_t value = passed.at(std::min(which, passed.size() - 1));
+        // A single row shows nothing of where the next begins.
+        values[range->constant] =
+            value == step && kernel.service.sizes[range->constant].holds(3 * step) ? 3 * step : value;
       }
-      if (trials_.at(kernel, values, waiting_) == Result::kFailed) return false;
+      if (trials_.at(kernel, values, kernel.is_start ? std::vector<Probed*>{} : waiting_) == Result::kFailed)
+        return false;
     }
     return true;
   }
 
-  void move_all_at_once(Probed& kernel) {
-    if (passed_[&kernel].size() < 2) return;
-    for (std::int64_t finest = 1; finest <= kUsualStep; finest *= 2) {
-      if (passes_all_at_once(kernel, finest)) return;
+  /// Looks for one constant whose coarser divisibility mends a failure of all at once.
+  bool coarsen_one(Probed& kernel, const std::vector<Passed>& constants) {
+    for (std::size_t at = 0; at < constants.size(); ++at) {
+      const SizeSearch::Steps& steps = constants[at].steps;
+      std::vector<Passed> coarser = constants;
+      bool is_mended = false;
+      for (auto step = steps.rbegin(); std::next(step) != steps.rend(); ++step) {
+        coarser[at].steps = {*step};
+        if (!passes_all_at_once(kernel, coarser)) break;
+        kernel.service.sizes[constants[at].range->constant].multiple = step->first;
+        is_mended = true;
+      }
+      if (is_mended) return true;
     }
-    for (const auto& [constant, steps] : passed_[&kernel])
-      kernel.service.sizes[constant] = Span::only(size_at(*kernel.home, constant));
+    return false;
   }
 
-  /// A kernel may pass over a term whose factor is 0 or 1. A little less keeps a share or a rate what it is.
+  /// Where nothing mends a failure, the constants that were not swept stay at their values, and then the others too.
+  void move_all_at_once(Probed& kernel) {
+    std::vector<Passed>& constants = passed_[&kernel];
+    for (const bool only_unswept : {true, false}) {
+      if (passes_all_at_once(kernel, constants) || coarsen_one(kernel, constants)) return;
+      std::erase_if(constants, [&](const Passed& one) {
+        if (only_unswept && !one.range->start_only) return false;
+        kernel.service.sizes[one.range->constant] = Span::only(size_at(*kernel.home, one.range->constant));
+        return true;
+      });
+    }
+  }
+
   void move_floats(Probed& kernel) {
-    ProblemValues floats = floats_of(kernel.home->plan().problem);
-    for (auto& [name, value] : floats) value = std::get<double>(value) == 0 ? 0.5 : 0.75 * std::get<double>(value);
+    const ProblemValues floats = other_floats(kernel.home->plan().problem);
     kernel.service.keeps_floats = !floats.empty() && trials_.at(kernel, floats, waiting_) == Result::kFailed;
   }
 
@@ -238,7 +289,7 @@ class Coverage {
   Trials trials_;
   std::vector<Probed*> all_;
   std::vector<Probed*> waiting_;
-  std::map<const Probed*, std::map<std::string, Passed>> passed_;  ///< By swept constant.
+  std::map<const Probed*, std::vector<Passed>> passed_;
 };
 
 /// The kernels that have no service yet. `chosen` is by problem.
@@ -283,7 +334,55 @@ std::deque<Probed> kernels_to_probe(const std::vector<TunedProblem>& problems, c
   return kernels;
 }
 
+/// The problems of one family that have a member of the table.
+struct Family {
+  formulas::Formulas formulas;
+  std::vector<std::string> free_constants;
+  std::vector<std::size_t> problems;  ///< In the order in which they suit as homes.
+};
+
+std::vector<Family> families_to_probe(const std::vector<TunedProblem>& problems,
+                                      const std::vector<std::optional<std::string>>& chosen) {
+  std::deque<formulas::Formulas> all;
+  std::vector<FormulatedPlan> plans;
+  for (const TunedProblem& problem : problems) {
+    std::optional<formulas::Formulas> own = formulas::formulas_of(problem.plan(), "the plan");
+    if (!own || problem.plan().checks.empty()) return {};
+    plans.push_back({problem.plan(), all.emplace_back(std::move(*own))});
+  }
+  const Families sorted = families_of(plans);
+  std::vector<Family> families(sorted.exact.size());
+  for (std::size_t p = 0; p < problems.size(); ++p) {
+    if (chosen[p]) families[sorted.of_problem[p]].problems.push_back(p);
+  }
+  std::erase_if(families, [](const Family& family) { return family.problems.empty(); });
+  for (Family& family : families) {
+    std::ranges::stable_sort(family.problems, {}, [&](std::size_t p) {
+      return cost_as_home(plans[p].plan.problem, plans[p].plan.probes.ranges);
+    });
+    family.formulas = all[family.problems.front()];
+    family.free_constants = sorted.free_constants;
+  }
+  return families;
+}
+
 }  // namespace
+
+std::vector<std::size_t> where_to_audit_start(const std::vector<TunedProblem>& problems,
+                                              const std::vector<std::optional<std::string>>& chosen) {
+  std::vector<std::size_t> places;
+  if (std::ranges::none_of(problems, [](const TunedProblem& one) { return one.plan().start.has_value(); }))
+    return places;
+  for (Family& family : families_to_probe(problems, chosen)) {
+    const auto start_at = [&](std::size_t p) { return problems[p].entry(problems[p].plan().start.value_or("")); };
+    std::erase_if(family.problems,
+                  [&](std::size_t p) { return start_at(p) == nullptr || !can_win(start_at(p)->verdict); });
+    const auto is_audited = [&](std::size_t p) { return start_at(p)->verdict.audit.has_value(); };
+    if (!family.problems.empty() && std::ranges::none_of(family.problems, is_audited))
+      places.push_back(family.problems.front());
+  }
+  return places;
+}
 
 double probing_seconds(const Plan& plan, double longest_s) {
   constexpr double kOfSmallSizesS = 0.35;
@@ -293,28 +392,15 @@ double probing_seconds(const Plan& plan, double longest_s) {
 }
 
 void find_services(const std::vector<TunedProblem>& problems, const std::vector<std::optional<std::string>>& chosen) {
-  std::deque<formulas::Formulas> all;
-  std::vector<FormulatedPlan> plans;
-  for (const TunedProblem& problem : problems) {
-    std::optional<formulas::Formulas> own = formulas::formulas_of(problem.plan(), "the plan");
-    if (!own || problem.plan().checks.empty()) return;
-    plans.push_back({problem.plan(), all.emplace_back(std::move(*own))});
-  }
-  const Families families = families_of(plans);
-  for (std::size_t family = 0; family < families.exact.size(); ++family) {
-    std::vector<std::size_t> order;
-    for (std::size_t p = 0; p < problems.size(); ++p) {
-      if (families.of_problem[p] == family && chosen[p]) order.push_back(p);
-    }
-    if (order.empty()) continue;
-    std::ranges::stable_sort(
-        order, {}, [&](std::size_t p) { return cost_as_home(plans[p].plan.problem, plans[p].plan.probes.ranges); });
+  for (const Family& family : families_to_probe(problems, chosen)) {
     std::vector<TunedProblem> own;
     std::vector<std::optional<std::string>> members;
-    for (const std::size_t p : order) own.push_back(problems[p]), members.push_back(chosen[p]);
-    const formulas::Formulas& formulas = all[order.front()];
-    std::deque<Probed> kernels = kernels_to_probe(own, formulas, members);
-    if (!kernels.empty()) Coverage(own, formulas, families.free_constants, std::move(kernels)).find();
+    for (const std::size_t p : family.problems) {
+      own.push_back(problems[p]);
+      members.push_back(chosen[p]);
+    }
+    std::deque<Probed> kernels = kernels_to_probe(own, family.formulas, members);
+    if (!kernels.empty()) Coverage(own, family.formulas, family.free_constants, std::move(kernels)).find();
   }
   log::debug("probed the sizes");
 }

@@ -8,6 +8,11 @@
 
 namespace ptxtune::supervisor {
 
+/// `start` stands in for any kernel, so it must pass an audit in each family. These are the problems for those that it
+/// lacks. None for plans that get no probes.
+std::vector<std::size_t> where_to_audit_start(const std::vector<TunedProblem>& problems,
+                                              const std::vector<std::optional<std::string>>& chosen);
+
 /// Finds out what each kernel that may ship can serve: the members of the table of kernels, and `start`. `chosen` has
 /// each problem's member. It does nothing for plans without formulas or checks.
 ///

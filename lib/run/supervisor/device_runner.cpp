@@ -218,7 +218,7 @@ bool DeviceRunner::prepare(InputSet inputs, const Candidate& candidate) {
 
 double DeviceRunner::audit_seconds() const {
   constexpr double kOfASmallProblemS = 0.03;
-  constexpr double kShareOfReference = 0.3;
+  constexpr double kShareOfReference = 0.6;
   const std::size_t unprepared = harder_sets_ - std::min(prepared_.size(), harder_sets_);
   return plan_.checks.empty()
              ? 0

@@ -151,12 +151,17 @@ bool Finals::audit(CandidateTable::Entry& entry, worker::Effort effort) {
   return true;
 }
 
-bool Finals::confirm(const std::string& winner) {
-  if (!entries_.contains(winner)) return true;
-  CandidateTable::Entry& entry = *entries_.at(winner);
-  if (entry.verdict.audit || !entry.verdict.checked || !can_win(entry.verdict)) return true;
-  return audit(entry, out_of_budget() ? worker::Effort::kHurried : worker::Effort::kLeader);
+bool Finals::confirm(const std::string& id, worker::Effort effort) {
+  if (!entries_.contains(id)) return true;
+  CandidateTable::Entry& entry = *entries_.at(id);
+  return entry.verdict.audit || !entry.verdict.checked || !can_win(entry.verdict) || audit(entry, effort);
 }
+
+bool Finals::confirm(const std::string& winner) {
+  return confirm(winner, out_of_budget() ? worker::Effort::kHurried : worker::Effort::kLeader);
+}
+
+bool Finals::confirm_briefly(const std::string& id) { return confirm(id, worker::Effort::kHurried); }
 
 bool Finals::time_beside(const std::string& id, const std::string& winner) {
   constexpr std::size_t kSamples = 8;

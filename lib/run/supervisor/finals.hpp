@@ -28,6 +28,8 @@ class Finals : public Track {
   [[nodiscard]] std::optional<std::string> fastest() const;
   /// Audits the winner unless it has been, however little time is left. False when it fell.
   bool confirm(const std::string& winner);
+  /// The same for one that only stands in, and may be slow.
+  bool confirm_briefly(const std::string& id);
   /// Gives a candidate that missed the final fresh samples, batched like the winner's, so that the two compare. False
   /// when it needs none, or there is no room for them.
   bool time_beside(const std::string& id, const std::string& winner);
@@ -50,6 +52,7 @@ class Finals : public Track {
  private:
   /// In the order in which the user listed them.
   [[nodiscard]] std::vector<Verdict*> field() const;
+  bool confirm(const std::string& id, worker::Effort effort);
   bool audit(CandidateTable::Entry& entry, worker::Effort effort);
   /// Settles whether what it keeps depends on an input that never varied. Gives its verdict if so.
   std::optional<Verdict> try_memory(const Candidate& candidate, const worker::Findings& signs);

@@ -197,6 +197,14 @@ bool ProblemRun::audit_runners_up(double share) {
   return losses() != before;
 }
 
+bool ProblemRun::audit_start() {
+  const LossById before = losses();
+  unless_given_up(
+      [&](Finals& finals) { with_.time.past_budget([&] { finals.confirm_briefly(verdicts_.start.value()); }); });
+  if (settled_for_ != electorate()) settle_winner();
+  return losses() != before;
+}
+
 const CandidateTable::Entry* ProblemRun::entry_of(const std::string& id) {
   const auto found = std::ranges::find(table_.entries(), id, [](const auto& one) { return one.candidate.id; });
   return found == table_.entries().end() ? nullptr : &*found;
@@ -214,7 +222,7 @@ void ProblemRun::keep_answers() {
 }
 
 bool ProblemRun::resume_services() {
-  verdicts_.services = store_.standing_services();
+  verdicts_.services = store_.earlier_services();
   return store_.standing_winner().has_value();
 }
 

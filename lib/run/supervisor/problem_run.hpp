@@ -46,9 +46,11 @@ class ProblemRun {
   bool vouch_for(const std::string& id);
   /// Audits the runners-up, in `share` of the time that is left. True when what fell has changed losses().
   bool audit_runners_up(double share);
+  /// A launcher falls back on it. True when that changed losses().
+  bool audit_start();
   /// Puts what the outputs were held to into the verdicts, for `diff`.
   void keep_answers();
-  /// Its services start as those of an earlier run whose winner stands. False where none does.
+  /// Its services start as those of an earlier run. False where that run's winner does not stand.
   bool resume_services();
   [[nodiscard]] TunedProblem as_tuned(DeviceRunner& runner) {
     return {runner, table_, source_.folder(), verdicts_.services};

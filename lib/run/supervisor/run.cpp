@@ -153,6 +153,8 @@ class Run {
     time_.within_budget([&] { screen(); });
     log::debug("screened");
     const std::size_t count = problems_.size();
+    // On all cores at once, and not each when its audit is due.
+    if (count > 1 && totals().resumed == 0) std::ranges::for_each(runners_, &DeviceRunner::stagger_leader_ahead);
     // A table's members need time too, after the winners.
     const double kept_back = options_.selection.limits() ? 0.3 * static_cast<double>(count) : 0;
     for (std::size_t p = 0; p < count; winners_chosen_ = ++p) {
@@ -164,6 +166,8 @@ class Run {
       if (!options_.shard && !options_.only) choose_table();
       for (std::size_t p = 0; p < count; ++p)
         changed |= problems_[p].audit_runners_up(1 / static_cast<double>(count - p));
+      if (changed || chosen_.empty()) continue;
+      for (const std::size_t p : where_to_audit_start(tuned_problems(), chosen_)) changed |= problems_[p].audit_start();
     }
     for (std::size_t p = 0; p < count; ++p) {
       if (const auto folder = outputs_folder(p)) problems_[p].save_outputs(*folder);
@@ -209,16 +213,22 @@ class Run {
     log::debug("chose the table");
   }
 
+  std::vector<TunedProblem> tuned_problems() {
+    std::vector<TunedProblem> tuned;
+    tuned.reserve(problems_.size());
+    for (std::size_t p = 0; p < problems_.size(); ++p) tuned.push_back(problems_[p].as_tuned(runners_[p]));
+    return tuned;
+  }
+
   /// A launcher cannot do without it, so it goes past the budget as an audit does.
   void probe_sizes() {
-    std::vector<TunedProblem> tuned;
     bool all_stand = true;
-    for (std::size_t p = 0; p < problems_.size(); ++p) {
-      all_stand &= problems_[p].resume_services();
-      tuned.push_back(problems_[p].as_tuned(runners_[p]));
-    }
+    for (ProblemRun& problem : problems_) all_stand &= problem.resume_services();
     if (chosen_.empty()) return;
-    for (const TunedProblem& one : all_stand ? std::vector<TunedProblem>{} : tuned) one.services.clear();
+    const std::vector<TunedProblem> tuned = tuned_problems();
+    for (const TunedProblem& one : tuned) {
+      if (!all_stand) one.services.clear();
+    }
     try {
       time_.past_budget([&] { find_services(tuned, chosen_); });
     } catch (const ReferenceFailed& reference) {

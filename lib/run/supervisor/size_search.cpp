@@ -88,7 +88,9 @@ void SizeSearch::find_end() {
   // Another kernel is chosen for a tuned end at which this one has no time.
   const bool is_wanted = next < range_.to || (next == range_.to && !with_.knows_end);
   if (std::ranges::count(with_.right, next) > 0 || (is_wanted && passes(next))) span_.most = next;
-  if (!with_.is_start || is_cut_above_) return;
+  // The step itself and its double may have passed for being powers of two.
+  const bool is_sure_of_step = failures_ == 0 || span_.most >= 3 * span_.multiple;
+  if (!with_.is_start || is_cut_above_ || !is_sure_of_step) return;
   if (!with_.can_go_beyond || !fails(odd_multiple_up_to(2 * (range_.to + span_.multiple), span_.multiple)))
     span_.most = INT64_MAX;
 }

@@ -22,6 +22,9 @@ namespace ptxtune::supervisor {
 /// `start` is the user's own default, so it loses only what it fails. It is also tried at twice the range's end.
 class SizeSearch {
  public:
+  /// By step, the values that passed.
+  using Steps = std::map<std::int64_t, std::vector<std::int64_t>>;
+
   struct Subject {
     std::function<Trials::Result(std::int64_t value)> try_at;
     std::int64_t own = 0;             ///< The value at its home.
@@ -34,12 +37,10 @@ class SizeSearch {
   SizeSearch(const ProbedRange& range, Subject subject) : range_(range), with_(std::move(subject)) {}
 
   Span find();
-  /// After find(): by step, the values that it passed.
-  [[nodiscard]] const std::map<std::int64_t, std::vector<std::int64_t>>& passed() const { return passed_; }
+  /// After find().
+  [[nodiscard]] const Steps& passed() const { return passed_; }
 
  private:
-  using Steps = std::map<std::int64_t, std::vector<std::int64_t>>;
-
   bool passes(std::int64_t value);
   /// True only where it ran and was wrong.
   bool fails(std::int64_t value);

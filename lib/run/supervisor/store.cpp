@@ -139,8 +139,8 @@ std::vector<Answer> Store::standing_answers() const {
   return standing_winner() ? earlier_answers_ : std::vector<Answer>{};
 }
 
-std::vector<Service> Store::standing_services() const {
-  return standing_winner() ? earlier_services_ : std::vector<Service>{};
+std::vector<Service> Store::earlier_services() const {
+  return earlier_.empty() && !fresh_ ? earlier_services_ : std::vector<Service>{};
 }
 
 void Store::record(const Verdict& verdict) {

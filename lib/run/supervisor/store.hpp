@@ -29,7 +29,8 @@ class Store {
   [[nodiscard]] std::optional<std::string> standing_winner() const;
   /// Those of that run. None where no winner stands.
   [[nodiscard]] std::vector<Answer> standing_answers() const;
-  [[nodiscard]] std::vector<Service> standing_services() const;
+  /// None where some of that run's verdicts were not taken, as after a change of the code.
+  [[nodiscard]] std::vector<Service> earlier_services() const;
 
   /// True when the earlier verdicts came from `merge`, and so from several GPUs.
   [[nodiscard]] bool was_merged() const { return merged_; }

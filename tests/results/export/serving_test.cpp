@@ -88,6 +88,43 @@ TEST_F(Served, WithoutStartTheRestIsRefusedWithASentence) {
               ElementsAre(HasSubstr("No kernel was tuned for this GPU")));
 }
 
+TEST_F(Served, ASlowStartIsAuditedBeforeItStandsIn) {
+  served({"n=512"});
+  EXPECT_THAT(export_as("header"), HasSubstr("WIDTH=1 (start) serves any n"));
+  write_body("for (int i = first; i < count; i += 64) y[i] = factor * (WIDTH == 1 ? fabsf(x[i]) : x[i]);");
+  add("[check]\nreference = { WIDTH = 4 }");
+  EXPECT_THAT(served(), ElementsAre("n from 1 to 1,024"));
+  EXPECT_THAT(export_as("launcher"), Not(HasSubstr("start")));
+}
+
+TEST_F(Served, ALaunchOfOtherSizesCountsForTheAlignment) {
+  folder.write("twice.cu", read_file(folder / "twice.cu") +
+                               "__global__ void plain(float* y, const float* x, int count) { for (int i = threadIdx.x; "
+                               "i < count; i += 32) y[i] = 2 * x[i]; }\n");
+  change("factor = 2.0", "");
+  change("{ f32 = \"factor\" }", "{ f32 = 2 }");
+  add("when = \"n >= 512\"\n[[launch]]\nwhen = \"n < 512\"\nentry = \"plain\"\ngrid = 1\nblock = 32\nargs = [\"y\", "
+      "\"x\", { i32 = \"n\" }]");
+  EXPECT_THAT(served(), ElementsAre("any n", HasSubstr("a multiple of 4; x aligned to 16")));
+}
+
+TEST_F(Served, StartIsTriedWithAllItsConstantsAtOnce) {
+  write_body(R"(const int row = blockIdx.y * count, whole = count / 4;
+  for (int i = first; i < whole; i += 64) ((float4*)(y + row))[i] = ((const float4*)(x + row))[i];
+  if (4 * whole + first < count) y[row + 4 * whole + first] = x[row + 4 * whole + first];)");
+  change("factor = 2.0", "factor = 2.0\nm = 1");
+  change("grid = 2", "grid = [2, \"m\"]");
+  for (int buffer = 0; buffer < 2; ++buffer) change("len = \"n\"", "len = \"m * n\"");
+  EXPECT_THAT(served({"WIDTH=1"}), ElementsAre(StartsWith("any m; any n that is a multiple of 4;")));
+}
+
+TEST_F(Served, OnlyKeepsWhatWasFound) {
+  const Words before = served();
+  const std::string id = config_id("twice", {{"WIDTH", std::int64_t{4}}});
+  ASSERT_EQ(run_runner({folder / "out", "--only", id, "-o", folder / "out/sweep.json"}).status.code, 0);
+  EXPECT_THAT(export_as("launcher"), AllOf(HasSubstr(before.at(0)), Not(HasSubstr("no probes"))));
+}
+
 TEST_F(Served, StartLosesWhatItFails) {
   change("start = { WIDTH = 1 }", "start = { WIDTH = 4 }");
   EXPECT_THAT(served(), ElementsAre("any n that is a multiple of 4; x aligned to 16; y aligned to 16"));
@@ -103,7 +140,6 @@ TEST_F(Served, AConstantThatWasNotSweptIsStartsAlone) {
 }
 
 TEST_F(Served, OneThatAdaptsToItsAlignmentIsTriedWithEachBufferAlone) {
-  if (on_real_gpu()) GTEST_SKIP() << "it faults on purpose, which the fake driver shows as well";
   write_body(R"(if (WIDTH == 4 && (unsigned long long)x % 16 == 0 && count % 4 == 0) {
     for (int i = first; i < count / 4; i += 64) {
       const float4 v = ((const float4*)x)[i];
@@ -161,6 +197,7 @@ TEST_F(ServedSum, AReferenceKernelShowsWhatAllConfigurationsLose) {
 
 TEST_F(ServedSum, SoDoesAReferenceCommand) {
   write_sum("8");
+  replace("*y = factor * sum; }\n", "*y = 2 * sum; }\n", "twice.cu");
   folder.write("sum.py", R"(import array, json, struct, sys
 inputs, outputs = sys.argv[1:]
 problem = json.load(open(inputs + "/problem.json"))
@@ -170,10 +207,20 @@ open(outputs + "/y.npy", "wb").write(b"\x93NUMPY\1\0\x76\0" + header + struct.pa
 )");
   add(R"([check]
 reference = { command = ["python3", "-S", "sum.py"] })");
-  EXPECT_THAT(served(), ElementsAre("n from 8 to 1,024, a multiple of 8", "any n that is a multiple of 8"));
+  EXPECT_THAT(served(), ElementsAre("n from 8 to 1,024, a multiple of 8; only the tuned floats",
+                                    "any n that is a multiple of 8; only the tuned floats"));
   EXPECT_EQ(plan_violations(read_file(folder / "out/plan.n=256.json")), "");
   fs::remove(folder / ("out/" + read_plan(folder / "out/plan.n=256.json").probes.expected.back().files.at("y")));
   EXPECT_THAT(run_runner({folder / "out", "-o", folder / "again"}).err, HasSubstr("probes.expected"));
+}
+
+TEST_F(Served, AReferenceCommandThatHangsAtAProbeIsGivenUp) {
+  folder.write("twice.sh", R"(grep -q '"n": 256' "$1/problem.json" || exec sleep 600
+cp "$1/x.npy" "$2/y.npy")");
+  change("factor = 2.0", "factor = 1.0");
+  add("[check]\nreference = { command = [\"sh\", \"twice.sh\"] }");
+  EXPECT_THAT(served({"n=256"}), testing::Contains(StartsWith("any n")));
+  EXPECT_THAT(run.err, HasSubstr("the reference command does not end at"));
 }
 
 TEST_F(Served, IndexesFollowTheSizeThatIsProbed) {
@@ -191,7 +238,8 @@ TEST_F(Served, AKernelThatPassesOverAFloatKeepsToItsTunedValue) {
 }
 
 TEST_F(Served, DerivedConstantsAreWorkedOutAndUntimedLaunchesRun) {
-  change("factor = 2.0", "factor = 2.0\nhalf = \"n / 2\"\ncount = \"6 * half\"");
+  change("factor = 2.0",
+         "factor = 2.0\nway = \"all\"\nhalf = \"n / 2 if way == 'all' else n / 4\"\ncount = \"6 * half\"");
   for (int buffer = 0; buffer < 2; ++buffer) change("len = \"n\"", "len = \"count\"");
   change("{ i32 = \"n\" }]", "{ i32 = \"count\" }]");
   folder.write(
@@ -199,9 +247,9 @@ TEST_F(Served, DerivedConstantsAreWorkedOutAndUntimedLaunchesRun) {
       read_file(folder / "twice.cu") +
           "__global__ void finish(float* y, int count) { for (int i = threadIdx.x; i < count; i += 32) y[i] += 1; }\n");
   add("[[launch]]\nentry = \"finish\"\ngrid = 1\nblock = 32\nargs = [\"y\", { i32 = \"count\" }]\ntimed = false");
-  served();
+  served({"way=all,some"});
   build_caller({"-DELEMENTS=problem.n / 2 * 6", "-DEXPECTED=2 * x[i] + 1",
-                "-DSET_UP=problem.count = problem.n == 256 ? 768 : problem.n == 300"});
+                "-DSET_UP=problem.way = \"all\", problem.count = problem.n == 256 ? 768 : problem.n == 300"});
   EXPECT_THAT(calls({"256", "1024", "512", "35", "300"}),
               ElementsAre(right_by(4), right_by(4), right_by(4), right_by(1),
                           HasSubstr("count = 6 * (n // 2), or 0 to have that worked out")));

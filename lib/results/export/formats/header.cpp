@@ -48,11 +48,10 @@ void add_table(std::vector<HeaderKernel>& kernels, const Tuning& tuning, const R
   const std::vector<ProblemPlan> plans = plans_if_any(tuning, request);
   if (why_no_formulas(tuning, plans)) return;
   TableChoice choice{&tuning, table_of(tuning, plans)};
-  std::string own_prefix;
+  const std::string own_prefix = winners_of({tuning.sources().front()}, request.prefix).front().prefix;
   for (const Kernel& kernel : choice.table.kernels) {
-    KernelWinners alone = winners_of({tuning.source(kernel.home, kernel.id)}, request.prefix).front();
-    own_prefix = alone.prefix;
-    choice.kernels.push_back(std::move(alone.winners.front()));
+    const Verdicts& run = tuning.results.runs[kernel.home];
+    choice.kernels.push_back(as_winner(run, *find_verdict(run, kernel.id)));
   }
   std::vector<TableChoice>& tables = std::ranges::find(kernels, own_prefix, &HeaderKernel::prefix)->tables;
   tables.insert(std::ranges::upper_bound(tables, choice.place(), {}, &TableChoice::place), std::move(choice));

@@ -42,14 +42,18 @@ ${function} void ${name}_judge(int family, const long long* at, double* worst) {
   for (int p = 0; p < ${problem_count}; ++p) {
     if (${name}_families[p] != family) continue;
     gaps[p] = 1, ++open;
-    for (int c = 0; c != ${free_count}; ++c) gaps[p] *= ptxtune_apart((double)at[c], (double)${name}_sizes[p][c]);
+    for (int c = 0; c != ${free_count}; ++c) {
+      if (at[c] != ${name}_sizes[p][c]) gaps[p] *= ptxtune_apart((double)at[c], (double)${name}_sizes[p][c]);
+    }
   }
   /* The nearest problem is a side, and hides those behind it. The nearest of the rest is the next side. */
   while (open > 0) {
-    int side = -1;
+    int side = 0;
+    double least = DBL_MAX;
     for (int p = 0; p < ${problem_count}; ++p) {
-      if (gaps[p] > 0 && (side < 0 || gaps[p] < gaps[side])) side = p;
+      if (gaps[p] > 0 && gaps[p] < least) side = p, least = gaps[p];
     }
+    if (least >= DBL_MAX) break;
     for (int k = 0; k < ${kernel_count}; ++k) {
       const double loss = ${name}_losses[side][k], of_start = start < 0 ? -1 : ${name}_losses[side][start];
       if (loss >= 0 && standing[k] >= 0) standing[k] = of_start >= 0 && loss > of_start ? -1 : 1;

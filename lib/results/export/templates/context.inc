@@ -86,6 +86,12 @@ struct Loader {
     if (ok()) context.modules[in_module] = loaded;
   }
 
+  void unload() {
+    for (CUmodule& loaded : context.modules) {
+      if (loaded != nullptr) cuModuleUnload(std::exchange(loaded, nullptr));
+    }
+  }
+
   int capability() {
     return 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   }
@@ -164,9 +170,7 @@ inline CUresult load_context(unsigned long long id, Context*& found) {
   context->sm_count = GreenContexts::sms_of_context(load.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
   load_all(load);
   if (!load.ok()) {
-    for (CUmodule loaded : context->modules) {
-      if (loaded != nullptr) cuModuleUnload(loaded);
-    }
+    load.unload();
     return load.result;
   }
   context->id = id;

@@ -58,11 +58,12 @@ PTXTUNE_TUNED_FUNCTION const ${prefix}_config* ${prefix}_find(const char* gpu_na
   return PTXTUNE_TUNED_NONE;
 }
 
-${tables}/* A configuration that was checked for this problem, and for buffers whose addresses are all multiples of `alignment`.
+${tables}/* A configuration that was checked for this problem with the tuned floats, and for buffers whose addresses are all multiples of `alignment`.
    It comes from the nearest GPU that has one. A null pointer where none has. */
 PTXTUNE_TUNED_FUNCTION const ${prefix}_config* ${prefix}_select_aligned(const char* gpu_name, int compute_capability, int alignment${parameters}) {
   const ${prefix}_config* chosen = PTXTUNE_TUNED_NONE;
   int least_gap = 0;
+  alignment &= -alignment;
   for (int at = 0; at < ${count}; ++at) {
     const ${prefix}_config* entry = &${prefix}_configs[at];
     const int gap = ptxtune_gpu_distance(ptxtune_equal_text(gpu_name, entry->tuned_gpu), compute_capability, entry->tuned_compute_capability);

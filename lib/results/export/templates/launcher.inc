@@ -42,7 +42,8 @@ inline std::string ${name}_why_refused(CUstream stream, ${name}_problem problem$
 /// How large each buffer must be for this problem, whichever kernel serves it. It loads the code too.
 inline CUresult ${name}_get_sizes(${name}_problem problem, ${name}_sizes* sizes);
 
-/// The ID of the configuration that serves this problem with well aligned buffers, or a null pointer. It needs no context.
+/// The ID of the configuration that serves this problem with well aligned buffers, or a null pointer.
+/// With no current context, it answers for the first GPU above. With one, it loads the code.
 inline const char* ${name}_choice(${name}_problem problem);
 
 namespace ${name}_detail {
@@ -90,37 +91,36 @@ ${target_code}
 inline constexpr Target targets[] = {
 ${target_rows}};
 
-/// The same model, then the same compute capability, then PTX, then an older GPU whose machine code may fit. Else -1.
-inline int target_for(Loader& load) {
+/// How well a target suits a GPU. An older GPU's machine code may not load, and PTX then stands in.
+enum Fit { kUnfit, kAsPtx, kOfAnOlderGpu, kOfItsCapability, kOfItsModel };
+
+/// The target that fits best, among those below `ceiling`. -1 where there is none.
+inline int target_for(Loader& load, int ceiling, Fit& fit) {
   char name[256] = {};
   if (load.ok()) load.result = cuDeviceGetName(name, sizeof name - 1, load.device);
   const int capability = load.capability();
-  int best = -1, best_fit = 0, index = 0;
+  int best = -1, index = 0;
+  fit = kUnfit;
   for (const Target& target : targets) {
-    const int fit = target.gpu == nullptr               ? 2
-                    : target.capability == capability ? (std::strcmp(target.gpu, name) == 0 ? 4 : 3)
-                                                      : target.capability / 10 == capability / 10 && target.capability < capability;
-    if (fit > best_fit) best = index, best_fit = fit;
+    Fit own = target.capability / 10 == capability / 10 && target.capability < capability ? kOfAnOlderGpu : kUnfit;
+    if (target.gpu == nullptr) own = kAsPtx;
+    else if (target.capability == capability) own = std::strcmp(target.gpu, name) == 0 ? kOfItsModel : kOfItsCapability;
+    if (own > fit && own < ceiling) best = index, fit = own;
     ++index;
   }
   return best;
 }
 
 inline void load_all(Loader& load) {
-  load.context.target = target_for(load);
-  if (load.ok() && load.context.target < 0) load.result = CUDA_ERROR_NO_BINARY_FOR_GPU;
-  if (load.ok()) targets[load.context.target].load(load);
-}
-
-/// That of the current context's GPU, with nothing loaded. The first where there is no context.
-inline int current_target() {
-  unsigned long long id = 0;
-  if (cuCtxGetId(nullptr, &id) != CUDA_SUCCESS) return 0;
-  if (const Context* known = known_context(id)) return known->target;
-  const auto unused = std::make_unique<Context>();
-  Loader load{*unused};
-  load.result = cuCtxGetDevice(&load.device);
-  return target_for(load);
+  Fit fit = kUnfit;
+  for (int ceiling = kOfItsModel + 1;; ceiling = fit) {
+    load.context.target = target_for(load, ceiling, fit);
+    if (load.ok() && load.context.target < 0) load.result = CUDA_ERROR_NO_BINARY_FOR_GPU;
+    if (load.ok()) targets[load.context.target].load(load);
+    if (load.ok() || fit != kOfAnOlderGpu || load.result == CUDA_ERROR_OUT_OF_MEMORY) return;
+    load.unload();
+    load.result = CUDA_SUCCESS;
+  }
 }
 
 /// Each thread remembers its recent choices, so that a large table costs no more than a small one.
@@ -156,11 +156,13 @@ CUresult offer(CUstream stream, const ${name}_problem& problem, const CUdevicept
 inline std::string why_not_loaded(CUresult result) {
   const char* name = nullptr;
   const std::string error = cuGetErrorName(result, &name) == CUDA_SUCCESS ? name : "error " + std::to_string(result);
-  unsigned long long id = 0;
-  if (cuCtxGetId(nullptr, &id) != CUDA_SUCCESS) return "This thread has no current CUDA context (" + error + ").";
-  const int target = current_target();
-  if (target < 0) return "No kernel was tuned for this GPU, and the spec has no `start` whose PTX could stand in.";
-  return "The code does not load on this GPU (" + error + "). " + targets[target].needs + ".";
+  const auto context = std::make_unique<Context>();
+  Loader load{*context};
+  if (cuCtxGetDevice(&load.device) != CUDA_SUCCESS) return "This thread has no current CUDA context (" + error + ").";
+  load_all(load);
+  load.unload();
+  if (context->target < 0) return "No kernel was tuned for this GPU, and the spec has no `start` whose PTX could stand in.";
+  return "The code does not load on this GPU (" + error + "). " + targets[context->target].needs + ".";
 }
 
 inline std::string why_refused(CUstream stream, [[maybe_unused]] const ${name}_problem& problem, const CUdeviceptr* buffers) {
@@ -217,10 +219,11 @@ inline CUresult ${name}_get_sizes(${name}_problem problem, ${name}_sizes* sizes)
 }
 
 inline const char* ${name}_choice(${name}_problem problem) {
-  const int index = ${name}_detail::current_target();
-  if (index < 0) return nullptr;
+  ${name}_detail::Context* context = nullptr;
+  unsigned long long id = 0;
+  if (cuCtxGetId(nullptr, &id) == CUDA_SUCCESS && ${name}_detail::current_context(context) != CUDA_SUCCESS) return nullptr;
   const CUdeviceptr aligned[${name}_detail::kBuffers + 1] = {};
-  const auto& target = ${name}_detail::targets[index];
+  const auto& target = ${name}_detail::targets[context != nullptr ? context->target : 0];
   const int kernel = ${name}_detail::first_choice(target.describe(problem, aligned));
   return kernel >= 0 ? target.kernels[kernel].id : nullptr;
 }
