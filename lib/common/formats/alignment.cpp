@@ -25,6 +25,7 @@ class AlignmentFinder {
     for (const Symbol& symbol : launch.symbols) pointed_at_by(symbol.value);
     std::vector<std::vector<std::string>> targets;
     std::vector<bool> holds_address;
+    holds_address.reserve(launch.args.size());
     for (const Arg& arg : launch.args) holds_address.push_back(!targets.emplace_back(pointed_at_by(arg)).empty());
 
     const ptx::Module module = ptx::parse_module(read_code(folder.resolve(launch.ptx), kMaxJsonBytes), launch.ptx);

@@ -25,8 +25,8 @@ class Budget {
     if (problems == 1) return own;
     const auto count = static_cast<double>(problems);
     own.racing_end_ = leaving(0.06, 0.45);
-    own.candidates_end_ = leaving(0.1, 1.5 + 0.4 * count);
-    own.exploring_end_ = leaving(0.15, 2 + 0.5 * count);
+    own.candidates_end_ = leaving(0.09, 1.5 + 0.4 * count);
+    own.exploring_end_ = leaving(0.12, 2 + 0.5 * count);
     return own;
   }
   /// Sets the seconds that the steps which are never cut short still need. It holds for every copy.

@@ -103,7 +103,8 @@ class Coverage {
     Alignments& alignment = kernel.service.alignment = likely;
     if (!Trials::takes(kernel, alignment)) {
       constexpr std::uint32_t kOfVectors = 16;
-      if (!Trials::takes(kernel, alignment = at_least(kOfVectors))) alignment = at_least(kMeasuredAlignment);
+      alignment = at_least(kOfVectors);
+      if (!Trials::takes(kernel, alignment)) alignment = at_least(kMeasuredAlignment);
       return;
     }
     // Where a fault is not only ours to bear, nothing is tried that is likely to fault.

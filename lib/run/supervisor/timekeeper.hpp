@@ -13,7 +13,7 @@ struct Stopped {};
 /// Ends a run's steps when the budget does.
 class Timekeeper {
  public:
-  explicit Timekeeper(Budget budget) : budget_(budget) {}
+  explicit Timekeeper(Budget budget) : budget_(std::move(budget)) {}
 
   [[nodiscard]] const Budget& budget() const { return budget_; }
   /// Throws Stopped when the step under way must end.

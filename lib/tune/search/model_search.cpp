@@ -44,13 +44,28 @@ Sharing sharing_among(std::size_t problems, std::uint64_t evals, unsigned compil
           .patience = 60,
           // Where only time is limited, a compiler that finds nothing worth trying would merely be idle.
           .hopeless = evals == UINT64_MAX ? 12.0F : 6.0F,
-          .steps_after = 12};
+          .steps_after = evals == UINT64_MAX ? 4U : 12U};
 }
 
+/// A step moves one dimension to its next value. Among a few dimensions it may also move two in opposite ways, which
+/// keeps a product such as a tile's size as it is. Many have too many of those to try.
 std::vector<space::Point> one_step_from(const space::Point& centre, const space::Space& space) {
+  constexpr std::ptrdiff_t kFewDimensions = 6;
   std::vector<space::Point> near = space.neighbours(centre);
   const auto is_close = [](std::uint32_t a, std::uint32_t b) { return a <= b + 1 && b <= a + 1; };
   std::erase_if(near, [&](const space::Point& point) { return !std::ranges::equal(point, centre, is_close); });
+  const std::vector<Dimension>& dimensions = space.dimensions();
+  if (std::ranges::count_if(dimensions, [](const Dimension& one) { return one.values.size() > 1; }) > kFewDimensions)
+    return near;
+  for (std::size_t up = 0; up < centre.size(); ++up) {
+    for (std::size_t down = 0; down < centre.size() && centre[up] + 1 < dimensions[up].values.size(); ++down) {
+      if (down == up || centre[down] == 0) continue;
+      space::Point traded = centre;
+      ++traded[up];
+      --traded[down];
+      if (space.contains(traded)) near.push_back(std::move(traded));
+    }
+  }
   return near;
 }
 
