@@ -106,7 +106,7 @@ def test_a_hazard_that_all_share_is_shown(capsys):
 
 
 def test_a_launcher_keeps_to_the_sizes_of_the_arrays():
-    tune(folder="out", start={"MODE": 0})
+    tune(folder="out", start={"BLOCK": 64, "MODE": 0})
     table = json.loads(subprocess.check_output(["ptxtune", "export", "out", "--format", "json"]))
     assert table["free_constants"] == []
     assert all(kernel["exact"] == table["problems"][0]["problem"] != {} for kernel in table["kernels"])
