@@ -78,6 +78,23 @@ Families families_of(const std::vector<FormulatedPlan>& plans) {
   return families;
 }
 
+std::vector<std::vector<std::size_t>> homes_by_family(const Families& families,
+                                                      const std::vector<FormulatedPlan>& plans) {
+  std::vector<std::vector<std::size_t>> homes(families.exact.size());
+  for (std::size_t p = 0; p < plans.size(); ++p) homes[families.of_problem[p]].push_back(p);
+  const auto cost = [&](std::size_t p) { return cost_as_home(plans[p].plan.problem, plans[p].plan.probes.ranges); };
+  for (std::vector<std::size_t>& own : homes) std::ranges::stable_sort(own, {}, cost);
+  return homes;
+}
+
+Constants integers_of(const ProblemValues& problem) {
+  Constants integers;
+  for (const auto& [name, value] : problem) {
+    if (const auto* number = std::get_if<std::int64_t>(&value)) integers[name] = *number;
+  }
+  return integers;
+}
+
 ProblemValues floats_of(ProblemValues problem) {
   std::erase_if(problem, std::not_fn(is_float_constant));
   return problem;

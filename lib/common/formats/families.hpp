@@ -23,9 +23,15 @@ struct FormulatedPlan {
 
 Families families_of(const std::vector<FormulatedPlan>& plans);
 
+/// By family, its problems in the order in which they suit as the home of probes. The planner asks a reference command
+/// around the first, so it and the runner must agree.
+std::vector<std::vector<std::size_t>> homes_by_family(const Families& families,
+                                                      const std::vector<FormulatedPlan>& plans);
+
 /// For problems without formulas, each of which is a family of its own.
 Families lone_families(const std::vector<ProblemValues>& problems);
 
+Constants integers_of(const ProblemValues& problem);
 /// The constants that are floats.
 ProblemValues floats_of(ProblemValues problem);
 

@@ -11,10 +11,7 @@ namespace {
 
 /// The values that an Evaluator takes.
 struct Known {
-  Known(const Config& dims, const ProblemValues& problem) : others(dims) {
-    for (const auto& [name, value] : problem) {
-      if (const auto* number = std::get_if<std::int64_t>(&value)) integers[name] = *number;
-    }
+  Known(const Config& dims, const ProblemValues& problem) : integers(integers_of(problem)), others(dims) {
     others.merge(floats_of(problem));
   }
   Constants integers;

@@ -26,6 +26,11 @@ Span read_span(const JsonNode& node) {
 
 }  // namespace
 
+std::uint32_t alignment_of(const std::string& buffer, ElementType type, const Alignments& alignment) {
+  const auto stated = alignment.find(buffer);
+  return std::max(stated != alignment.end() ? stated->second : 1, static_cast<std::uint32_t>(size_of(type)));
+}
+
 bool Service::spans(const ProblemValues& problem) const {
   return std::ranges::all_of(sizes, [&](const auto& size) {
     const auto value = problem.find(size.first);
@@ -37,6 +42,11 @@ bool Service::spans(const ProblemValues& problem) const {
 std::string service_key(const Plan& plan) {
   // Unlike Json, this sorts keys, as some tools that handle plans do.
   return fingerprint(nlohmann::json(Json::array({plan.formulas, wire::probes_json(plan.probes)})).dump());
+}
+
+const Service* find_service(const std::vector<Service>& services, const std::string& id, const Plan& plan) {
+  const auto held = std::ranges::find(services, id, &Service::id);
+  return held != services.end() && held->key == service_key(plan) ? &*held : nullptr;
 }
 
 Json wire::service_json(const Service& service) {

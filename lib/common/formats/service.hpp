@@ -26,6 +26,9 @@ struct Span {
 /// By buffer, in bytes. One that is left out needs only the alignment of its elements.
 using Alignments = std::map<std::string, std::uint32_t>;
 
+/// What `alignment` asks of one buffer.
+std::uint32_t alignment_of(const std::string& buffer, ElementType type, const Alignments& alignment);
+
 /// What a kernel was shown to serve, besides the tuned problems at which it was right.
 struct Service {
   std::string id;
@@ -46,5 +49,8 @@ struct Service {
 
 /// Digest of what probes follow: the plan's `formulas` and `probes`.
 std::string service_key(const Plan& plan);
+
+/// Null where the kernel has none, or was probed by another plan.
+const Service* find_service(const std::vector<Service>& services, const std::string& id, const Plan& plan);
 
 }  // namespace ptxtune

@@ -30,15 +30,8 @@ std::set<std::size_t> homes_among(const std::deque<ProblemPlanner>& planners) {
     if (!own) return {};
     plans.push_back({planner.shared(), all.emplace_back(std::move(*own))});
   }
-  const Families families = families_of(plans);
-  const auto cost = [&](std::size_t p) { return cost_as_home(plans[p].plan.problem, plans[p].plan.probes.ranges); };
-  std::map<std::size_t, std::size_t> by_family;
-  for (std::size_t p = 0; p < plans.size(); ++p) {
-    std::size_t& home = by_family.emplace(families.of_problem[p], p).first->second;
-    if (cost(p) < cost(home)) home = p;
-  }
   std::set<std::size_t> homes;
-  for (const auto& [family, home] : by_family) homes.insert(home);
+  for (const std::vector<std::size_t>& own : homes_by_family(families_of(plans), plans)) homes.insert(own.front());
   return homes;
 }
 

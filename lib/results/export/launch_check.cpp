@@ -111,10 +111,8 @@ std::optional<std::string> first_difference(const formulas::Run& run, const Plan
                                             std::uint32_t sm_count) {
   const Constants device{{std::string(formulas::kSmCount), sm_count}};
   const OnDevice runner{device};
-  Constants constants = device;
-  for (const auto& [name, value] : plan.problem) {
-    if (const auto* number = std::get_if<std::int64_t>(&value)) constants[name] = *number;
-  }
+  Constants constants = integers_of(plan.problem);
+  constants.insert(device.begin(), device.end());
   const Config floats = floats_of(plan.problem);
   formulas::Evaluator evaluator(run.buffers, constants, floats);
 

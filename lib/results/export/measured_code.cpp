@@ -27,14 +27,8 @@ class CodeFinder {
       : tuning_(tuning), plans_(plans), folder_(fs::absolute(tuning.plan).parent_path()) {}
 
   /// Null where the plan lacks it.
-  [[nodiscard]] const Candidate* planned(std::size_t problem, const std::string& id) const {
-    const std::vector<Candidate>& candidates = plans_[problem].plan.candidates;
-    const auto found = std::ranges::find(candidates, id, &Candidate::id);
-    return found != candidates.end() ? &*found : nullptr;
-  }
-
   [[nodiscard]] const Candidate& measured(std::size_t problem, const std::string& id) const {
-    const Candidate* candidate = planned(problem, id);
+    const Candidate* candidate = plans_[problem].candidate(id);
     if (candidate != nullptr && was_measured(problem, *candidate)) return *candidate;
     throw InputError("{} does not hold {} as {} measured it; measure this plan, or name the measured one with --plan",
                      plans_[problem].file.string(), id, tuning_.results.verdicts_file(problem).string());
@@ -82,7 +76,7 @@ class CodeFinder {
   }
 
   bool is_kept(std::size_t problem, const std::string& id) {
-    const Candidate* candidate = planned(problem, id);
+    const Candidate* candidate = plans_[problem].candidate(id);
     return candidate != nullptr && std::ranges::all_of(candidate->launches, [&](const Launch& launch) {
              return fs::exists(cubin(problem, id, launch));
            });

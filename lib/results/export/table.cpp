@@ -63,7 +63,7 @@ class TableBuilder {
       for (std::size_t p = 0; p < runs_.size(); ++p)
         table_.problems[p].showings.push_back(showing_of(kernel, p, has_formulas));
       if (!has_formulas) continue;
-      find_service(kernel);
+      settle_service(kernel);
       specialise(kernel, plans[kernel.home].formulas.value());
     }
   }
@@ -98,12 +98,6 @@ class TableBuilder {
       if (table_.problems[p].family == kernel.family) own.push_back(p);
     }
     return own;
-  }
-
-  [[nodiscard]] const Candidate* planned(std::size_t problem, const std::string& id) const {
-    const std::vector<Candidate>& candidates = plans_[problem].plan.candidates;
-    const auto found = std::ranges::find(candidates, id, &Candidate::id);
-    return found != candidates.end() ? &*found : nullptr;
   }
 
   [[nodiscard]] bool is_forbidden(const Kernel& kernel, std::size_t problem) const {
@@ -142,23 +136,23 @@ class TableBuilder {
 
   /// Of every launch that it has run.
   [[nodiscard]] Alignments alignment_by_code(const Kernel& kernel) const {
-    const Candidate* at_home = planned(kernel.home, kernel.id);
+    const Candidate* at_home = plans_[kernel.home].candidate(kernel.id);
     if (at_home == nullptr) return {};
     Candidate every_launch{.id = kernel.id, .buffers = at_home->buffers};
     const std::vector<formulas::Launch>& launches = plans_[kernel.home].formulas.value().run.launches;
     for (std::size_t index = 0; index < launches.size(); ++index) {
       if (const auto origin = origin_of(kernel, launches, index))
-        every_launch.launches.push_back(planned(origin->problem, kernel.id)->launches[origin->position]);
+        every_launch.launches.push_back(plans_[origin->problem].candidate(kernel.id)->launches[origin->position]);
     }
     return likely_alignment(plans_[kernel.home].plan, every_launch, folder_).alignment;
   }
 
   /// Without probes, a kernel has evidence at its tuned problems alone, and `start` has failed no probe.
-  void find_service(Kernel& kernel) const {
+  void settle_service(Kernel& kernel) const {
     const std::vector<std::size_t> own = problems_of(kernel);
     for (const std::size_t p : own) {
-      const auto held = std::ranges::find(runs_[p].services, kernel.id, &Service::id);
-      if (held == runs_[p].services.end() || held->key != service_key(plans_[p].plan)) continue;
+      const Service* held = find_service(runs_[p].services, kernel.id, plans_[p].plan);
+      if (held == nullptr) continue;
       kernel.service = *held;
       kernel.was_probed = true;
     }
@@ -188,7 +182,7 @@ class TableBuilder {
                                                       const std::vector<formulas::Launch>& launches,
                                                       std::size_t index) const {
     for (const std::size_t p : problems_of(kernel)) {
-      const Candidate* candidate = losses_[p].contains(kernel.id) ? planned(p, kernel.id) : nullptr;
+      const Candidate* candidate = losses_[p].contains(kernel.id) ? plans_[p].candidate(kernel.id) : nullptr;
       const Launch* launch =
           candidate != nullptr ? launches_from(launches, *candidate, runs_[p].problem)[index] : nullptr;
       if (launch != nullptr) return LaunchOrigin{p, static_cast<std::size_t>(launch - candidate->launches.data())};
@@ -229,9 +223,7 @@ class TableBuilder {
 }  // namespace
 
 std::uint32_t Kernel::alignment_of(const formulas::Buffer& buffer) const {
-  const auto stated = service.alignment.find(buffer.name);
-  return std::max(stated != service.alignment.end() ? stated->second : 1,
-                  static_cast<std::uint32_t>(size_of(buffer.type)));
+  return ptxtune::alignment_of(buffer.name, buffer.type, service.alignment);
 }
 
 bool Table::is_text(const std::string& constant) const {

@@ -73,6 +73,11 @@ Tuning read_tuning(const fs::path& path, const std::optional<fs::path>& plan, co
   return tuning;
 }
 
+const Candidate* ProblemPlan::candidate(const std::string& id) const {
+  const auto found = std::ranges::find(plan.candidates, id, &Candidate::id);
+  return found != plan.candidates.end() ? &*found : nullptr;
+}
+
 std::vector<ProblemPlan> read_plans(const Tuning& tuning) {
   std::vector<ProblemPlan> plans;
   if (!fs::exists(tuning.plan)) return plans;

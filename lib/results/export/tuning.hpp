@@ -34,6 +34,9 @@ struct ProblemPlan {
   std::filesystem::path file;
   Plan plan;
   std::optional<formulas::Formulas> formulas;
+
+  /// Null where the plan lacks it.
+  [[nodiscard]] const Candidate* candidate(const std::string& id) const;
 };
 
 /// By problem; empty where the plan does not exist. Throws InputError for a plan of another kernel or problem.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <deque>
 #include <functional>
@@ -77,6 +78,11 @@ class CandidateTable {
 
   /// For use when no other thread is measuring.
   std::deque<Entry>& entries() { return entries_; }
+  /// Likewise. Null where it has none with this ID.
+  [[nodiscard]] const Entry* find(const std::string& id) const {
+    const auto found = std::ranges::find_if(entries_, [&](const Entry& one) { return one.candidate.id == id; });
+    return found != entries_.end() ? &*found : nullptr;
+  }
 
  private:
   void count(const Entry& entry);

@@ -19,13 +19,8 @@ std::int64_t size_at(const TunedProblem& problem, const std::string& constant) {
 }
 
 bool is_right_at(const TunedProblem& problem, const std::string& id) {
-  const CandidateTable::Entry* entry = problem.entry(id);
+  const CandidateTable::Entry* entry = problem.table.find(id);
   return entry != nullptr && can_win(entry->verdict);
-}
-
-/// 0 for a buffer that is left out.
-std::uint32_t bytes_in(const Alignments& alignment, const Buffer& buffer) {
-  return alignment.contains(buffer.name) ? alignment.at(buffer.name) : 0;
 }
 
 /// Without what the runner sizes.
@@ -113,8 +108,9 @@ class Coverage {
     for (const Buffer& buffer : buffers) {
       // Each alone, as a kernel may test one address and go on to use another.
       Alignments one_less = at_least(kMeasuredAlignment);
-      const std::size_t lowest = std::max<std::size_t>(bytes_in(of_descriptors, buffer), size_of(buffer.type));
-      for (std::uint32_t bytes = bytes_in(likely, buffer) / 2; bytes >= lowest && kernel.crashes < 2; bytes /= 2) {
+      const std::uint32_t lowest = alignment_of(buffer.name, buffer.type, of_descriptors);
+      for (std::uint32_t bytes = alignment_of(buffer.name, buffer.type, likely) / 2;
+           bytes >= lowest && kernel.crashes < 2; bytes /= 2) {
         one_less[buffer.name] = bytes;
         if (!Trials::takes(kernel, one_less)) break;
         least[buffer.name] = bytes;
@@ -127,7 +123,7 @@ class Coverage {
   /// A search may not have tried it at the best home. Kernels that share one share their trials.
   void settle_in(Probed& kernel) {
     kernel.home = &problems_.front();
-    const CandidateTable::Entry* entry = kernel.home->entry(kernel.candidate->id);
+    const CandidateTable::Entry* entry = kernel.home->table.find(kernel.candidate->id);
     const bool is_untried = entry == nullptr || entry->verdict.status == Status::kNotRun;
     if (kernel.home != kernel.planned && !(is_untried && trials_.at(kernel, {}) == Result::kPassed))
       kernel.home = kernel.planned;
@@ -239,7 +235,7 @@ class Coverage {
 
   /// What went wrong at a tuned problem counts, whatever the probes found.
   void heed_failure(Probed& kernel, const TunedProblem& problem) const {
-    const CandidateTable::Entry* entry = problem.entry(kernel.candidate->id);
+    const CandidateTable::Entry* entry = problem.table.find(kernel.candidate->id);
     if (entry == nullptr || !went_wrong(entry->verdict) || !kernel.service.spans(problem.plan().problem)) return;
     for (auto& [constant, span] : kernel.service.sizes) {
       const std::int64_t wrong = size_at(problem, constant);
@@ -309,17 +305,15 @@ std::deque<Probed> kernels_to_probe(const std::vector<TunedProblem>& problems, c
     if (!portable) continue;
     kernels.push_back({*portable, portable->planned, id == start});
     kernels.back().service.id = *id;
-    lacks_any |= std::ranges::none_of(problems, [&](const TunedProblem& one) {
-      const auto held = std::ranges::find(one.services, *id, &Service::id);
-      return held != one.services.end() && held->key == service_key(one.plan());
-    });
+    lacks_any |= std::ranges::none_of(
+        problems, [&](const TunedProblem& one) { return find_service(one.services, *id, one.plan()) != nullptr; });
   }
   if (!lacks_any) return {};
   // A stray read that every configuration has would fault at each probe, as it would at the tuned sizes.
   bool spares_pages = problems.front().runner.faults_spread();
   for (std::size_t p = 0; p < problems.size(); ++p) {
     problems[p].services.clear();
-    const CandidateTable::Entry* member = problems[p].entry(chosen[p].value_or(""));
+    const CandidateTable::Entry* member = problems[p].table.find(chosen[p].value_or(""));
     if (member == nullptr) continue;
     spares_pages |= member->verdict.audit && !member->verdict.audit->shared_hazards.empty();
     std::vector<std::string>& known = std::ranges::find(kernels, *chosen[p], [](const Probed& one) {
@@ -352,17 +346,10 @@ std::vector<Family> families_to_probe(const std::vector<TunedProblem>& problems,
     plans.push_back({problem.plan(), all.emplace_back(std::move(*own))});
   }
   const Families sorted = families_of(plans);
-  std::vector<Family> families(sorted.exact.size());
-  for (std::size_t p = 0; p < problems.size(); ++p) {
-    if (chosen[p]) families[sorted.of_problem[p]].problems.push_back(p);
-  }
-  std::erase_if(families, [](const Family& family) { return family.problems.empty(); });
-  for (Family& family : families) {
-    std::ranges::stable_sort(family.problems, {}, [&](std::size_t p) {
-      return cost_as_home(plans[p].plan.problem, plans[p].plan.probes.ranges);
-    });
-    family.formulas = all[family.problems.front()];
-    family.free_constants = sorted.free_constants;
+  std::vector<Family> families;
+  for (std::vector<std::size_t>& own : homes_by_family(sorted, plans)) {
+    std::erase_if(own, [&](std::size_t p) { return !chosen[p]; });
+    if (!own.empty()) families.push_back({all[own.front()], sorted.free_constants, own});
   }
   return families;
 }
@@ -375,7 +362,7 @@ std::vector<std::size_t> where_to_audit_start(const std::vector<TunedProblem>& p
   if (std::ranges::none_of(problems, [](const TunedProblem& one) { return one.plan().start.has_value(); }))
     return places;
   for (Family& family : families_to_probe(problems, chosen)) {
-    const auto start_at = [&](std::size_t p) { return problems[p].entry(problems[p].plan().start.value_or("")); };
+    const auto start_at = [&](std::size_t p) { return problems[p].table.find(problems[p].plan().start.value_or("")); };
     std::erase_if(family.problems,
                   [&](std::size_t p) { return start_at(p) == nullptr || !can_win(start_at(p)->verdict); });
     const auto is_audited = [&](std::size_t p) { return start_at(p)->verdict.audit.has_value(); };

@@ -205,14 +205,9 @@ bool ProblemRun::audit_start() {
   return losses() != before;
 }
 
-const CandidateTable::Entry* ProblemRun::entry_of(const std::string& id) {
-  const auto found = std::ranges::find(table_.entries(), id, [](const auto& one) { return one.candidate.id; });
-  return found == table_.entries().end() ? nullptr : &*found;
-}
-
 void ProblemRun::keep_answers() {
   verdicts_.answers = store_.standing_answers();
-  const CandidateTable::Entry* winner = winner_ ? entry_of(*winner_) : nullptr;
+  const CandidateTable::Entry* winner = winner_ ? table_.find(*winner_) : nullptr;
   if (!verdicts_.answers.empty() || source_.plan().checks.empty() || winner == nullptr) return;
   unless_given_up([&, &candidate = winner->candidate](Finals& /*finals*/) {
     with_.time.past_budget([&] {
@@ -263,7 +258,7 @@ std::set<std::string> ProblemRun::ptx_fingerprints() {
 }
 
 void ProblemRun::run_bare(const std::string& id) {
-  const CandidateTable::Entry* entry = entry_of(id);
+  const CandidateTable::Entry* entry = table_.find(id);
   if (entry == nullptr || entry->verdict.status == Status::kTimeout || entry->verdict.status == Status::kFault) return;
   unless_given_up([&, &candidate = entry->candidate](Finals& /*finals*/) {
     with_.time.within_budget([&] { runner_->run({.kind = worker::Job::Kind::kRunBare, .candidate = candidate}); });

@@ -84,8 +84,6 @@ class ProblemRun {
   void race_for_winner();
   bool confirm_winner();
   void time_start();
-  /// Null where the table lacks it.
-  const CandidateTable::Entry* entry_of(const std::string& id);
   void note_reference();
   void give_up_without_reference(const Verdict& reference);
 

@@ -25,17 +25,11 @@ bool fits_a_trial(const std::vector<Buffer>& buffers, std::uint64_t device_bytes
 
 }  // namespace
 
-const CandidateTable::Entry* TunedProblem::entry(const std::string& id) const {
-  const auto found =
-      std::ranges::find(table.entries(), id, [](const auto& one) -> const std::string& { return one.candidate.id; });
-  return found == table.entries().end() ? nullptr : &*found;
-}
-
 std::optional<Portable> Trials::portable(const std::vector<TunedProblem>& problems, const formulas::Formulas& formulas,
                                          const std::string& id) {
   std::optional<Portable> found;
   for (const TunedProblem& problem : problems) {
-    const CandidateTable::Entry* entry = problem.entry(id);
+    const CandidateTable::Entry* entry = problem.table.find(id);
     if (entry == nullptr || !can_win(entry->verdict)) continue;
     const std::vector<const Launch*> code =
         launches_from(formulas.run.launches, entry->candidate, problem.plan().problem);

@@ -19,8 +19,6 @@ struct TunedProblem {
   std::vector<Service>& services;  ///< Where those that were probed from here go.
 
   [[nodiscard]] const Plan& plan() const { return runner.plan(); }
-  /// Null where the table lacks it.
-  [[nodiscard]] const CandidateTable::Entry* entry(const std::string& id) const;
 };
 
 /// A configuration, with what it takes to launch it at any problem of its family.

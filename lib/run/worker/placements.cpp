@@ -67,9 +67,7 @@ void Placements::as_a_caller_may(const std::vector<Buffer>& buffers, const Align
   allocations_.clear();
   std::map<std::string, CUdeviceptr> places;
   for (const Buffer& buffer : buffers) {
-    const auto stated = alignment.find(buffer.name);
-    const std::size_t unit =
-        std::max<std::size_t>(stated != alignment.end() ? stated->second : 1, size_of(buffer.type));
+    const std::size_t unit = alignment_of(buffer.name, buffer.type, alignment);
     const std::size_t bytes = (memory_.column(buffer.name).span.bytes + unit - 1) / unit * unit;
     const std::size_t room = bytes + 3 * kMargin;
     const driver::LonePages* pages = pages_for(buffer.name, room);

@@ -121,11 +121,11 @@ std::string driver_needed(const Target& target) {
   return fmt::format("It needs a driver for CUDA {}.{} or later", cuda / 1000, cuda % 1000 / 10);
 }
 
-std::string comments_on(const Target& target) {
+std::string comments_on(const Target& target, const std::string& driver) {
   const Table& table = target.table;
-  if (target.form == Code::kPtx) return comment("Any other GPU gets `start`, as PTX. " + driver_needed(target));
+  if (target.form == Code::kPtx) return comment("Any other GPU gets `start`, as PTX. " + driver);
   std::string text = comment(fmt::format("Measured on {}, compute capability {}. {}", target.device().name,
-                                         target.device().compute_capability, driver_needed(target)));
+                                         target.device().compute_capability, driver));
   for (std::size_t p = 0; p < table.problems.size(); ++p) {
     const Kernel& kernel = table.kernels[table.problems[p].kernel.value()];
     text += comment(
@@ -154,11 +154,12 @@ void add_target(Blanks& of_launcher, std::size_t index, const Target& target, Lo
     if (const std::string text = config_text(table.families.exact[kernel.family]); std::ranges::count(exact, text) == 0)
       exact.push_back(text);
   }
+  const std::string driver = driver_needed(target);
   Blanks blanks{{"name", of_launcher["name"]},
                 {"index", index},
                 {"gpu", target.form == Code::kPtx ? "nullptr" : report::c_string(target.device().name)},
                 {"capability", Arch(target.device().compute_capability).number()},
-                {"needs", report::c_string(driver_needed(target))},
+                {"needs", report::c_string(driver)},
                 {"exact", report::c_string(report::joined(exact, "; or "))},
                 {"chooser", chooser_code(table, "tuned", kInLauncher)},
                 {"family", family_code(table, member_of_problem)},
@@ -175,7 +176,7 @@ void add_target(Blanks& of_launcher, std::size_t index, const Target& target, Lo
   blanks["loads"] = load.statements();
   of_launcher["target_code"] += fill_in("target", blanks);
   of_launcher["target_rows"] += fill_in("target_row", blanks);
-  of_launcher["comments"] += comments_on(target);
+  of_launcher["comments"] += comments_on(target, driver);
 }
 
 void require_one_interface(const Target& first, const Target& other) {
