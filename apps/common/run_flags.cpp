@@ -69,6 +69,7 @@ void add_run_flags(CLI::App& app, RunOptions& options) {
   flag("--save-outputs", "DIR", "Write the winner's outputs there as .npy files",
        [&](const std::string& text) { options.save_outputs = text; });
   app.add_flag("--fresh", options.fresh, "Start over instead of resuming");
+  app.add_flag("--winner-only", options.winner_only, "Audit the winner and start, and no other finalist");
   add_selection_flags(app, options.selection);
 }
 

@@ -1,9 +1,4 @@
-#include <poll.h>
-#include <unistd.h>
-
-#include <array>
-#include <cstdio>
-#include <mutex>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -19,17 +14,11 @@
 #include "input/json_node.hpp"
 #include "protocol/needs.hpp"
 #include "ptxtune/commands.hpp"
+#include "ptxtune/conversation.hpp"
 #include "ptxtune/tune_flags.hpp"
 
 namespace ptxtune::app {
 namespace {
-
-void emit(const Json& event) {
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
-  std::fputs((compact_json(event) + "\n").c_str(), stdout);
-  std::fflush(stdout);
-}
 
 void emit_ready() {
   constexpr double kSecondsToWrite = 5;
@@ -61,45 +50,25 @@ void emit_verdict(const ProblemValues& problem, const Verdict& verdict) {
         {"metrics", metrics}});
 }
 
-/// The lines of standard input.
-class Requests {
- public:
-  /// Nothing at the end, or after a signal.
-  std::optional<std::string> next() {
-    for (std::array<char, 4096> chunk{}; caught_signal() == 0;) {
-      if (const std::size_t end = unread_.find('\n'); end != std::string::npos)
-        return std::exchange(unread_, unread_.substr(end + 1)).substr(0, end);
-      pollfd readable{.fd = STDIN_FILENO, .events = POLLIN};
-      if (::poll(&readable, 1, 200) <= 0) continue;
-      const ssize_t count = TEMP_FAILURE_RETRY(::read(STDIN_FILENO, chunk.data(), chunk.size()));
-      if (count <= 0) return unread_.empty() ? std::nullopt : std::optional(std::exchange(unread_, {}));
-      unread_.append(chunk.data(), static_cast<std::size_t>(count));
-    }
-    return std::nullopt;
-  }
-
- private:
-  std::string unread_;
-};
-
-std::vector<std::string> arguments_in(const std::string& line, std::size_t number) {
-  const std::string origin = fmt::format("request {}", number);
-  const Json json = parse_json(line, origin);
-  const JsonNode request(json, origin);
-  request.allow_only({"tune"});
-  std::vector<std::string> arguments;
-  request.read("tune", arguments);
-  return arguments;
-}
-
-Json answer(tune::Tuner& tuner, const std::string& line, std::size_t number) {
+Json answer(tune::Tuner& tuner, Conversation& conversation, const std::string& line, std::size_t number) {
   try {
+    const std::string origin = fmt::format("request {}", number);
+    const Json json = parse_json(line, origin);
+    const JsonNode request(json, origin);
+    request.allow_only({"tune", "prepare"});
+    if (const auto device = request.find("prepare")) {
+      tuner.prepare({.device = device->as<std::uint32_t>()});
+      return {{"event", "done"}, {"exit_code", ExitCode::kDone}};
+    }
+    std::vector<std::string> arguments;
+    request.read("tune", arguments);
     forget_inputs();
     TuneFlags flags{.options = {.on_verdict = emit_verdict}};
     CLI::App command;
     command.set_help_flag();
     add_tune_flags(command, flags);
-    parse_arguments(command, arguments_in(line, number));
+    parse_arguments(command, arguments);
+    flags.spec.planner.caller = std::bind_front(&Conversation::ask, &conversation);
     const auto [code, results] = run_job(tuner, flags);
     Json done{{"event", "done"}, {"exit_code", code}};
     if (results) done["results"] = results->string();
@@ -116,10 +85,10 @@ ExitCode run_serve() {
   const log::Diversion to_events(emit_message, [](std::string_view text) {
     emit({{"event", "progress"}, {"text", text}});
   });
+  Conversation conversation;
   tune::Tuner tuner;
-  Requests requests;
-  for (std::size_t number = 0; const std::optional<std::string> line = requests.next();) {
-    if (!trimmed(*line).empty()) emit(answer(tuner, *line, ++number));
+  for (std::size_t number = 0; const std::optional<std::string> line = conversation.next_request();) {
+    if (!trimmed(*line).empty()) emit(answer(tuner, conversation, *line, ++number));
   }
   return caught_signal() != 0 ? interrupt_exit_code() : ExitCode::kDone;
 }

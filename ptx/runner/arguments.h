@@ -35,6 +35,9 @@ struct Comparison {
   double atol;
   double ceiling;  ///< Above 0, an element is left out unless it is expected to be a number of at most this size.
   u64 slack;       ///< 0, or a double for each element: an error up to that passes too.
+  /// Above 0, near misses pass too: an integer that is one step off, whole or in a packed field; and a float whose
+  /// error is within `rtol` of a neighbour that is no larger than this.
+  double near;
   u32 width;
   Number number;
   u32 equal_nan;
@@ -55,6 +58,13 @@ struct Survey {
   Finding cleared;
   Finding new_nans;
   Finding overflowed;
+};
+
+/// As Census of lib/common/arrays/tolerance.hpp, with the complement of `least`. It starts as zeros.
+struct Census {
+  u64 least_complement;
+  u64 most;
+  u64 counts[1U << 15];
 };
 
 /// One stretch of an Answer (lib/common/formats/answer.hpp). The host gives the first three.

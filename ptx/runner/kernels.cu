@@ -97,6 +97,48 @@ __device__ double error_of(u64 got_bits, u64 expected_bits, double expected, con
   return got == expected ? 0 : fabs(got - expected);
 }
 
+__device__ bool is_one_step_off(u64 got, u64 expected, u32 width) {
+  for (u32 field = 8 * width; field >= 2; field /= 2) {
+    const u64 mask = ~u64{0} >> (64 - field);
+    bool is_near = true;
+    u32 moved = 0;
+#pragma unroll 1
+    for (u32 at = 0; at < 8 * width; at += field) {
+      const u64 step = ((got >> at) - (expected >> at)) & mask;
+      is_near &= step <= 1 || step == mask;
+      moved += step != 0 ? 1 : 0;
+    }
+    // Most changes of two bits are one step, so only one such field may move.
+    if (is_near && (field > 2 || moved == 1)) return true;
+  }
+  return false;
+}
+
+__device__ bool is_near_miss(u64 index, u64 got_bits, u64 expected_bits, double error, const Comparison& what) {
+  constexpr u64 kNeighbours = 32;
+  if (what.number == Number::kUnsigned || what.number == Number::kSigned)
+    return is_one_step_off(got_bits, expected_bits, what.width);
+#pragma unroll 1
+  for (u64 i = index - min(index, kNeighbours); i < min(index + kNeighbours + 1, what.elements); ++i) {
+    const double size = fabs(number_of(load(what.expected, what.width, i), what));
+    if (size <= what.near && error <= what.rtol * size) return true;
+  }
+  return false;
+}
+
+/// The largest float that is no more than `size`, which is not negative and below the type's highest.
+__device__ u64 bits_of_size(double size, const Comparison& what) {
+  if (what.width == 8) return static_cast<u64>(__double_as_longlong(size));
+  if (what.width == 4) return __float_as_uint(static_cast<float>(size));
+  if (what.number == Number::kBrainFloat) return __float_as_uint(static_cast<float>(size)) >> 16;
+  u64 bits = 0;
+#pragma unroll 1
+  for (u64 bit = u64{1} << (8 * what.width - 2); bit != 0; bit /= 2) {
+    if (number_of(bits | bit, what) <= size) bits |= bit;
+  }
+  return bits;
+}
+
 /// row_hash() of lib/common/arrays/digest.hpp.
 __device__ u64 hash_row(const Columns& table, u64 row) {
   u64 hash = 0;
@@ -150,6 +192,7 @@ extern "C" __global__ void compare(const Comparison what, Deviation* deviation) 
     if (what.slack != 0 && error <= reinterpret_cast<const double*>(what.slack)[i]) continue;
     const double size = isfinite(expected) && isfinite(error) ? fabs(expected) : 1;
     const double beyond = error - what.rtol * size;
+    if (beyond > what.atol && what.near > 0 && is_near_miss(i, got_bits, expected_bits, error, what)) continue;
     if (beyond > what.atol && mismatches++ == 0) note_index(&deviation->mismatches, i);
     abs_error = fmax(abs_error, error);
     excess = fmax(excess, beyond);
@@ -181,6 +224,48 @@ extern "C" __global__ void jiggle(const Comparison what, u64 mask, u64 seed) {
     if (size >= what.atol && size <= what.ceiling)
       store(what.got, what.width, i, bits ^ (mix(seed * kGolden + i) & mask));
   }
+}
+
+extern "C" __global__ void set_elements(const Comparison what, u64 bits) {
+  for (u64 i = first_index(); i < what.elements; i += stride()) store(what.got, what.width, i, bits);
+}
+
+/// Variation::Kind::kGentle (lib/common/arrays/variations.hpp) of `got`, but for rounding.
+extern "C" __global__ void shrink(const Comparison what, double least, double typical) {
+  for (u64 i = first_index(); i < what.elements; i += stride()) {
+    const u64 bits = load(what.got, what.width, i);
+    const double size = fabs(number_of(bits, what));
+    if (!(size > 0 && size <= 1024 * typical)) continue;
+    const double shrunk = least + (size - least) * (0.5 + 0.25 * size / (size + typical));
+    store(what.got, what.width, i, (bits & u64{1} << (8 * what.width - 1)) | bits_of_size(shrunk, what));
+  }
+}
+
+/// Draws the floats of `got` from [0.25, 1).
+extern "C" __global__ void draw(const Comparison what, u64 seed) {
+  for (u64 i = first_index(); i < what.elements; i += stride()) {
+    const double unit = static_cast<double>(mix(seed + (i + 1) * kGolden) >> 11) * 0x1p-53;
+    store(what.got, what.width, i, bits_of_size(0.25 + 0.75 * unit, what));
+  }
+}
+
+/// Of `expected`. A thread adds a run of like elements at once, or a constant array would queue up at one counter.
+extern "C" __global__ void take_census(const Comparison what, u64 infinity, Census* census) {
+  const u32 dropped = what.width > 2 ? 8 * what.width - 16 : 0;
+  u64 least = ~u64{0}, most = 0, bin = 0, run = 0;
+  for (u64 i = first_index(); i < what.elements; i += stride()) {
+    const u64 size = load(what.expected, what.width, i) & ~u64{0} >> (65 - 8 * what.width);
+    if (size >= infinity) continue;
+    least = min(least, size);
+    most = max(most, size);
+    if (size >> dropped != bin && run > 0) atomicAdd(&census->counts[bin], run);
+    run = size >> dropped == bin ? run + 1 : 1;
+    bin = size >> dropped;
+  }
+  if (run == 0) return;
+  atomicAdd(&census->counts[bin], run);
+  if (~least > census->least_complement) atomicMax(&census->least_complement, ~least);
+  if (most > census->most) atomicMax(&census->most, most);
 }
 
 /// `got` is what the buffer starts with, or 0 where that is poison.

@@ -12,8 +12,9 @@ from typing import Any, Literal
 from ptxtune import programs, runs
 from ptxtune.arguments import Arguments
 from ptxtune.errors import InputError, NoWinnerError
-from ptxtune.references import Reference
+from ptxtune.references import CALLER, Reference
 from ptxtune.results import Results, Value
+from ptxtune.server import Display, Server
 from ptxtune.spec import Workspace, workspace
 
 Formula = int | str
@@ -77,7 +78,7 @@ def tune(
     arguments = Arguments(args, {"out": out, "inout": inout, "scratch": scratch})
     name = entry.partition("<")[0].strip()
     checker = Reference(functools.partial(arguments.expected, reference)) if reference else None
-    with workspace() as work, checker or contextlib.nullcontext():
+    with contextlib.closing(Server()) as server, workspace(server) as work:
         tables: dict[str, Mapping[str, Any]] = {
             "kernel": {
                 "name": name,
@@ -103,7 +104,7 @@ def tune(
                 "cooperative": cooperative,
             },
             "check": {
-                "reference": checker.table() if checker else None,
+                "reference": CALLER if checker else None,
                 "rtol": rtol,
                 "atol": atol,
             },
@@ -114,8 +115,8 @@ def tune(
             tables,
             runs.new_folder(name) if folder is None else Path(folder).absolute(),
             {"evals": evals, "budget": budget, "seed": seed, "from": guides, **programs.device_flags(device)},
-            programs.Display(programs.is_watched() if progress is None else progress, warnings=True, label=f"{name}: "),
-            reference=checker,
+            Display(programs.is_watched() if progress is None else progress, warnings=True, label=f"{name}: "),
+            {"reference": checker.answer} if checker else {},
         )
     if not results.verdicts["best"]:
         raise NoWinnerError(results)

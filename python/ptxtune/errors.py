@@ -28,11 +28,13 @@ class MachineError(Error, RuntimeError):
 class NoWinnerError(Error, RuntimeError):
     """No configuration is known to be right. `results` says what became of each."""
 
-    def __init__(self, results: Results) -> None:
-        super().__init__(results)
-        self.results = results
+    def __init__(self, results: Results, text: str | None = None) -> None:
+        super().__init__(results, text)
+        self.results, self._text = results, text
 
     def __str__(self) -> str:
+        if self._text:
+            return self._text
         if doubt := self.results.verdicts.get("doubt"):
             advice = _FROM_PYTHON if doubt["kind"] == "disagreement" else ""
             return f"{self.results.kernel} has no winner: {doubt['detail']}{advice}"

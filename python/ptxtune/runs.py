@@ -56,12 +56,13 @@ def _trim(root: Path) -> None:
                 _remove_unless_in_use(run)
 
 
-def new_folder(kernel: str) -> Path:
+def new_folder(kernel: str, trims: bool = True) -> Path:
     root = cache_folder() / "runs"
     try:
         root.mkdir(parents=True, exist_ok=True)
         with contextlib.suppress(FileNotFoundError):  # Another process is trimming too.
-            _trim(root)
+            if trims:
+                _trim(root)
         return Path(tempfile.mkdtemp(prefix=f"{file_name(kernel)}-", dir=root))
     except OSError as error:
         raise MachineError(

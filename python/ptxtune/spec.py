@@ -5,6 +5,8 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import shutil
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,11 +15,9 @@ import numpy as np
 import tomli_w
 from numpy.typing import NDArray
 
-from ptxtune import programs
 from ptxtune.errors import InputError
-from ptxtune.references import Reference
 from ptxtune.results import Results
-from ptxtune.scratch import Scratch, scratch
+from ptxtune.server import Answerers, Display, Server
 
 
 def _plain(value: Any) -> Any:
@@ -47,9 +47,9 @@ def _statement_at(text: str, line: int) -> str:
 
 
 class Workspace:
-    def __init__(self, room: Scratch) -> None:
-        self.folder = room.folder
-        self._room = room
+    def __init__(self, server: Server, folder: Path) -> None:
+        self.folder = folder
+        self._server = server
         self._stored = 0
 
     def store(self, elements: NDArray[Any]) -> str:
@@ -64,11 +64,11 @@ class Workspace:
         tables: Mapping[str, Mapping[str, Any]],
         output: Path,
         flags: Mapping[str, Any],
-        display: programs.Display,
-        descriptors: Sequence[int] = (),
-        reference: Reference | None = None,
+        display: Display,
+        answerers: Answerers,
     ) -> Results:
-        """A member or a flag that is None is left out. A flag whose value is a list is repeated.
+        """A member or a flag that is None is left out. A flag whose value is a list is repeated, and one
+        whose value is True stands alone.
 
         A table whose name is in brackets, as "[launch]", is the only one of a list.
         """
@@ -77,15 +77,14 @@ class Workspace:
         spec.write_text(text, encoding="utf-8")
         arguments: list[object] = [spec, "-o", output]
         for flag, given in flags.items():
-            arguments += [
-                f"--{flag}={one}" for one in (given if isinstance(given, list) else [given]) if one is not None
-            ]
+            values = given if isinstance(given, list) else [given]
+            arguments += [f"--{flag}" if one is True else f"--{flag}={one}" for one in values if one is not None]
 
         def quoted(place: re.Match[str]) -> str:
             return f"in `{_statement_at(text, int(place[1]))[:200]}`: " if place[1] else ""
 
         try:
-            programs.tune(arguments, self._room, display, descriptors, reference)
+            self._server.tune(arguments, display, answerers)
         except InputError as error:
             # The spec will be gone when the message is read.
             raise InputError(re.sub(rf"{re.escape(str(spec))}(?::(\d+):\d+)?: ", quoted, str(error))) from None
@@ -93,6 +92,9 @@ class Workspace:
 
 
 @contextlib.contextmanager
-def workspace() -> Iterator[Workspace]:
-    with scratch() as room:
-        yield Workspace(room)
+def workspace(server: Server) -> Iterator[Workspace]:
+    folder = tempfile.mkdtemp(dir=server.room.folder)
+    try:
+        yield Workspace(server, Path(folder))
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)

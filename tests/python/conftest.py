@@ -15,6 +15,12 @@ import ptxtune
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
+    yield
+    if summaries := sys.modules.get("ptxtune.triton.summary"):
+        summaries.summary.__init__()
+    if sessions := sys.modules.get("ptxtune.triton.session"):
+        sessions.session.close()
+        sessions.session.can_lend = True
 
 
 @pytest.fixture

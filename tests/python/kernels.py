@@ -66,7 +66,7 @@ def add_pair(y, pair, n, negate, EVEN: tl.constexpr, BLOCK: tl.constexpr, MODE: 
 @triton.jit
 def with_workspace(y, work, x, n, BLOCK: tl.constexpr, MODE: tl.constexpr):
     at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
-    tl.store(work + tl.program_id(0), BLOCK)
+    tl.store(work + tl.program_id(0), BLOCK * BLOCK)
     tl.store(y + at, tl.load(x + at, mask=at < n), mask=at < n)
 
 

@@ -5,6 +5,7 @@ With PTXTUNE_TEST_GPU=1 it does nothing, and the tests use the real device.
 
 import ctypes
 import os
+import time
 from types import SimpleNamespace
 
 import torch
@@ -55,16 +56,18 @@ class Launcher:
                 continue
             storage = value.untyped_storage()
             host, size = storage.data_ptr(), ctypes.c_size_t(max(storage.nbytes(), 1))
-            if host and host not in copies:
-                copies[host] = made("cuMemAlloc_v2", size), size
-                call("cuMemcpyHtoDAsync_v2", copies[host][0], ctypes.c_void_p(host), size, stream)
-            parameters.append(ctypes.c_void_p(copies[host][0].value + value.data_ptr() - host if host else 0))
+            place = host, size.value
+            if host and place not in copies:
+                lead = host % 16
+                copies[place] = ctypes.c_void_p(made("cuMemAlloc_v2", ctypes.c_size_t(size.value + lead)).value + lead)
+                call("cuMemcpyHtoDAsync_v2", copies[place], ctypes.c_void_p(host), size, stream)
+            parameters.append(ctypes.c_void_p(copies[place].value + value.data_ptr() - host if host else 0))
         parameters += [ctypes.c_void_p(), ctypes.c_void_p()]
         pointers = (ctypes.c_void_p * len(parameters))(*map(ctypes.addressof, parameters))
         threads = 32 * self.metadata.num_warps
         call("cuLaunchKernel", function, x, y, z, threads, 1, 1, self.metadata.shared, stream, pointers, None)
-        for host, (address, size) in copies.items():
-            call("cuMemcpyDtoHAsync_v2", ctypes.c_void_p(host), address, size, stream)
+        for (host, size), address in copies.items():
+            call("cuMemcpyDtoHAsync_v2", ctypes.c_void_p(host), address, ctypes.c_size_t(size), stream)
         call("cuStreamSynchronize", stream)
 
 
@@ -92,8 +95,28 @@ class Driver:
         return lambda run, quantiles: (run(), [1.0] * len(quantiles))[1]
 
 
+class Event:
+    """Hooks run on the CPU here."""
+
+    def __init__(self, **_):
+        self.seconds = 0
+
+    def record(self):
+        self.seconds = time.perf_counter()
+
+    def synchronize(self):
+        pass
+
+    def elapsed_time(self, later):
+        return 1000 * (later.seconds - self.seconds)
+
+
 if not ON_GPU:
     triton.runtime.driver.set_active(Driver())
     torch.cuda.get_device_name = lambda _: "Fake H100"
     torch.cuda.mem_get_info = lambda _: (80 << 30, 80 << 30)
     torch.cuda.is_current_stream_capturing = lambda: False
+    torch.cuda.current_device = lambda: 0
+    torch.cuda.memory_reserved = lambda _: 0
+    torch.cuda._sleep = lambda _: None
+    torch.cuda.Event = Event

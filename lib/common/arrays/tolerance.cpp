@@ -29,25 +29,18 @@ FloatRules rules_of(ElementType type) {
 
 std::size_t dropped_bits(std::size_t bytes) { return 8 * std::max<std::size_t>(bytes, 2) - 16; }
 
-/// Elements are counted by their top 16 bits less the sign, which orders them by size in every float type.
-struct Census {
-  std::vector<std::uint64_t> counts = std::vector<std::uint64_t>(std::size_t{1} << 15U);
-  Bits least = ~Bits{0};
-  Bits most = 0;
-
-  template <typename Word>
-  void take(std::string_view elements, Bits infinity) {
-    for (std::size_t at = 0; at + sizeof(Word) <= elements.size(); at += sizeof(Word)) {
-      Word word = 0;
-      std::memcpy(&word, elements.data() + at, sizeof word);
-      const Bits size = word & (~Bits{0} >> (65 - 8 * sizeof word));
-      if (size >= infinity) continue;
-      ++counts[size >> dropped_bits(sizeof word)];
-      least = std::min(least, size);
-      most = std::max(most, size);
-    }
+template <typename Word>
+void take_census(std::string_view elements, Bits infinity, Census& census) {
+  for (std::size_t at = 0; at + sizeof(Word) <= elements.size(); at += sizeof(Word)) {
+    Word word = 0;
+    std::memcpy(&word, elements.data() + at, sizeof word);
+    const Bits size = word & (~Bits{0} >> (65 - 8 * sizeof word));
+    if (size >= infinity) continue;
+    ++census.counts[size >> dropped_bits(sizeof word)];
+    census.least = std::min(census.least, size);
+    census.most = std::max(census.most, size);
   }
-};
+}
 
 struct Bin {
   double size;
@@ -82,11 +75,14 @@ Tolerance default_tolerance(ElementType type, std::optional<ElementType> precisi
 Magnitudes magnitudes_of(ElementType type, std::string_view elements) {
   Census census;
   const Bits infinity = to_bits(type, HUGE_VAL);
-  if (size_of(type) == 1) census.take<std::uint8_t>(elements, infinity);
-  if (size_of(type) == 2) census.take<std::uint16_t>(elements, infinity);
-  if (size_of(type) == 4) census.take<std::uint32_t>(elements, infinity);
-  if (size_of(type) == 8) census.take<std::uint64_t>(elements, infinity);
+  if (size_of(type) == 1) take_census<std::uint8_t>(elements, infinity, census);
+  if (size_of(type) == 2) take_census<std::uint16_t>(elements, infinity, census);
+  if (size_of(type) == 4) take_census<std::uint32_t>(elements, infinity, census);
+  if (size_of(type) == 8) take_census<std::uint64_t>(elements, infinity, census);
+  return magnitudes_of(type, census);
+}
 
+Magnitudes magnitudes_of(ElementType type, const Census& census) {
   std::vector<Bin> bins;
   std::uint64_t total = 0;
   for (Bits top = 1; top < census.counts.size(); ++top) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "arrays/element_type.hpp"
 
@@ -20,6 +21,8 @@ struct Tolerance {
   double mismatches = 0;
   /// With `follows_data`: a coarser type than the buffer's, whose default applies.
   std::optional<ElementType> precision;
+  /// For integers: 0 was given as the bound, and is not just their default.
+  bool is_strict = false;
   bool operator==(const Tolerance&) const = default;
 };
 
@@ -40,6 +43,15 @@ struct Magnitudes {
 /// An output of no more elements than this says too little about its own scale.
 inline constexpr std::uint64_t kFewElements = 8;
 
+/// The finite elements of a float array, counted by their top 16 bits less the sign. That orders them by size.
+struct Census {
+  static constexpr std::size_t kBins = std::size_t{1} << 15U;
+  std::vector<std::uint64_t> counts = std::vector<std::uint64_t>(kBins);
+  Bits least = ~Bits{0};
+  Bits most = 0;
+};
+
+Magnitudes magnitudes_of(ElementType type, const Census& census);
 Magnitudes magnitudes_of(ElementType type, std::string_view elements);
 
 /// The tolerance for outputs of inputs that the user never saw, where sums may cancel and sizes are others. It is no

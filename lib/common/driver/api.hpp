@@ -36,6 +36,7 @@
   X(cuModuleGetGlobal_v2)                        \
   X(cuFuncGetAttribute)                          \
   X(cuFuncSetAttribute)                          \
+  X(cuFuncSetCacheConfig)                        \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
   X(cuLaunchKernelEx)                            \
   X(cuStreamCreate)                              \
@@ -55,6 +56,8 @@
 
 // Those that only some kernels need. Each is null where the driver lacks it; see call().
 #define PTXTUNE_OPTIONAL_DRIVER_FUNCTIONS(X) \
+  X(cuIpcOpenMemHandle_v2)                   \
+  X(cuIpcCloseMemHandle)                     \
   X(cuCtxGetLimit)                           \
   X(cuCtxSetLimit)                           \
   X(cuCtxResetPersistingL2Cache)             \

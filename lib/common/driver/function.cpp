@@ -16,6 +16,11 @@ void Function::set(CUfunction_attribute which, std::uint32_t value) const {
   check(api().cuFuncSetAttribute(function_, which, static_cast<int>(value)), "setting the kernel's attributes");
 }
 
+void Function::prefer_shared(bool prefers) const {
+  check(api().cuFuncSetCacheConfig(function_, prefers ? CU_FUNC_CACHE_PREFER_SHARED : CU_FUNC_CACHE_PREFER_NONE),
+        "setting the kernel's attributes");
+}
+
 std::uint32_t Function::resident_blocks(std::uint32_t threads, std::uint32_t shared_bytes) const {
   int blocks = 0;
   check(api().cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function_, static_cast<int>(threads), shared_bytes),

@@ -17,6 +17,7 @@ struct Shape {
   bool cooperative = false;
   std::optional<std::array<std::uint32_t, 3>> cluster;
   bool programmatic = false;
+  bool spread_clusters = false;
 };
 
 /// A kernel of a loaded module.
@@ -28,6 +29,8 @@ class Function {
   [[nodiscard]] CUfunction handle() const { return function_; }
   [[nodiscard]] std::uint32_t attribute(CUfunction_attribute which) const;
   void set(CUfunction_attribute which, std::uint32_t value) const;
+  /// How an SM splits its memory between L1 and shared memory.
+  void prefer_shared(bool prefers) const;
   /// How many such blocks fit on one SM.
   [[nodiscard]] std::uint32_t resident_blocks(std::uint32_t threads, std::uint32_t shared_bytes) const;
   /// What `__cluster_dims__` asks for. Only for a GPU that has clusters.

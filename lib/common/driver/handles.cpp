@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include "base/error.hpp"
 
 namespace ptxtune::driver {
 
@@ -42,6 +43,20 @@ DeviceMemory::DeviceMemory(std::size_t bytes) : bytes_(bytes) {
 DeviceMemory::~DeviceMemory() {
   if (address_ != 0) api().cuMemFree_v2(address_);
 }
+
+BorrowedMemory::BorrowedMemory(const std::string& handle) {
+  CUipcMemHandle bytes{};
+  for (std::size_t i = 0; i < sizeof bytes.reserved; ++i)
+    bytes.reserved[i] = static_cast<char>(std::stoi(handle.substr(2 * i, 2), nullptr, 16));
+  try {
+    check(call(api().cuIpcOpenMemHandle_v2, &address_, bytes, unsigned{CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS}),
+          "opening lent memory");
+  } catch (const CudaError& error) {
+    throw MachineError("{}; the plan's inputs lay in another program's GPU memory, and were not kept", error.what());
+  }
+}
+
+BorrowedMemory::~BorrowedMemory() { call(api().cuIpcCloseMemHandle, address_); }
 
 PinnedMemory::PinnedMemory(std::size_t bytes) {
   void* memory = nullptr;

@@ -54,6 +54,21 @@ class DeviceMemory {
   std::size_t bytes_ = 0;
 };
 
+/// Another process's allocation, mapped into this one.
+class BorrowedMemory {
+ public:
+  /// `handle` is a CUipcMemHandle in hex. Throws MachineError.
+  explicit BorrowedMemory(const std::string& handle);
+  BorrowedMemory(const BorrowedMemory&) = delete;
+  BorrowedMemory& operator=(const BorrowedMemory&) = delete;
+  ~BorrowedMemory();
+
+  [[nodiscard]] CUdeviceptr address() const { return address_; }
+
+ private:
+  CUdeviceptr address_ = 0;
+};
+
 /// Page-locked host memory that the device can address.
 class PinnedMemory {
  public:

@@ -12,7 +12,7 @@ Stream::Stream() {
 }
 
 void Stream::launch(const Function& function, const Shape& shape, void** parameters) {
-  std::array<CUlaunchAttribute, 3> attributes{};
+  std::array<CUlaunchAttribute, 4> attributes{};
   unsigned used = 0;
   if (shape.cooperative) {
     attributes[used].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
@@ -21,6 +21,10 @@ void Stream::launch(const Function& function, const Shape& shape, void** paramet
   if (shape.cluster) {
     attributes[used].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
     attributes[used++].value.clusterDim = {(*shape.cluster)[0], (*shape.cluster)[1], (*shape.cluster)[2]};
+  }
+  if (shape.cluster && shape.spread_clusters) {
+    attributes[used].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE;
+    attributes[used++].value.clusterSchedulingPolicyPreference = CU_CLUSTER_SCHEDULING_POLICY_SPREAD;
   }
   if (shape.programmatic) {
     attributes[used].id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/hash.hpp"
 #include "formats/data.hpp"
 #include "formats/wire.hpp"
 
@@ -101,7 +102,9 @@ Json init_json(const Init& init, ElementType type) {
             return object.add("modulo", element_json(ElementType::kU64, xorshift.modulo)).take();
           },
           [&](const FileInit& file) {
-            return object.add("kind", "file").add("path", file.path).add_unless_empty("key", file.key).take();
+            object.add("kind", "file").add("path", file.path).add_unless_empty("key", file.key);
+            if (file.loan) object.add("lent", file.loan->handle).add("offset", file.loan->offset);
+            return object.take();
           },
           [](const Record& record) { return record_json("bytes", record); },
       },
@@ -154,9 +157,14 @@ Init read_init(const JsonNode& node, const Buffer& buffer) {
     return FillInit{read_element(node.at("value"), buffer.type)};
   }
   if (kind == "file") {
-    node.allow_only({"kind", "path", "key"});
+    node.allow_only({"kind", "path", "key", "lent", "offset"});
     FileInit file{node.at("path").as<std::string>()};
     node.read("key", file.key);
+    if (const auto handle = node.find("lent")) {
+      Loan& loan = file.loan.emplace(Loan{handle->as<std::string>()});
+      if (!is_hex(loan.handle, 2 * Loan::kHandleBytes)) handle->expected("a CUDA IPC handle, in 128 hex digits");
+      node.read("offset", loan.offset);
+    }
     return file;
   }
   if (kind == "xorshift") {

@@ -16,13 +16,16 @@ Gate read_gate(const JsonNode& node) {
 Candidate wire::read_candidate(const JsonNode& node) {
   Launch first = read_launch(node, "",
                              {"id", "config", "dims", "unsafe_candidate", "warmup", "repeats", "gate", "steps",
-                              "buffers", "trace", "work", "listed"});
+                              "buffers", "trace", "work", "listed", "extra_ms", "stagger"});
   Candidate candidate{.dims = read_dims(node), .warmup = kInherited, .repeats = kInherited};
   node.read("id", candidate.id);
   node.read("gate", candidate.gate, read_gate);
   candidate.unsafe_candidate = candidate.gate.verdict == GateVerdict::kRefused;
   node.read("unsafe_candidate", candidate.unsafe_candidate);
   node.read("listed", candidate.listed);
+  node.read("extra_ms", candidate.extra_ms);
+  if (candidate.extra_ms < 0) node.at("extra_ms").expected("milliseconds, 0 or more");
+  node.read("stagger", candidate.stagger);
   node.read("warmup", candidate.warmup);
   node.read("repeats", candidate.repeats);
   node.read_list("steps", candidate.launches, [&](const JsonNode& step) { return read_launch(step, first.ptx, {}); });
@@ -54,6 +57,7 @@ Json as_json(const Candidate& candidate) {
   object.add_list("buffers", candidate.buffers, wire::kAsJson)
       .add_list("trace", candidate.trace, wire::trace_field_json);
   wire::add_work(object, candidate.work);
+  object.add_if(candidate.extra_ms > 0, "extra_ms", candidate.extra_ms).add_if(!candidate.stagger, "stagger", false);
   return object.add_unless_empty("listed", candidate.listed).take();
 }
 

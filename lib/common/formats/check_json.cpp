@@ -40,7 +40,7 @@ void add_check(JsonObject& object, const ValuesCheck& check) {
   const Tolerance& tolerance = check.tolerance;
   if (!tolerance.follows_data) object.add("rtol", tolerance.rtol).add("atol", tolerance.atol);
   if (tolerance.precision) object.add("precision", name_of(*tolerance.precision));
-  object.add_if(tolerance.equal_nan, "equal_nan", true);
+  object.add_if(tolerance.equal_nan, "equal_nan", true).add_if(tolerance.is_strict, "strict", true);
   object.add_if(tolerance.mismatches != 0, "mismatches", tolerance.mismatches);
   object.add_unless_empty("any_order", check.any_order);
 }
@@ -58,7 +58,7 @@ void add_check(JsonObject& object, const RowsCheck& check) {
 ValuesCheck read_values_check(const JsonNode& node) {
   node.allow_only({"kind", "buffer", "file", "key", "second_file", "signed_file", "bytes_file", "sloped_file",
                    "spiky_file", "filled_file", "stirred_file", "rtol", "atol", "equal_nan", "mismatches", "any_order",
-                   "count", "precision"});
+                   "count", "precision", "strict"});
   ValuesCheck check{.buffer = node.at("buffer").as<std::string>(), .tolerance = {std::nan(""), std::nan("")}};
   node.read("file", check.file);
   node.read("key", check.key);
@@ -73,6 +73,7 @@ ValuesCheck read_values_check(const JsonNode& node) {
       precision->expected("a float type");
   }
   node.read("equal_nan", check.tolerance.equal_nan);
+  node.read("strict", check.tolerance.is_strict);
   node.read("mismatches", check.tolerance.mismatches);
   if (const auto order = node.find("any_order"); order && order->json().is_boolean()) {
     if (order->as<bool>()) check.any_order = {check.buffer};

@@ -58,6 +58,8 @@ struct Candidate {
   Work work;                      ///< Only where it differs from the plan's.
   /// Where the plan's order is not the one that the user wrote: its place in that, compared number by number.
   std::vector<std::uint32_t> listed;
+  double extra_ms = 0;  ///< Added to each sample: work that every run needs, and that was timed elsewhere.
+  bool stagger = true;  ///< False where its compiler rules races out, so that the audit need not provoke them.
   bool operator==(const Candidate&) const = default;
 };
 

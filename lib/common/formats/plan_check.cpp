@@ -116,7 +116,8 @@ class PlanChecker {
     if (const auto len = scope_.value_of(buffer.len); len && *len < 0) {
       throw InputError("the len of '{}' is negative: {}", buffer.name, *len);
     }
-    if (const auto* file = std::get_if<FileInit>(&buffer.init)) scope_.require_elements(*file, buffer, true);
+    if (const auto* file = std::get_if<FileInit>(&buffer.init); file != nullptr && !file->loan)
+      scope_.require_elements(*file, buffer, true);
     if (const auto* random = std::get_if<RandomInit>(&buffer.init)) check_random_range(*random, buffer.type);
     if (const auto* normal = std::get_if<NormalInit>(&buffer.init)) check_normal(*normal, buffer.type);
     if (const auto* record = std::get_if<Record>(&buffer.init)) {

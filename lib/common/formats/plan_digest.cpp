@@ -16,7 +16,8 @@ namespace {
 
 void name_by_content(std::vector<Buffer>& buffers, const PlanFolder& folder) {
   for (Buffer& buffer : buffers) {
-    if (auto* const file = std::get_if<FileInit>(&buffer.init)) file->path = folder.fingerprint(file->path);
+    if (auto* const file = std::get_if<FileInit>(&buffer.init); file != nullptr && !file->loan)
+      file->path = folder.fingerprint(file->path);
   }
 }
 

@@ -56,7 +56,7 @@ std::vector<fs::path> PlanFolder::files_of(const Plan& plan, const Candidate& ca
   };
   for (const std::vector<Buffer>* buffers : {&plan.buffers, &candidate.buffers}) {
     for (const Buffer& buffer : *buffers) {
-      if (const auto* file = std::get_if<FileInit>(&buffer.init)) add(file->path);
+      if (const auto* file = std::get_if<FileInit>(&buffer.init); file != nullptr && !file->loan) add(file->path);
     }
   }
   for (const Check& check : plan.checks) {
@@ -67,6 +67,12 @@ std::vector<fs::path> PlanFolder::files_of(const Plan& plan, const Candidate& ca
   }
   for (const Launch& launch : candidate.launches) std::ranges::for_each(std::array{launch.ptx, launch.cubin}, add);
   return files;
+}
+
+const Loan* PlanFolder::loan_of(const Buffer& buffer) const {
+  const auto* file = std::get_if<FileInit>(&buffer.init);
+  std::error_code unreadable;
+  return file != nullptr && file->loan && !fs::exists(resolve(file->path), unreadable) ? &*file->loan : nullptr;
 }
 
 std::vector<Buffer> buffers_of(const Plan& plan, const Candidate& candidate) {

@@ -29,6 +29,8 @@ class PlanFolder {
   PinnedFiles& pinned() const { return pinned_; }
   /// Every file that is read to run and check the candidate.
   [[nodiscard]] std::vector<std::filesystem::path> files_of(const Plan& plan, const Candidate& candidate) const;
+  /// Null unless the buffer's contents must come from lent memory, as their file does not exist.
+  [[nodiscard]] const Loan* loan_of(const Buffer& buffer) const;
 
  private:
   std::filesystem::path root_;

@@ -25,6 +25,7 @@ std::vector<std::string> runner_arguments(const RunOptions& options) {
   if (options.selection.max_kernels) add("--max-kernels", *options.selection.max_kernels);
   if (options.selection.within_percent) add("--within", *options.selection.within_percent);
   if (options.fresh) arguments.emplace_back("--fresh");
+  if (options.winner_only) arguments.emplace_back("--winner-only");
   return arguments;
 }
 

@@ -23,7 +23,8 @@ struct RunOptions {
   std::optional<std::string> only;
   std::optional<std::filesystem::path> save_outputs;
   bool fresh = false;
-  Selection selection;  ///< Counts only for a sweep.
+  bool winner_only = false;  ///< No other finalist is audited, but `start` is.
+  Selection selection;       ///< Counts only for a sweep.
 };
 
 /// The options as the runner's command line spells them.

@@ -147,6 +147,7 @@ Json as_json(const Verdict& verdict) {
   object.add("kernel_launches", verdict.kernel_launches).add("host_write_ops", verdict.host_write_ops);
   wire::add_work(object, verdict.work);
   object.add("trace", verdict.trace).add("gpu_seconds", verdict.gpu_seconds);
+  object.add_if(verdict.refused_run_ms > 0, "refused_run_ms", verdict.refused_run_ms);
   return object.add_unless_empty("device", verdict.device).add_unless_empty("key", verdict.key).take();
 }
 
@@ -178,6 +179,7 @@ Verdict wire::read_verdict(const JsonNode& node) {
   node.read("work", verdict.work, read_work);
   if (const auto trace = node.find("trace")) verdict.trace = trace->json();
   node.read("gpu_seconds", verdict.gpu_seconds);
+  node.read("refused_run_ms", verdict.refused_run_ms);
   node.read("device", verdict.device);
   node.read("key", verdict.key);
   return verdict;

@@ -111,6 +111,11 @@ enum class Caution {
   kCubinUnfit,         ///< Its cubin does not fit this GPU, so the driver assembled its PTX.
   kKeepsLines,         ///< It asks L2 to evict its lines last, and was timed with a cold cache.
   kOwnFault,           ///< Its result is wrong whichever configuration is right, so it has no vote in an election.
+  // Its outputs differ from the expected ones in a way that right kernels do; see worker/kinship.hpp.
+  kPartialSums,
+  kAtomicOrder,
+  kRandomStream,
+  kRoundedIntegers,
 };
 
 /// Only in older files: the kernel is much slower from fresh state. Unlike other flags, it does not blame the machine.
@@ -149,9 +154,10 @@ struct Verdict {
   std::uint32_t host_write_ops = 0;
   Work work;  ///< Only where it differs from the file's.
   Json trace;
-  double gpu_seconds = 0;  ///< Wall time that the worker spent on it.
-  std::string device;      ///< The UUID, when it is not the file's device.
-  std::string key;         ///< Digest of all that the result depends on; a later run reuses it only on a match.
+  double gpu_seconds = 0;     ///< Wall time that the worker spent on it.
+  double refused_run_ms = 0;  ///< Where it only differs from the others: how long its one checking run took.
+  std::string device;         ///< The UUID, when it is not the file's device.
+  std::string key;            ///< Digest of all that the result depends on; a later run reuses it only on a match.
   bool operator==(const Verdict&) const = default;
 };
 

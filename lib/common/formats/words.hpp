@@ -26,7 +26,8 @@ constexpr auto words_of(StopReason /*tag*/) {
 }
 constexpr auto words_of(Caution /*tag*/) {
   return word_list("zeros_pass", "negative_inputs", "agrees_with_most", "failed_as_reference", "unaudited",
-                   "cubin_unfit", "keeps_lines", "own_fault");
+                   "cubin_unfit", "keeps_lines", "own_fault", "partial_sums", "atomic_order", "random_stream",
+                   "rounded_integers");
 }
 constexpr auto words_of(InputSet /*tag*/) {
   return word_list("planned", "second", "signed", "bytes", "sloped", "spiky", "filled", "stirred", "halved");

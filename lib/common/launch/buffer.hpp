@@ -44,10 +44,19 @@ struct Record {
   static Record of(const Patch& patch) { return {std::string(patch.size(), '\0'), {patch}}; }
 };
 
+/// GPU memory that another process shares for as long as a job lasts.
+struct Loan {
+  static constexpr std::size_t kHandleBytes = 64;
+  std::string handle;  ///< A CUipcMemHandle, in hex.
+  std::uint64_t offset = 0;
+  bool operator==(const Loan&) const = default;
+};
+
 /// An array file (arrays/array_file.hpp) inside the plan's folder, exactly as long as the buffer.
 struct FileInit {
   std::string path;
-  std::string key;  ///< Which of its arrays, where it holds several.
+  std::string key;           ///< Which of its arrays, where it holds several.
+  std::optional<Loan> loan;  ///< Has the same contents, and stands in for the file while that does not exist.
   bool operator==(const FileInit&) const = default;
 };
 

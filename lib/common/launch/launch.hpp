@@ -88,8 +88,10 @@ struct BasicLaunch {
   typename Terms::CountOrNone blocks_per_sm{};
   Count shared_bytes{};
   Flag cooperative{};
-  Flag programmatic{};  ///< A programmatic dependent launch: it may start before the one before it ends.
+  Flag programmatic{};   ///< A programmatic dependent launch: it may start before the one before it ends.
+  Flag prefer_shared{};  ///< An SM gives all that it can to shared memory, and the least to L1.
   std::optional<Axes> cluster;
+  Flag spread_clusters{};  ///< A cluster's blocks go to different SMs.
   std::vector<typename Terms::Value> args;
   std::vector<BasicSymbol<typename Terms::Value>> symbols;
   std::vector<Fill> fills;  ///< Done just before the launch.
@@ -106,8 +108,10 @@ struct BasicLaunch {
         field_row("block", &BasicLaunch::block, Always::kEverywhere),
         field_row("blocks_per_sm", &BasicLaunch::blocks_per_sm), field_row("shared_bytes", &BasicLaunch::shared_bytes),
         field_row("cooperative", &BasicLaunch::cooperative), field_row("programmatic", &BasicLaunch::programmatic),
-        field_row("cluster", &BasicLaunch::cluster), field_row("args", &BasicLaunch::args, Always::kInCandidates),
-        field_row("symbols", &BasicLaunch::symbols), field_row("fills", &BasicLaunch::fills));
+        field_row("prefer_shared", &BasicLaunch::prefer_shared), field_row("cluster", &BasicLaunch::cluster),
+        field_row("spread_clusters", &BasicLaunch::spread_clusters),
+        field_row("args", &BasicLaunch::args, Always::kInCandidates), field_row("symbols", &BasicLaunch::symbols),
+        field_row("fills", &BasicLaunch::fills));
   }
 
   /// False where the device decides this axis of the grid.

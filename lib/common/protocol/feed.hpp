@@ -38,7 +38,8 @@ struct Open {
   double spent_s = 0;                  ///< Of the budget.
   std::vector<Problem> problems;
   SearchInfo search;
-  static auto members(auto& m) { return std::tie(m.arguments, m.spent_s, m.problems, m.search); }
+  bool frees_at_once = false;  ///< The job's GPU memory is free before Closed is sent.
+  static auto members(auto& m) { return std::tie(m.arguments, m.spent_s, m.problems, m.search, m.frees_at_once); }
 };
 struct Measure {
   std::size_t problem = 0;

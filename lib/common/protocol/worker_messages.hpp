@@ -84,6 +84,7 @@ enum class Placing { kAsMeasured, kLeastAligned, kAgainstPages };
 struct Job {
   enum class Kind {
     kReference,  ///< Run the candidate from fresh state, and keep its outputs as the expected ones of `basis`.
+    kRenew,      ///< Run the reference again, for the expected values of `basis` that were lost.
     kMeasure,    ///< Check, sample as the stopping rule says, and check again.
     kSample,     ///< One turn in the race.
     kRecheck,    ///< One checking run on `basis`. Then save the outputs if there is a folder for them.
@@ -167,9 +168,11 @@ struct Findings {
   bool is_void = false;             ///< kProbe: it does not apply or could not be made, whatever the verdict says.
   std::vector<Answer> answers;      ///< kSketch: by check.
   std::vector<std::string> partly_written;  ///< kUnwritten.
+  bool has_constant_input = false;          ///< kSurvey: some given floats are all alike, as in a warm-up.
+  std::vector<InputSet> lost;               ///< The job was not done, as it needs a kRenew on these.
   static auto members(auto& m) {
     return std::tie(m.surveys, m.has_finite_inputs, m.responses, m.changes_variables, m.is_slower_afresh, m.is_void,
-                    m.answers, m.partly_written);
+                    m.answers, m.partly_written, m.has_constant_input, m.lost);
   }
 };
 

@@ -36,16 +36,19 @@ Recipe CompileCommand::complete(Recipe recipe, const Config& config) {
 }
 
 Json CompileCommand::ask(const Config& config) const {
+  Json request{{"dims", as_json(config)}, {"problem", as_json(head_.problem)}, {"arch", head_.arch}};
+  if (command_.is_the_caller()) {
+    // It may have many compilations queued, so it alone knows when one is late.
+    const auto gives_up = [&] { return shop_.cancelled.load(); };
+    return shop_.caller({{"compile", request}}, gives_up).value_or(Json{{"error", "the caller gave no answer"}});
+  }
   std::unique_ptr<RunningCommand>& running = shop_.commands.own();
   try {
     if (!running) running = std::make_unique<RunningCommand>(command_, socket_pair());
   } catch (const MachineError& error) {
     throw InputError("{}; the command runs without a shell, in the spec's folder", error.what());
   }
-  const Json request{{"dims", as_json(config)},
-                     {"problem", as_json(head_.problem)},
-                     {"arch", head_.arch},
-                     {"folder", fs::absolute(running->scratch.path()).string()}};
+  request["folder"] = fs::absolute(running->scratch.path()).string();
   const std::string text = compact_json(request) + "\n";
   ::send(running->socket.get(), text.data(), text.size(), MSG_NOSIGNAL);  // A failure shows in the answer.
   std::optional<std::string> why_not;
@@ -70,7 +73,7 @@ void CompileCommand::keep_files(Candidate& candidate) const {
   }
   for (Buffer& buffer : candidate.buffers) {
     auto* file = std::get_if<FileInit>(&buffer.init);
-    if (file == nullptr) continue;
+    if (file == nullptr || file->loan) continue;
     const std::string bytes =
         read_elements(command_.folder / file->path, buffer.type, planned_array(file->path, file->key, buffer.name));
     *file = {shop_.folder.store_data(buffer.name + ".bin", bytes)};
@@ -81,7 +84,8 @@ Recipe CompileCommand::with_answer(Recipe recipe, const Config& config, Json ans
   bool is_gated = true;
   JsonNode(answer, kAnswer).read("error", recipe.compile_error);
   JsonNode(answer, kAnswer).read("gate", is_gated);
-  if (recipe.compile_error) return recipe;
+  JsonNode(answer, kAnswer).read("over_limit", recipe.over_limit);
+  if (recipe.compile_error || recipe.over_limit) return recipe;
   answer.erase("error");
   answer.erase("gate");
   answer["dims"] = as_json(config);

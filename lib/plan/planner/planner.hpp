@@ -18,6 +18,7 @@ inline constexpr std::uint64_t kMaxPlanned = 500'000;
 struct Options {
   std::optional<std::string> allow_unsafe_reason;
   unsigned jobs = 0;  ///< Compilers at once; 0 is one for each core.
+  Caller caller;
 };
 
 /// Makes candidates of a spec's configurations on all cores. Call begin(), then submit() and head() in any order.

@@ -52,6 +52,11 @@ ProblemPlanner::ProblemPlanner(const spec::Settled& settled, Workshop& shop) : s
 
 void ProblemPlanner::begin(const std::string& arch) {
   head_.arch = arch;
+  for (const spec::CommandSpec* command : {blueprint_->compile_command(), blueprint_->reference_command()}) {
+    if (command != nullptr && command->is_the_caller() && !shop_.caller)
+      command->place.fail(
+          "only `ptxtune serve` has a caller to ask; name a program, as in [\"python3\", \"script.py\"]");
+  }
   if (const spec::CommandSpec* command = blueprint_->compile_command())
     command_ = std::make_unique<CompileCommand>(*command, head_, shop_);
   builder_ = std::make_unique<Builder>(shop_, head_);
@@ -153,10 +158,11 @@ Plan ProblemPlanner::head(bool is_home) {
   }
   if (const spec::CommandSpec* command = blueprint_->reference_command()) {
     const Clock::time_point began = Clock::now();
-    take_expected_values(*command, buffers_of(plan, std::get<Candidate>(built->result)), plan, shop_.folder);
+    take_expected_values({*command, shop_.caller}, buffers_of(plan, std::get<Candidate>(built->result)), plan,
+                         shop_.folder);
     if (is_home)
-      take_expected_for_probes(*command, std::get<Candidate>(built->result), Seconds(seconds_since(began)), plan,
-                               shop_.folder);
+      take_expected_for_probes({*command, shop_.caller}, std::get<Candidate>(built->result),
+                               Seconds(seconds_since(began)), plan, shop_.folder);
   }
   if (plan.arch.empty()) plan.arch = built->target;
   plan.min_driver = built->min_driver;

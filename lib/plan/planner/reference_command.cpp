@@ -15,6 +15,7 @@
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
+#include "base/signals.hpp"
 #include "base/temporary_folder.hpp"
 #include "formats/data.hpp"
 #include "formats/formulas_json.hpp"
@@ -22,6 +23,7 @@
 #include "formats/resize.hpp"
 #include "formats/serialize.hpp"
 #include "input/json.hpp"
+#include "input/json_node.hpp"
 #include "planner/planner.hpp"
 
 namespace ptxtune::planner {
@@ -47,8 +49,8 @@ struct OutOfPatience {};
 /// One run of the program.
 class Evaluation {
  public:
-  Evaluation(const spec::CommandSpec& command, std::vector<Buffer> buffers)
-      : command_(command), buffers_(std::move(buffers)) {}
+  Evaluation(const ReferenceProgram& program, std::vector<Buffer> buffers)
+      : command_(program.command), caller_(program.caller), buffers_(std::move(buffers)) {}
 
   void write_inputs(const ProblemValues& problem, const PlanFolder& plan_folder) const {
     write_file(inputs_ / "problem.json", format_json(as_json(problem)));
@@ -69,6 +71,7 @@ class Evaluation {
   /// it prints would only alarm.
   void run(std::optional<Seconds> patience = std::nullopt) const {
     fs::create_directory(outputs_);
+    if (command_.is_the_caller()) return ask_caller();
     const Fd no_input = memory_file("stdin");
     // Standard output is for results, so what the program prints goes with the logs.
     Command command{.argv = command_.arguments,
@@ -133,6 +136,15 @@ class Evaluation {
   }
 
  private:
+  void ask_caller() const {
+    const Json folders{{"inputs", inputs_.string()}, {"outputs", outputs_.string()}};
+    const std::optional<Json> answer = caller_({{"reference", folders}}, [] { return caught_signal() != 0; });
+    throw_if_interrupted();
+    std::optional<std::string> failure = "the caller has gone";
+    if (answer) JsonNode(*answer, "the caller's answer").read("error", failure = std::nullopt);
+    if (failure) command_.place.fail("{}", *failure);
+  }
+
   [[nodiscard]] const Buffer& named(const std::string& name) const {
     return *std::ranges::find(buffers_, name, &Buffer::name);
   }
@@ -150,6 +162,7 @@ class Evaluation {
   }
 
   const spec::CommandSpec& command_;
+  const Caller& caller_;
   std::vector<Buffer> buffers_;
   TemporaryFolder folder_{"reference"};
   fs::path inputs_ = folder_.path() / "inputs";
@@ -191,7 +204,7 @@ std::set<ProblemValues> usual_probes(const Plan& plan, const formulas::Formulas&
 
 }  // namespace
 
-void take_expected_for_probes(const spec::CommandSpec& command, const Candidate& candidate, Seconds usual, Plan& plan,
+void take_expected_for_probes(const ReferenceProgram& program, const Candidate& candidate, Seconds usual, Plan& plan,
                               OutputFolder& folder) {
   constexpr std::size_t kMostAtOnce = 8;
   const std::optional<formulas::Formulas> formulas = formulas::formulas_of(plan, "the plan");
@@ -203,7 +216,7 @@ void take_expected_for_probes(const spec::CommandSpec& command, const Candidate&
     const std::optional<std::vector<Buffer>> buffers = buffers_at({plan, *formulas}, candidate, problem);
     if (!buffers || is_stuck) return expected;
     try {
-      const Evaluation evaluation(command, *buffers);
+      const Evaluation evaluation(program, *buffers);
       evaluation.write_inputs(problem, files);
       evaluation.run(10 * usual + Seconds(3));
       for (const Check& check : plan.checks) {
@@ -232,7 +245,7 @@ void take_expected_for_probes(const spec::CommandSpec& command, const Candidate&
   collect_down_to(0);
 }
 
-void take_expected_values(const spec::CommandSpec& command, const std::vector<Buffer>& buffers, Plan& plan,
+void take_expected_values(const ReferenceProgram& program, const std::vector<Buffer>& buffers, Plan& plan,
                           OutputFolder& folder) {
   std::vector<ValuesCheck*> open;
   for (Check& check : plan.checks) {
@@ -243,7 +256,7 @@ void take_expected_values(const spec::CommandSpec& command, const std::vector<Bu
   std::vector<bool> blank(open.size(), true);
   std::vector<std::string> planned;
   const auto evaluate = [&](InputSet inputs) {
-    const Evaluation evaluation(command, with_inputs(buffers, inputs));
+    const Evaluation evaluation(program, with_inputs(buffers, inputs));
     evaluation.write_inputs(plan.problem, files);
     evaluation.run();
     std::vector<std::string> outputs;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "compile/toolchain.hpp"
+#include "planner/caller.hpp"
 #include "planner/modules.hpp"
 #include "planner/output_folder.hpp"
 #include "planner/pointer_warnings.hpp"
@@ -23,6 +24,7 @@ struct Workshop {
   Pool* pool;  ///< Its tasks use all the rest, and the builders, so it must be cleared first.
   MakeBlueprint make_blueprint;
   std::optional<std::string> allow_unsafe_reason;
+  Caller caller;
   std::unique_ptr<compile::Toolchain> toolchain;  ///< Null when all code is PTX.
   std::unique_ptr<Sources> sources;
   std::unique_ptr<Modules> modules;

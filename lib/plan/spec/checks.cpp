@@ -25,6 +25,7 @@ Tolerance tolerance_of(const BufferSpec& buffer, const BufferCheckSpec& own, con
   }
   Tolerance tolerance = rtol || atol ? Tolerance{rtol.value_or(0), atol.value_or(0)}
                                      : default_tolerance(buffer.type, kernel.check.precision);
+  tolerance.is_strict = !is_float(buffer.type) && (rtol || atol) && tolerance.rtol + tolerance.atol == 0;
   tolerance.equal_nan = kernel.check.equal_nan;
   tolerance.mismatches = mismatches.value_or(0);
   return tolerance;

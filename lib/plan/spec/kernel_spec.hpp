@@ -39,7 +39,7 @@ struct DataSpec {
   Place place;
 };
 
-/// Its `init` is never a FileInit until the blueprint has stored the `data`.
+/// Its `init` is no FileInit, but for a loan, until the blueprint has stored the `data`.
 struct BufferSpec : formulas::Buffer {
   std::optional<DataSpec> data;  ///< In place of `init`.
   bool has_len = true;           ///< Otherwise that of the `data` counts.
@@ -62,6 +62,9 @@ struct CommandSpec {
   std::vector<std::string> arguments;
   std::filesystem::path folder;
   Place place;
+
+  /// The program that runs `ptxtune serve` does the command's work.
+  [[nodiscard]] bool is_the_caller() const { return arguments.empty(); }
 };
 
 /// What is said about the check of one buffer.

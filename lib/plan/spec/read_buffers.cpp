@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "base/files.hpp"
+#include "base/hash.hpp"
 #include "formats/data.hpp"
 #include "spec/sections.hpp"
 
@@ -59,9 +60,22 @@ DataSpec read_listed_values(const Node& list, ElementType type, const Scope& sco
   return data;
 }
 
+FileInit read_loan(const Node& table, const BufferSpec& buffer, const Scope& scope) {
+  table.allow_keys({"lent", "offset"});
+  Loan loan{table.at("lent").string()};
+  if (!is_hex(loan.handle, 2 * Loan::kHandleBytes))
+    table.at("lent").place.fail("'lent' takes a CUDA IPC handle, in {} hex digits", 2 * Loan::kHandleBytes);
+  if (const Node* offset = table.find("offset")) loan.offset = static_cast<std::uint64_t>(scope.constant(*offset, 0));
+  return {.path = fmt::format("data/{}.bin", buffer.name), .loan = std::move(loan)};
+}
+
 void read_init_table(const Node& table, BufferSpec& buffer, const Scope& scope) {
   if (const Node* part = table.find("mean") != nullptr ? table.find("mean") : table.find("deviation")) {
     part->key_place.fail("write a normal distribution as {{ normal = [mean, deviation] }}");
+  }
+  if (table.find("lent") != nullptr) {
+    buffer.init = read_loan(table, buffer, scope);
+    return;
   }
   table.allow_keys(
       {"value", "values", "file", "key", "random", "normal", "seed", "struct", "align", "tensor_map", "texture"});

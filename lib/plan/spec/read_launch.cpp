@@ -56,6 +56,7 @@ std::vector<std::string> read_options(const Node& table) {
 }
 
 CommandSpec read_command(const Node& list, const Scope& scope) {
+  if (list.is<std::string>() && list.string() == "caller") return {.folder = scope.folder, .place = list.place};
   if (!list.is<Node::Array>() || list.items().empty()) {
     list.place.fail(
         R"('command' takes the program and each argument as a string of its own, as in ["python3", "script.py"])");

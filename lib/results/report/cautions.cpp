@@ -27,6 +27,17 @@ void add_check_cautions(std::vector<std::string>& cautions, const Verdicts& verd
     for (const std::string& hazard : winner.audit->shared_hazards)
       cautions.push_back(fmt::format("Shared hazard: {}. No choice among them avoids that; mend the kernel.", hazard));
   }
+  constexpr std::array<std::pair<Caution, std::string_view>, 4> kDifferences{
+      {{Caution::kPartialSums,
+        "Partial sums: configurations split an output into different numbers of parts, and only their sums were "
+        "compared."},
+       {Caution::kAtomicOrder, "Order from atomics: an output was compared in any order."},
+       {Caution::kRandomStream,
+        "Random streams: configurations draw different numbers, so an output was compared by its statistics."},
+       {Caution::kRoundedIntegers, "Rounded integers: a few of them differ by one step between configurations."}}};
+  for (const auto& [caution, text] : kDifferences) {
+    if (count(caution) > 0) cautions.emplace_back(text);
+  }
   if (winner.cautions.contains(Caution::kZerosPass)) {
     cautions.emplace_back(
         "Loose tolerance: an output of all zeros would pass this check, though zeros are not expected. Tighten "

@@ -33,6 +33,7 @@ bool prepare_finals(std::deque<DeviceRunner>& runners, const Budget& budget) {
 /// The copies that Probe::kStagger runs.
 std::vector<worker::Assemble> staggered_files(const Candidate& candidate, const PlanFolder& folder) {
   std::vector<worker::Assemble> files;
+  if (!candidate.stagger) return files;
   files.reserve(candidate.launches.size());
   for (const Launch& launch : candidate.launches)
     files.push_back({folder.root() / launch.ptx, entries_in(candidate, launch.ptx)});
@@ -163,6 +164,23 @@ Verdict DeviceRunner::adopt_as_peer(const Candidate& candidate, InputSet inputs)
       .verdict;
 }
 
+worker::Outcome DeviceRunner::run_renewing(const worker::Job& job, const std::vector<worker::Assemble>& files) {
+  worker::Outcome outcome = pool_.run(job, files);
+  for (std::size_t renewals = 0; !outcome.findings.lost.empty(); ++renewals) {
+    const worker::Job renewal{.kind = worker::Job::Kind::kRenew,
+                              .candidate = reference_.value(),
+                              .basis = {outcome.findings.lost.front()},
+                              .problem = problem_};
+    const Verdict result = pool_.run(renewal, ptx_files(renewal.candidate, folder_)).verdict;
+    if (result.status != Status::kOk || renewals == 2 * kInputSets) {
+      throw MachineError("the reference's outputs were lost, and could not be made again: {}",
+                         result.status != Status::kOk ? result.detail : "the GPU has no room for them all");
+    }
+    outcome = pool_.run(job, files);
+  }
+  return outcome;
+}
+
 worker::Outcome DeviceRunner::send(worker::Job job) {
   job.problem = problem_;
   std::vector<worker::Assemble> files = ptx_files(job.candidate, folder_);
@@ -174,7 +192,7 @@ worker::Outcome DeviceRunner::send(worker::Job job) {
     if (result) pool_.replace_worker();  // It may hold what a file was for a moment.
     try {
       failure = nullptr;
-      result = pool_.run(job, files);
+      result = run_renewing(job, files);
     } catch (const Error&) {
       failure = std::current_exception();
     }

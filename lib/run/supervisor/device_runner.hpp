@@ -100,6 +100,8 @@ class DeviceRunner {
  private:
   /// Throws InputError when a file of the plan has changed, as the result may then be of anything.
   worker::Outcome send(worker::Job job);
+  /// Runs the reference again where the worker has lost its outputs.
+  worker::Outcome run_renewing(const worker::Job& job, const std::vector<worker::Assemble>& files);
   /// Gives the candidate's verdict if it and all before it fail, so that there is no reference yet.
   std::optional<Verdict> find_reference(const Candidate& wanted);
   /// Sets reference_ if it succeeds. Throws ReferenceFailed unless another may take its place.

@@ -14,7 +14,8 @@ void Evidence::gather(const Candidate& candidate) {
   const Plan& plan = runner_.plan();
   if (!runner_.establish_reference(candidate) || reference_number_ == runner_.reference_number()) return;
   inputs_.clear();
-  const std::vector<worker::Survey> planned = survey(candidate, {});
+  const worker::Findings found = runner_.run({.kind = worker::Job::Kind::kSurvey, .candidate = candidate}).findings;
+  const std::vector<worker::Survey>& planned = found.surveys;
   // A condition on the trace can fail, whatever the outputs are.
   std::vector<bool> blank(planned.size());
   for (std::size_t i = 0; i < planned.size(); ++i) blank[i] = planned[i].telling == 0 && plan.conditions.empty();
@@ -27,7 +28,7 @@ void Evidence::gather(const Candidate& candidate) {
     for (std::size_t i = 0; i < other.size(); ++i) blank[i] = blank[i] && other[i].telling == 0;
   };
   for (const InputSet inputs : kHarderSets) add(inputs);
-  if (blanks() > 0) add(InputSet::kFilled);
+  if (blanks() > 0 || found.has_constant_input) add(InputSet::kFilled);
   // One output that tells is enough: the other may be a flag of errors.
   if (blanks() > 0 && blanks() == blank.size()) add(InputSet::kStirred);
   is_blank_ = blanks() > 0 && blanks() == blank.size();

@@ -10,8 +10,8 @@ namespace ptxtune::supervisor {
 /// Chooses the inputs on which one problem's candidates are tried, so that its check could fail.
 ///
 /// The harder sets serve wherever their outputs are known. Where some expected output is blank on all of those, that
-/// is zero, NaN or untouched, the livelier ones are added. If even then all are blank, agreeing with them proves
-/// nothing.
+/// is zero, NaN or untouched, the livelier ones are added. So is the milder of them where given floats are all alike.
+/// If even then all are blank, agreeing with them proves nothing.
 class Evidence {
  public:
   Evidence(DeviceRunner& runner, CandidateTable& table) : runner_(runner), table_(table) {}

@@ -30,8 +30,14 @@ void report_samples(Verdict& verdict, Track::Turn turn, StopReason stop) {
 }  // namespace
 
 Finals::Finals(DeviceRunner& runner, CandidateTable& table, Evidence& evidence, Hazards& hazards, const Budget& budget,
-               std::string_view objective)
-    : runner_(runner), table_(table), evidence_(evidence), hazards_(hazards), budget_(budget), objective_(objective) {
+               std::string_view objective, const RunOptions& options)
+    : runner_(runner),
+      table_(table),
+      evidence_(evidence),
+      hazards_(hazards),
+      budget_(budget),
+      objective_(objective),
+      is_for_winner_only_(options.winner_only) {
   for (CandidateTable::Entry& entry : table.entries()) entries_[entry.candidate.id] = &entry;
   const std::optional<std::string> leader = fastest();
   if (!leader) return;
@@ -98,11 +104,13 @@ std::optional<Track::Turn> Finals::sample(Verdict& candidate, std::uint32_t samp
 
 bool Finals::recheck(Verdict& candidate, bool leader) {
   // Out of time, only the winner is audited, by confirm().
-  if (out_of_budget() || (candidate.audit && !leader)) return true;
+  if (out_of_budget() || (!leader && (candidate.audit || is_for_winner_only_))) return true;
   return audit(*entries_.at(candidate.id), leader ? worker::Effort::kLeader : worker::Effort::kFinalist);
 }
 
 void Finals::expect_audit(const Verdict& candidate) {
+  constexpr std::size_t kLikelyWinners = 4;
+  if (is_for_winner_only_ && ++expected_audits_ > kLikelyWinners) return;
   if (!candidate.audit && !out_of_budget()) runner_.stagger_ahead(entries_.at(candidate.id)->candidate);
 }
 
@@ -204,6 +212,10 @@ void Finals::time_in_full(const std::string& id) {
 }
 
 void Finals::audit_runners_up(const std::string& winner) {
+  if (is_for_winner_only_) {
+    confirm(runner_.plan().start.value_or(winner), worker::Effort::kFinalist);
+    return;
+  }
   const stats::Summary& best = entries_.at(winner)->verdict.summary.value();
   // Where there are only a handful of candidates, any within this factor of the winner's time is audited too.
   constexpr std::size_t kHandful = 8;

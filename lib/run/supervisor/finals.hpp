@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "formats/run_options.hpp"
 #include "supervisor/evidence.hpp"
 #include "supervisor/hazards.hpp"
 #include "supervisor/race.hpp"
@@ -17,7 +18,7 @@ namespace ptxtune::supervisor {
 class Finals : public Track {
  public:
   Finals(DeviceRunner& runner, CandidateTable& table, Evidence& evidence, Hazards& hazards, const Budget& budget,
-         std::string_view objective);
+         std::string_view objective, const RunOptions& options);
 
   /// The winner. With `only`, that candidate alone is sampled, and none is named.
   std::optional<std::string> run_race(const MeasureSettings& settings, const std::optional<std::string>& only,
@@ -65,6 +66,8 @@ class Finals : public Track {
   Hazards& hazards_;
   const Budget& budget_;
   std::string objective_;
+  bool is_for_winner_only_;
+  std::size_t expected_audits_ = 0;
   std::unordered_map<std::string, CandidateTable::Entry*> entries_;
   Flush flush_ = Flush::kWrite;  ///< Of all turns.
   std::unordered_set<std::string> sampled_;

@@ -69,7 +69,7 @@ void ProblemRun::choose_winner(DeviceRunner& runner, double share) {
   budget_ = with_.time.budget().with_racing_share(share);
   retake_other_clocks();
   finals_.emplace(runner, table_, evidence_.emplace(runner, table_), hazards_.emplace(runner, table_), budget_,
-                  verdicts_.objective);
+                  verdicts_.objective, with_.options);
   const std::optional<std::string> standing = store_.standing_winner();
   if (const std::optional<Verdict> held = table_.verdict_of(standing.value_or("")); held && held->audit) {
     settled_for_ = electorate();

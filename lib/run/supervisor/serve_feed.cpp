@@ -49,9 +49,11 @@ feed::Closed take_jobs(Station& station, FeedLink& feed, const ParseRequest& par
     auto* open = message ? std::get_if<feed::Open>(&*message) : nullptr;
     if (open == nullptr) continue;
     if (std::exchange(has_job_to_close, true)) station.pool.close_job();
+    const bool frees_at_once = open->frees_at_once;
     feed::Closed closed = run_job(station, feed, std::move(*open), parse);
     station.tick = between_jobs;
     if (closed.ends_runner()) return closed;
+    if (frees_at_once && std::exchange(has_job_to_close, false)) station.pool.close_job();
     feed.send(closed);
   }
 }

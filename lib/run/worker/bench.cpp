@@ -61,7 +61,11 @@ Outcome Bench::run(const Job& job) {
     attempt(job, verdict, findings);
     const bool needs_pace = job.kind == Job::Kind::kMeasure && plan_.measure.stopping == Stopping::kFixed;
     return {verdict, needs_pace ? with_.inspector.pace_ms() : 0, findings};
+  } catch (const LostValues& values) {
+    verdict.status = Status::kNotRun;
+    findings.lost = {values.inputs};
   } catch (const Rejection& rejection) {
+    if (job.kind == Job::Kind::kMeasure && rejection.is_disagreement()) verdict.refused_run_ms = rejection.run_ms();
     verdict.status = rejection.status();
     verdict.detail = rejection.what();
     if (verdict.status == Status::kWrongResult && !rejection.is_disagreement())
@@ -126,7 +130,8 @@ void Bench::attempt(const Job& job, Verdict& verdict, Findings& findings) {
   Modules fresh(folder_, with_.cache);
   const Prober::Load load_from = [&](Modules& modules) { return load(job.candidate, modules); };
   if (job.kind == Job::Kind::kRunBare) return prober_.run_bare(fresh, load_from);
-  Pipeline pipeline = load_from(job.kind == Job::Kind::kReference && job.basis != Basis{} ? fresh : modules_);
+  const bool is_reference = job.kind == Job::Kind::kReference || job.kind == Job::Kind::kRenew;
+  Pipeline pipeline = load_from(is_reference && job.basis != Basis{} ? fresh : modules_);
   verdict.resources = pipeline.resources();
   verdict.code = pipeline.code();
   if (pipeline.has_unfit_cubin()) verdict.cautions.insert(Caution::kCubinUnfit);
@@ -135,6 +140,8 @@ void Bench::attempt(const Job& job, Verdict& verdict, Findings& findings) {
   switch (job.kind) {
     case Job::Kind::kReference:
       return examiner_.adopt(subject);
+    case Job::Kind::kRenew:
+      return examiner_.renew(subject);
     case Job::Kind::kMeasure:
       return measure(job, pipeline, verdict);
     case Job::Kind::kSample:
@@ -176,6 +183,11 @@ void Bench::recheck(const Job& job, const Subject& subject) {
 
 void Bench::survey(const Job& job, Findings& findings) {
   findings.surveys = examiner_.checker().survey(job.basis);
+  findings.has_constant_input = std::ranges::any_of(examiner_.buffers(), [&](const Buffer& buffer) {
+    const Column input = memory_.column(buffer.name);
+    return buffer.role == Role::kIn && is_float(buffer.type) && std::holds_alternative<FileInit>(buffer.init) &&
+           input.len() > kFewElements && with_.inspector.is_constant(input);
+  });
   if (std::ranges::all_of(findings.surveys, [](const Survey& one) { return one.new_nans == 0; })) return;
   for (const Buffer& buffer : examiner_.buffers()) {
     if (!holds_input(buffer) || !is_float(buffer.type)) continue;
@@ -275,7 +287,7 @@ void Bench::take(const Job& job, Pipeline& pipeline, Verdict& verdict, const Sam
   both.add(verdict.clocks);
   both.add(clocks);
   verdict.clocks = both.result();
-  verdict.times_ms.insert(verdict.times_ms.end(), times.begin(), times.end());
+  for (const double ms : times) verdict.times_ms.push_back(ms + job.candidate.extra_ms);
   verdict.batch = sampling.batch;
 }
 

@@ -23,6 +23,7 @@ void record_accuracy(Verdict& verdict, const Accuracy& found, bool failed) {
 }  // namespace
 
 void Checker::judge(Basis basis, Verdict& verdict) {
+  reordered_.clear();
   arranged_.clear();
   sorted_copies_.clear();
   for (std::size_t index = 0; index < checks_.size(); ++index) {
@@ -34,6 +35,11 @@ void Checker::judge(Basis basis, Verdict& verdict) {
       throw;
     }
   }
+  if (kinship_.keeps_rows(reordered_)) return;
+  Rejection torn(Status::kWrongResult, "buffer '{}' has the right elements, but not in the order of the other outputs",
+                 reordered_.back().check->buffer);
+  torn.mark_as_disagreement();
+  throw std::move(torn);
 }
 
 bool Checker::note_variation(Basis basis) {
@@ -79,7 +85,7 @@ std::vector<Survey> Checker::survey(Basis basis) {
     const Column buffer = memory_.column(check->buffer);
     // Sorted rows no longer stand where they started.
     const bool has_start = memory_.has_init(check->buffer) && buffer.len() >= expected.len() &&
-                           (check->any_order.empty() || memory_.is_uniform(check->buffer));
+                           (check->any_order.empty() || memory_.uniform_value(check->buffer));
     Survey& own = surveys[index] = inspector_.survey(expected, has_start ? buffer.span.address : 0);
     if (basis.has_planned_inputs()) own.telling += own.overflowed;
   }
@@ -145,7 +151,8 @@ void Checker::judge(const ValuesCheck& check, std::size_t index, Basis basis, Ve
   const Tolerance& tolerance = expected.tolerance;
   const Deviation deviation = inspector_.compare(got, expected.values.span.address, tolerance, expected.leniency);
   const bool is_constant = expected.must_vary && deviation.constant;
-  const bool tolerable = is_tolerable(deviation, tolerance, got.len());
+  const bool tolerable = is_tolerable(deviation, tolerance, got.len()) ||
+                         kinship_.explains({&check, got, expected, deviation}, verdict, reordered_);
   if (const bool failed = is_constant || !tolerable;
       failed || basis.has_planned_inputs() || basis.against == Basis::Against::kPeer) {
     record_accuracy(verdict,

@@ -5,17 +5,18 @@
 #include <vector>
 
 #include "formats/verdicts.hpp"
-#include "worker/expectations.hpp"
+#include "worker/kinship.hpp"
 
 namespace ptxtune::worker {
 
 /// Judges what a run left in the buffers by the plan's checks.
 class Checker {
  public:
-  Checker(const std::vector<Check>& checks, Expectations& expectations, driver::Stream& stream, Inspector& inspector,
-          Memory& memory)
+  Checker(const std::vector<Check>& checks, Expectations& expectations, Kinship& kinship, driver::Stream& stream,
+          Inspector& inspector, Memory& memory)
       : checks_(checks),
         expectations_(expectations),
+        kinship_(kinship),
         stream_(stream),
         inspector_(inspector),
         memory_(memory),
@@ -51,12 +52,14 @@ class Checker {
 
   const std::vector<Check>& checks_;
   Expectations& expectations_;
+  Kinship& kinship_;
   driver::Stream& stream_;
   Inspector& inspector_;
   Memory& memory_;
   Readback readback_;
   std::map<std::string, Column> arranged_;  ///< By buffer, for the run that is being judged.
   std::vector<driver::DeviceMemory> sorted_copies_;
+  std::vector<Kinship::Difference> reordered_;  ///< Likewise.
 };
 
 }  // namespace ptxtune::worker

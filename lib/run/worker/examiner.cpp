@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "formats/input_sets.hpp"
+#include "worker/sensitivity.hpp"
 #include "worker/trace.hpp"
 
 namespace ptxtune::worker {
@@ -13,13 +14,15 @@ Examiner::Examiner(const Plan& plan, std::size_t problem, const PlanFolder& fold
     : plan_(plan),
       sizes_(sizes),
       with_(tools),
-      expectations_(plan.checks, folder, tools.stream, tools.inspector, tools.memory, problem),
-      checker_(plan.checks, expectations_, tools.stream, tools.inspector, tools.memory) {}
+      expectations_(plan, folder, tools.stream, tools.inspector, tools.memory, problem),
+      kinship_(plan, folder, tools.stream, tools.inspector, tools.memory),
+      checker_(plan.checks, expectations_, kinship_, tools.stream, tools.inspector, tools.memory) {}
 
 void Examiner::bind(const Candidate& candidate, Basis basis) {
   with_.heartbeat.begin(Activity::kCopying);
   basis_ = basis;
   buffers_ = with_inputs(buffers_of(plan_, candidate), basis.inputs);
+  kinship_.turn_to(candidate);
   with_.memory.bind(buffers_);
   with_.memory.restore();
 }
@@ -95,7 +98,12 @@ double Examiner::observe(const Subject& subject, Poison shared) {
 double Examiner::check(const Subject& subject, Poisons poisons) {
   poison(poisons);
   const double ms = observe(subject, poisons.shared);
-  judge(subject, poisons);
+  try {
+    judge(subject, poisons);
+  } catch (Rejection& rejection) {
+    rejection.note_time(ms);
+    throw;
+  }
   return ms;
 }
 
@@ -103,6 +111,7 @@ void Examiner::judge(const Subject& subject, Poisons poisons) {
   try {
     checker_.judge(basis_, subject.verdict);
   } catch (const Mismatch& mismatch) {
+    if (mismatch.may_have_cancelled() && basis_.has_planned_inputs() && cancelling_explains(*this, subject)) return;
     const std::string_view cause = cause_of(mismatch, subject, poisons);
     if (cause.empty()) throw;
     throw mismatch.because(cause);
@@ -133,13 +142,22 @@ std::string_view Examiner::cause_of(const Mismatch& mismatch, const Subject& sub
   return "it depends on what the buffer held before; clear it with a launch or with fills, or give it an init";
 }
 
+void Examiner::run_afresh(const Subject& reference) {
+  fill(Role::kScratch, Poison::kFirst);
+  fill(Role::kOut, Poison::kFirst);
+  observe(reference);
+}
+
+void Examiner::renew(const Subject& reference) {
+  run_afresh(reference);
+  expectations_.renew(basis_);
+}
+
 void Examiner::adopt(const Subject& reference) {
   constexpr int kRunsToMeasureNoise = 6;
   constexpr int kRunsToConfirm = 3;
   constexpr double kConfirmingS = 0.1;
-  fill(Role::kScratch, Poison::kFirst);
-  fill(Role::kOut, Poison::kFirst);
-  observe(reference);
+  run_afresh(reference);
   expectations_.adopt(basis_);
   if (!basis_.has_planned_inputs()) {
     // One that is only sometimes wrong must not make every right candidate fail.

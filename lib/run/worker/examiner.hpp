@@ -46,6 +46,9 @@ class Examiner {
   /// Runs the reference, and keeps its outputs as the expected ones. It must be able to repeat them.
   void adopt(const Subject& reference);
 
+  /// Runs it again, after LostValues.
+  void renew(const Subject& reference);
+
   /// Takes the expected values from these files of the plan, by buffer.
   void expect(const std::map<std::string, std::string>& files) { expectations_.adopt(basis_, files); }
 
@@ -63,6 +66,7 @@ class Examiner {
 
  private:
   void fill(Role role, Poison poison);
+  void run_afresh(const Subject& reference);
   /// Runs once from restored buffers, records the trace, and judges all but the plan's checks. Returns the time.
   double observe(const Subject& subject, Poison shared = Poison::kNone);
   void judge(const Subject& subject, Poisons poisons);
@@ -73,6 +77,7 @@ class Examiner {
   const Sizes& sizes_;
   Tools with_;
   Expectations expectations_;
+  Kinship kinship_;
   Checker checker_;
   Basis basis_;
   std::vector<Buffer> buffers_;

@@ -25,14 +25,16 @@ bool is_tolerable(const Deviation& deviation, const Tolerance& tolerance, std::u
              tolerance.mismatches;
 }
 
-Expectations::Expectations(const std::vector<Check>& checks, const PlanFolder& folder, driver::Stream& stream,
-                           Inspector& inspector, Memory& memory, std::size_t problem)
-    : checks_(checks),
+Expectations::Expectations(const Plan& plan, const PlanFolder& folder, driver::Stream& stream, Inspector& inspector,
+                           Memory& memory, std::size_t problem)
+    : checks_(plan.checks),
       folder_(folder),
       inspector_(inspector),
       memory_(memory),
       readback_(stream, memory),
-      store_(kReferenceFd, problem, checks.size()) {}
+      store_(kReferenceFd, problem, plan.checks.size()),
+      stays_on_device_(
+          std::ranges::any_of(plan.buffers, [&](const Buffer& one) { return folder.loan_of(one) != nullptr; })) {}
 
 bool Expectations::is_adopted(std::size_t check, Basis basis) const {
   return basis.against == Basis::Against::kPeer || needs_reference(checks_[check]);
@@ -54,7 +56,10 @@ std::size_t Expectations::check_of(const std::string& buffer, const std::vector<
 
 std::string Expectations::stored_values(std::size_t check, Basis basis) const {
   const auto& values = std::get<ValuesCheck>(checks_[check]);
-  if (is_adopted(check, basis)) return store_.values(basis, check);
+  if (is_adopted(check, basis)) {
+    if (store_.entry(basis, check).is_on_device_only) throw LostValues{basis.inputs};
+    return store_.values(basis, check);
+  }
   const std::string& file = basis.has_planned_inputs() ? values.file : values.other_files.at(basis.inputs);
   return read_elements(folder_.resolve(file), memory_.column(values.buffer).type,
                        planned_array(file, values.key, values.buffer));
@@ -76,34 +81,38 @@ std::string Expectations::ordered_values(std::size_t check, Basis basis) const {
   return std::move(columns[std::ranges::find(own.any_order, own.buffer) - own.any_order.begin()].bytes);
 }
 
-Column Expectations::on_device(std::size_t check, Basis basis, const std::function<std::string()>& make) {
-  const std::string& buffer = std::get<ValuesCheck>(checks_[check]).buffer;
-  const ElementType type = memory_.column(buffer).type;
-  const auto make_and_note = [&] {
-    std::string bytes = make();
-    known_[{basis, check}] = {is_float(type) ? magnitudes_of(type, bytes) : Magnitudes{}};
-    return bytes;
-  };
-  return {memory_.constant(fmt::format("{} of '{}' (check {})", words_for(basis), buffer, check), make_and_note), type};
+std::string Expectations::name_of_values(std::size_t check, Basis basis) const {
+  return fmt::format("{} of '{}' (check {})", words_for(basis), std::get<ValuesCheck>(checks_[check]).buffer, check);
+}
+
+Column Expectations::output_of(std::size_t check) const {
+  const auto& values = std::get<ValuesCheck>(checks_[check]);
+  return readback_.table({values.buffer}, values.count).columns[0];
 }
 
 Expected Expectations::values(std::size_t check, Basis basis) {
-  const Column column = on_device(check, basis, [&] { return ordered_values(check, basis); });
-  Known& known = known_[{basis, check}];
-  if (!known.expected) known.expected = settle(check, basis, column, known.magnitudes);
-  return *known.expected;
+  const std::string name = name_of_values(check, basis);
+  if (!memory_.has_constant(name)) known_[{basis, check}].reset();
+  const Column column{memory_.constant(name, [&] { return ordered_values(check, basis); }),
+                      memory_.column(std::get<ValuesCheck>(checks_[check]).buffer).type};
+  std::optional<Expected>& known = known_[{basis, check}];
+  if (known) return *known;
+  if (!is_adopted(check, basis)) magnitudes_of_files_[{basis, check}] = inspector_.magnitudes(column);
+  return known.emplace(settle(check, basis, column, magnitudes_on(check, basis)));
 }
 
 Magnitudes Expectations::magnitudes_on(std::size_t check, Basis basis) {
-  if (!covers(check, basis)) return {};
-  if (const auto known = known_.find({basis, check}); known != known_.end() && known->second.expected)
-    return known->second.magnitudes;
   const ElementType type = memory_.column(std::get<ValuesCheck>(checks_[check]).buffer).type;
-  return magnitudes_of(type, stored_values(check, basis));
+  if (!covers(check, basis) || !is_float(type)) return {};
+  if (is_adopted(check, basis)) return store_.entry(basis, check).magnitudes;
+  const auto [known, is_new] = magnitudes_of_files_.try_emplace({basis, check});
+  if (is_new) known->second = magnitudes_of(type, stored_values(check, basis));
+  return known->second;
 }
 
 Expected Expectations::settle(std::size_t check, Basis basis, Column values, Magnitudes magnitudes) {
-  Expected expected{.values = values, .tolerance = std::get<ValuesCheck>(checks_[check]).tolerance};
+  Expected expected{
+      .values = values, .tolerance = std::get<ValuesCheck>(checks_[check]).tolerance, .most = magnitudes.most};
   Tolerance& tolerance = expected.tolerance;
   const Basis planned = basis.on(InputSet::kPlanned);
   if (is_adopted(check, basis)) expected.noise = store_.entry(planned, check).noise;
@@ -131,26 +140,47 @@ Expected Expectations::settle(std::size_t check, Basis basis, Column values, Mag
   return expected;
 }
 
+void Expectations::take_values(std::size_t check, Basis basis) {
+  memory_.set_constant(name_of_values(check, basis), output_of(check).span);
+  known_[{basis, check}].reset();
+}
+
+void Expectations::adopt_values(std::size_t check, Basis basis, const std::map<std::string, std::string>& files) {
+  const auto& values = std::get<ValuesCheck>(checks_[check]);
+  if (const auto file = files.find(values.buffer); file != files.end()) {
+    const ElementType type = memory_.column(values.buffer).type;
+    const std::string bytes =
+        read_elements(folder_.resolve(file->second), type, planned_array(file->second, "", values.buffer));
+    const Magnitudes magnitudes = is_float(type) ? magnitudes_of(type, bytes) : Magnitudes{};
+    return store_.put(basis, check, {.count = bytes.size() / size_of(type), .magnitudes = magnitudes}, bytes);
+  }
+  const Column output = output_of(check);
+  const bool stays = stays_on_device_ && basis.against == Basis::Against::kPlan && values.any_order.empty();
+  store_.put(basis, check,
+             {.count = output.len(), .magnitudes = inspector_.magnitudes(output), .is_on_device_only = stays},
+             stays ? "" : readback_.bytes(output.span));
+  // They are wanted at once, and reading them back from the store takes longer than the run.
+  if (values.any_order.empty()) take_values(check, basis);
+}
+
+void Expectations::renew(Basis basis) {
+  for (std::size_t check = 0; check < checks_.size(); ++check) {
+    if (is_adopted(check, basis) && store_.entry(basis, check).is_on_device_only) take_values(check, basis);
+  }
+}
+
 void Expectations::adopt(Basis basis, const std::map<std::string, std::string>& files) {
   if (basis.has_planned_inputs()) store_.clear(basis.against);
   if (basis == Basis{}) release_other_bases();
   memory_.release_constants(words_for(basis));
   for (auto& [place, known] : known_) {
     if (place.first.against == basis.against && (place.first == basis || basis.inputs <= InputSet::kSecond))
-      known.expected.reset();
+      known.reset();
   }
   for (std::size_t index = 0; index < checks_.size(); ++index) {
     if (!is_adopted(index, basis)) continue;
-    if (const auto* values = std::get_if<ValuesCheck>(&checks_[index])) {
-      const ElementType type = memory_.column(values->buffer).type;
-      const auto file = files.find(values->buffer);
-      std::string bytes =
-          file != files.end()
-              ? read_elements(folder_.resolve(file->second), type, planned_array(file->second, "", values->buffer))
-              : readback_.bytes(readback_.table({values->buffer}, values->count).columns[0].span);
-      store_.put(basis, index, {.count = bytes.size() / size_of(type)}, bytes);
-      // They are wanted at once, and reading them back from the store takes longer than the run.
-      if (values->any_order.empty()) on_device(index, basis, [&] { return std::move(bytes); });
+    if (std::holds_alternative<ValuesCheck>(checks_[index])) {
+      adopt_values(index, basis, files);
     } else if (const auto* digest = std::get_if<DigestCheck>(&checks_[index])) {
       const Readback::Table got = readback_.table({digest->buffer}, digest->count);
       store_.put(basis, index, {got.rows, inspector_.digest(got.columns[0].span)});
@@ -166,7 +196,7 @@ void Expectations::note_noise(std::size_t check, Basis basis, double noise) {
   ReferenceStore::Entry entry = store_.entry(basis, check);
   entry.noise = std::max(entry.noise, noise);
   store_.put(basis, check, entry);
-  known_[{basis, check}].expected.reset();
+  known_[{basis, check}].reset();
 }
 
 void Expectations::release_other_bases() {

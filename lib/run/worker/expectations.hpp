@@ -18,6 +18,7 @@ struct Expected {
   Column values;        ///< On the device; sorted where the order does not count.
   Tolerance tolerance;  ///< With the numbers that are in force.
   Leniency leniency;
+  double most = 0;          ///< As in Magnitudes.
   double noise = 0;         ///< How far the reference differs from itself between runs.
   bool must_vary = false;   ///< A constant output fails, even within the tolerance.
   bool zeros_pass = false;  ///< An output of zeros would pass, though it is not what is expected.
@@ -26,11 +27,16 @@ struct Expected {
 /// True when so few elements mismatch, and so little, that the check passes.
 bool is_tolerable(const Deviation& deviation, const Tolerance& tolerance, std::uint64_t elements);
 
+/// Thrown for expected values that were only on the device, and are there no more.
+struct LostValues {
+  InputSet inputs;
+};
+
 /// The expected results of a plan's checks on each basis: from the plan's files, or as the reference gave them.
 class Expectations {
  public:
-  Expectations(const std::vector<Check>& checks, const PlanFolder& folder, driver::Stream& stream, Inspector& inspector,
-               Memory& memory, std::size_t problem);
+  Expectations(const Plan& plan, const PlanFolder& folder, driver::Stream& stream, Inspector& inspector, Memory& memory,
+               std::size_t problem);
 
   /// False when nothing says what the check should find on that basis.
   [[nodiscard]] bool covers(std::size_t check, Basis basis) const;
@@ -46,6 +52,8 @@ class Expectations {
   /// Takes what the buffers hold as the expected result of every check that is_adopted().
   /// A buffer that has one of `files` gets its values from there.
   void adopt(Basis basis, const std::map<std::string, std::string>& files = {});
+  /// After another run of the reference: takes the values that were lost, and leaves all else as it is.
+  void renew(Basis basis);
   /// Notes that another run of the reference gave an element that differs by so much.
   void note_noise(std::size_t check, Basis basis, double noise);
   /// True when values of another than the planned basis have been put on the device.
@@ -57,15 +65,14 @@ class Expectations {
   [[nodiscard]] std::size_t check_of(const std::string& buffer, const std::vector<std::string>& row) const;
 
  private:
-  struct Known {
-    Magnitudes magnitudes;
-    std::optional<Expected> expected;
-  };
-
   [[nodiscard]] std::string stored_values(std::size_t check, Basis basis) const;
   [[nodiscard]] std::string ordered_values(std::size_t check, Basis basis) const;
-  /// `make` is called when they are not on the device.
-  Column on_device(std::size_t check, Basis basis, const std::function<std::string()>& make);
+  /// How messages, and Memory, name them.
+  [[nodiscard]] std::string name_of_values(std::size_t check, Basis basis) const;
+  [[nodiscard]] Column output_of(std::size_t check) const;
+  /// From the device, where the run left them.
+  void take_values(std::size_t check, Basis basis);
+  void adopt_values(std::size_t check, Basis basis, const std::map<std::string, std::string>& files);
   /// Zeros where no values are known on that basis.
   [[nodiscard]] Magnitudes magnitudes_on(std::size_t check, Basis basis);
   Expected settle(std::size_t check, Basis basis, Column values, Magnitudes magnitudes);
@@ -76,7 +83,12 @@ class Expectations {
   Memory& memory_;
   Readback readback_;
   ReferenceStore store_;
-  std::map<std::pair<Basis, std::size_t>, Known> known_;
+  std::map<std::pair<Basis, std::size_t>, Magnitudes> magnitudes_of_files_;
+  /// Where the inputs never pass through the host, the reference's outputs do not either. Running it again after a
+  /// fault costs less than keeping them.
+  bool stays_on_device_;
+  /// Has all that were put on the device. Empty where the tolerance is still to be worked out.
+  std::map<std::pair<Basis, std::size_t>, std::optional<Expected>> known_;
 };
 
 }  // namespace ptxtune::worker

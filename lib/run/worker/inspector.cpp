@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <memory>
 #include <thread>
 #include <utility>
 
@@ -18,6 +19,7 @@ namespace {
 
 namespace abi = runner_abi;
 static_assert(sizeof(abi::Deviation) % sizeof(abi::Finding) == 0);
+static_assert(std::extent_v<decltype(abi::Census::counts)> == Census::kBins);
 static_assert(abi::kGuardBytes == Inspector::kGuardBytes && abi::kMaxColumns == RowsCheck::kMaxColumns);
 
 abi::Number number_of(ElementType type) {
@@ -69,7 +71,11 @@ Inspector::Inspector(driver::Stream& stream, driver::Module module, const driver
       jiggle_(module_, "jiggle"),
       survey_(module_, "survey"),
       sketch_(module_, "sketch"),
-      fill_shared_(module_, "fill_shared") {}
+      fill_shared_(module_, "fill_shared"),
+      set_elements_(module_, "set_elements"),
+      shrink_(module_, "shrink"),
+      draw_(module_, "draw"),
+      take_census_(module_, "take_census") {}
 
 template <typename... Args>
 void Inspector::launch(const driver::Function& kernel, std::uint64_t items, std::uint32_t rows, Args... args) {
@@ -106,6 +112,7 @@ Deviation Inspector::compare(Column got, CUdeviceptr expected, const Tolerance& 
   abi::Comparison what = comparison_of(got, expected, tolerance);
   what.ceiling = leniency.finite_only ? ceiling_of(got.type) : 0;
   what.slack = leniency.slack;
+  what.near = leniency.near;
   abi::Deviation raw{};
   const CUdeviceptr result = cleared_findings(sizeof raw / sizeof(abi::Finding));
   launch(compare_, got.len(), 1, what, result);
@@ -135,6 +142,40 @@ void Inspector::jiggle(Column floats, int bits, std::uint64_t seed) {
   launch(jiggle_, floats.len(), 1, what, (abi::u64{1} << bits) - 1, abi::u64{seed});
 }
 
+std::string Inspector::contents(driver::Span span) {
+  std::string bytes(span.bytes, '\0');
+  stream_.download(bytes.data(), span);
+  return bytes;
+}
+
+void Inspector::set(Column target, Bits value) {
+  launch(set_elements_, target.len(), 1, comparison_of(target, 0, {}), abi::u64{value});
+}
+
+void Inspector::vary(Column target, const Variation& variation) {
+  using Kind = Variation::Kind;
+  if (variation.kind == Kind::kGentle && is_float(target.type)) {
+    const Magnitudes sizes = magnitudes(target);
+    launch(shrink_, target.len(), 1, comparison_of(target, 0, {}), sizes.vary ? sizes.least : 0.0, sizes.typical);
+  } else if (variation.kind == Kind::kFilled) {
+    if (is_constant(target)) launch(draw_, target.len(), 1, comparison_of(target, 0, {}), abi::u64{variation.seed});
+  } else if (variation.kind != Kind::kNone) {
+    stream_.upload(target.span.address, varied(contents(target.span), target.type, variation));
+  }
+}
+
+Magnitudes Inspector::magnitudes(Column values) {
+  if (!is_float(values.type)) return {};
+  if (values.span.bytes <= sizeof(abi::Census)) return magnitudes_of(values.type, contents(values.span));
+  const CUdeviceptr result = cleared_findings(sizeof(abi::Census) / sizeof(abi::Finding));
+  launch(take_census_, values.len(), 1, comparison_of(values, values.span.address, {}),
+         abi::u64{to_bits(values.type, HUGE_VAL)}, result);
+  const auto raw = std::make_unique<abi::Census>();
+  stream_.download(raw.get(), {result, sizeof *raw});
+  return magnitudes_of(values.type,
+                       Census{{std::begin(raw->counts), std::end(raw->counts)}, ~raw->least_complement, raw->most});
+}
+
 Survey Inspector::survey(Column expected, CUdeviceptr initial) {
   constexpr std::size_t kCounts = sizeof(abi::Survey) / sizeof(abi::Finding);
   abi::Comparison what = comparison_of({{initial, expected.span.bytes}, expected.type}, expected.span.address, {});
@@ -153,8 +194,7 @@ Answer Inspector::sketch(Column expected, const Tolerance& tolerance) {
   if (!is_float(expected.type) && tolerance.rtol + tolerance.atol + tolerance.mismatches == 0)
     answer.digest = digest(expected.span);
   if (answer.elements <= Answer::kStretches) {
-    std::string bytes(expected.span.bytes, '\0');
-    if (!bytes.empty()) stream_.download(bytes.data(), expected.span);
+    const std::string bytes = contents(expected.span);
     for (std::uint64_t i = 0; i < answer.elements; ++i)
       answer.samples.push_back(element_at(bytes, size_of(expected.type), i));
     return answer;

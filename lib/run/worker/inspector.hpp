@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "arrays/tolerance.hpp"
+#include "arrays/variations.hpp"
 #include "driver/device.hpp"
 #include "driver/stream.hpp"
 #include "protocol/worker_messages.hpp"
@@ -43,6 +44,7 @@ struct Deviation {
 struct Leniency {
   bool finite_only = false;  ///< Those of elements that are expected to be NaN, infinite or nearly so.
   CUdeviceptr slack = 0;     ///< 0, or a double for each element: errors up to that.
+  double near = 0;           ///< As in Comparison of ptx/runner/arguments.h.
 };
 
 struct Watched {
@@ -67,6 +69,14 @@ class Inspector {
   void widen(CUdeviceptr slack, Column got, CUdeviceptr expected, double factor);
   /// Flips some of the lowest `bits` bits of each normal float. The same call again flips them back.
   void jiggle(Column floats, int bits, std::uint64_t seed);
+  /// Queues the setting of every element.
+  void set(Column target, Bits value);
+  /// As varied(), but floats may be rounded otherwise.
+  void vary(Column target, const Variation& variation);
+  /// Zeros for integers.
+  Magnitudes magnitudes(Column values);
+  /// True when all elements have the same bits.
+  bool is_constant(Column values) { return compare(values, values.span.address, {}).constant; }
   /// `initial` is 0 where the buffer starts as poison.
   Survey survey(Column expected, CUdeviceptr initial);
   /// Without a name.
@@ -94,6 +104,7 @@ class Inspector {
  private:
   template <typename... Args>
   void launch(const driver::Function& kernel, std::uint64_t items, std::uint32_t rows, Args... args);
+  std::string contents(driver::Span span);
   CUdeviceptr cleared_findings(std::size_t count);
   std::vector<Finding> read_findings(std::size_t count);
 
@@ -102,7 +113,7 @@ class Inspector {
   std::uint32_t shared_bytes_;  ///< The most that a block can have.
   driver::Module module_;
   driver::Function poison_, compare_, digest_, hash_rows_, inspect_, stay_busy_, count_cycles_, read_lines_, widen_,
-      jiggle_, survey_, sketch_, fill_shared_;
+      jiggle_, survey_, sketch_, fill_shared_, set_elements_, shrink_, draw_, take_census_;
   std::array<driver::Event, 4> pace_events_;
   driver::DeviceMemory findings_;
   driver::DeviceMemory watched_;

@@ -125,7 +125,9 @@ void Memory::bind(const std::vector<Buffer>& buffers) {
     slots_[buffer.name].block = std::move(block);
     descriptors_.forget(buffer.name);
   }
-  for (const Buffer& buffer : buffers) initialise(slots_[buffer.name], buffer);
+  OpenLoans loans;
+  for (const Buffer& buffer : buffers) initialise(slots_[buffer.name], buffer, loans);
+  if (!loans.empty()) stream_.synchronize("copying lent memory");
   bound_ = buffers;
 }
 
@@ -140,7 +142,19 @@ void Memory::offer_contents() {
   for (const auto& [name, slot] : slots_) keep_contents(slot, slot.definition);
 }
 
-void Memory::initialise(Slot& slot, const Buffer& definition) {
+void Memory::make_contents(Column target, const Buffer& definition, OpenLoans& loans) {
+  const driver::Span span = target.span;
+  const auto* fill = std::get_if<FillInit>(&definition.init);
+  if (fill != nullptr && definition.variation.kind == Variation::Kind::kNone)
+    return inspector_.set(target, fill->value);
+  const Loan* loan = folder_.loan_of(definition);
+  if (loan == nullptr) return stream_.upload(span.address, initial_bytes(definition, target.len(), folder_));
+  const CUdeviceptr lent = loans.try_emplace(loan->handle, loan->handle).first->second.address();
+  stream_.copy(span.address, {lent + loan->offset, span.bytes});
+  inspector_.vary(target, definition.variation);
+}
+
+void Memory::initialise(Slot& slot, const Buffer& definition, OpenLoans& loans) {
   const auto* record = std::get_if<Record>(&definition.init);
   std::string record_bytes = record != nullptr ? patched(*record) : "";
   if (slot.initialised && slot.definition == definition && slot.patched_record == record_bytes) return;
@@ -162,7 +176,7 @@ void Memory::initialise(Slot& slot, const Buffer& definition) {
       stream_.fill(span, 0);
       stream_.upload(span.address, record_bytes);
     } else if (!kept_.copy_to(span, definition)) {
-      stream_.upload(span.address, initial_bytes(definition, span.bytes / size_of(definition.type), folder_));
+      make_contents({span, definition.type}, definition, loans);
     }
     if (is_restored(definition)) {
       slot.original = allocate(fmt::format("the copy that restores '{}'", definition.name), span.bytes);
@@ -186,8 +200,9 @@ Column Memory::column(const std::string& buffer) const {
 
 bool Memory::has_init(const std::string& buffer) const { return starts_defined(slots_.at(buffer).definition); }
 
-bool Memory::is_uniform(const std::string& buffer) const {
-  return std::holds_alternative<FillInit>(slots_.at(buffer).definition.init);
+std::optional<Bits> Memory::uniform_value(const std::string& buffer) const {
+  const auto* fill = std::get_if<FillInit>(&slots_.at(buffer).definition.init);
+  return fill != nullptr ? std::optional(fill->value) : std::nullopt;
 }
 
 std::optional<Column> Memory::initial_contents(const std::string& buffer) const {
@@ -207,6 +222,13 @@ driver::Span Memory::constant(const std::string& what, const std::function<std::
   block.read_only = true;
   stream_.upload(block.span.address, bytes);
   return (constants_[what] = std::move(block)).span;
+}
+
+void Memory::set_constant(const std::string& what, driver::Span contents) {
+  Block block = allocate(what, contents.bytes);
+  block.read_only = true;
+  stream_.copy(block.span.address, contents);
+  constants_[what] = std::move(block);
 }
 
 void Memory::release_constants(std::string_view start) {

@@ -44,6 +44,9 @@ class Memory {
   /// Read-only bytes of the runner's own, such as expected values. `make` is called when they are not on the device.
   driver::Span constant(const std::string& what, const std::function<std::string()>& make);
 
+  /// Sets one to a copy of what the device holds.
+  void set_constant(const std::string& what, driver::Span contents);
+  [[nodiscard]] bool has_constant(const std::string& what) const { return constants_.contains(what); }
   /// Frees the constants whose `what` starts so.
   void release_constants(std::string_view start);
 
@@ -58,8 +61,8 @@ class Memory {
   [[nodiscard]] std::vector<std::string> uninitialised(Role role) const;
 
   [[nodiscard]] bool has_init(const std::string& buffer) const;
-  /// True when it starts as one value throughout.
-  [[nodiscard]] bool is_uniform(const std::string& buffer) const;
+  /// The one value that it starts as throughout, if there is one.
+  [[nodiscard]] std::optional<Bits> uniform_value(const std::string& buffer) const;
   /// Where an input's initial contents are, to be changed for a while. Empty for one that a fill restores.
   [[nodiscard]] std::optional<Column> initial_contents(const std::string& buffer) const;
   /// Queues new copies for textures, after such a change.
@@ -105,7 +108,11 @@ class Memory {
   Block allocate(const std::string& what, std::uint64_t bytes);
   void paint_guards(const Block& block);
   void keep_contents(const Slot& slot, const Buffer& next);
-  void initialise(Slot& slot, const Buffer& definition);
+  /// By handle. They are closed before any candidate runs, so that none can write to them.
+  using OpenLoans = std::map<std::string, driver::BorrowedMemory>;
+  void initialise(Slot& slot, const Buffer& definition, OpenLoans& loans);
+  /// Where it can, without the way through the host.
+  void make_contents(Column target, const Buffer& definition, OpenLoans& loans);
   /// Visits every block with the words that name it, in a fixed order.
   void each_block(const std::function<void(const std::string&, Block&)>& visit);
 

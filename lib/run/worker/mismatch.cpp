@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "worker/kinship.hpp"
 
 namespace ptxtune::worker {
 namespace {
@@ -69,7 +70,9 @@ Mismatch::Mismatch(const ValuesCheck& check, Column got, const Expected& expecte
                    Inspector& inspector)
     : Mismatch(facts_of(check, got, expected, deviation, inspector),
                advice_of(check, got, expected, deviation, inspector),
-               first_of(check, got, expected, deviation, inspector)) {}
+               first_of(check, got, expected, deviation, inspector)) {
+  may_have_cancelled_ = worker::may_have_cancelled(expected, deviation);
+}
 
 Mismatch::Mismatch(std::string facts, const std::string& advice, std::optional<Element> first)
     : Rejection(Status::kWrongResult, "{} ({})", facts, advice), facts_(std::move(facts)), first_(std::move(first)) {}

@@ -25,6 +25,8 @@ class Mismatch : public Rejection {
   /// Empty where the rows were sorted, so that an index is not the buffer's.
   [[nodiscard]] const std::optional<Element>& first() const { return first_; }
 
+  [[nodiscard]] bool may_have_cancelled() const { return may_have_cancelled_; }
+
   /// The message with a cause in place of the advice on tolerances, which would not help.
   [[nodiscard]] Rejection because(std::string_view cause) const;
   [[nodiscard]] Rejection without_advice() const { return {Status::kWrongResult, "{}", facts_}; }
@@ -34,6 +36,7 @@ class Mismatch : public Rejection {
 
   std::string facts_;
   std::optional<Element> first_;
+  bool may_have_cancelled_ = false;
 };
 
 }  // namespace ptxtune::worker

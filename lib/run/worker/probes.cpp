@@ -126,7 +126,7 @@ bool Prober::stagger(const Job& job, const Subject& subject, const Load& load) {
   const auto has_rivals = [&](const Launch& launch) {
     return (launch.programmatic && &launch != launches.data()) || may_race(ptx_of(launch), {launch.entry});
   };
-  if (std::ranges::none_of(launches, has_rivals)) return false;
+  if (!job.candidate.stagger || std::ranges::none_of(launches, has_rivals)) return false;
   // The sleeps need registers, which a large block may not have to spare.
   constexpr std::uint32_t kFewestRegisters = 24;
   const std::optional own_registers = std::max(subject.pipeline.resources().registers, kFewestRegisters);

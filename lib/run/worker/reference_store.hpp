@@ -17,6 +17,8 @@ class ReferenceStore {
     std::uint64_t count = 0;  ///< Elements or rows.
     std::uint64_t sum = 0;    ///< A digest or a checksum.
     double noise = 0;         ///< The most that an element was seen to differ between runs.
+    Magnitudes magnitudes;
+    bool is_on_device_only = false;  ///< Its values are not here.
     std::uint64_t offset = 0;
     std::uint64_t bytes = 0;
   };

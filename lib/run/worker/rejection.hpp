@@ -25,6 +25,9 @@ class Rejection : public std::runtime_error {
   /// True when an output differs from another kernel's, and nothing shows which of the two is wrong.
   [[nodiscard]] bool is_disagreement() const { return is_disagreement_; }
   void mark_as_disagreement() { is_disagreement_ = true; }
+  /// Of the checking run that failed; 0 where it is not known.
+  [[nodiscard]] double run_ms() const { return run_ms_; }
+  void note_time(double ms) { run_ms_ = ms; }
   /// The same with another message.
   [[nodiscard]] Rejection saying(const std::string& message) const {
     Rejection other = *this;
@@ -36,6 +39,7 @@ class Rejection : public std::runtime_error {
   Status status_;
   Cause cause_ = Cause::kKernel;
   bool is_disagreement_ = false;
+  double run_ms_ = 0;
 };
 
 /// Calls `action`, and puts `when` before the message of a wrong result, which is then the kernel's own fault.

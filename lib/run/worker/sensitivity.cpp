@@ -99,9 +99,9 @@ Response response_to(Column input, std::uint64_t index, const std::array<Bits, 2
   return most;
 }
 
-}  // namespace
+enum class Repeats { kRoughly, kExactly };
 
-bool rounding_explains(Examiner& examiner, const Subject& subject) {
+bool moves_as_far(Examiner& examiner, const Subject& subject, Repeats repeats) {
   constexpr std::uint64_t kJiggles = 8;
   constexpr double kMargin = 4;
   const Examiner::Tools& with = examiner.tools();
@@ -115,6 +115,9 @@ bool rounding_explains(Examiner& examiner, const Subject& subject) {
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     const std::uint64_t len = pairs[i].expected.values.len();
     if (failed[i].column.len() != len || own[i].column.len() != len) return false;
+    if (repeats == Repeats::kExactly &&
+        with.inspector.digest(failed[i].column.span) != with.inspector.digest(own[i].column.span))
+      return false;
     with.stream.fill({slacks.emplace_back((len + 1) * sizeof(double)).address(), len * sizeof(double)}, 0);
     rtol = std::max(rtol, pairs[i].expected.tolerance.rtol);
   }
@@ -131,11 +134,22 @@ bool rounding_explains(Examiner& examiner, const Subject& subject) {
   examiner.run_unchecked(subject);
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     const Expected& expected = pairs[i].expected;
+    const bool has_slack = repeats == Repeats::kRoughly || expected.tolerance.follows_data;
     const Deviation left = with.inspector.compare(failed[i].column, expected.values.span.address, expected.tolerance,
-                                                  {expected.leniency.finite_only, slacks[i].address()});
+                                                  {expected.leniency.finite_only, has_slack ? slacks[i].address() : 0});
     if (!is_tolerable(left, expected.tolerance, expected.values.len())) return false;
   }
   return true;
+}
+
+}  // namespace
+
+bool rounding_explains(Examiner& examiner, const Subject& subject) {
+  return moves_as_far(examiner, subject, Repeats::kRoughly);
+}
+
+bool cancelling_explains(Examiner& examiner, const Subject& subject) {
+  return moves_as_far(examiner, subject, Repeats::kExactly);
 }
 
 void check_allowing_for_rounding(Examiner& examiner, const Subject& subject, Poisons poisons) {

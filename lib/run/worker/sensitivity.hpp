@@ -15,6 +15,9 @@ void check_allowing_for_rounding(Examiner& examiner, const Subject& subject, Poi
 /// After a run that mismatched: whether it is excused so.
 bool rounding_explains(Examiner& examiner, const Subject& subject);
 
+/// The same for the planned inputs. It must have repeated its outputs exactly, or a race could excuse itself.
+bool cancelling_explains(Examiner& examiner, const Subject& subject);
+
 /// Changes single elements of the plan's inputs in turn, up and down, starting with each buffer's last and first. The
 /// examiner's basis must hold the subject's own outputs.
 std::vector<Response> perturb(Examiner& examiner, const Subject& subject, const Plan& plan);

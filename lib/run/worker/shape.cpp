@@ -88,6 +88,7 @@ FittedShape fit_shape(const Launch& launch, const driver::Function& function, co
   require_within(volume(launch.block), function.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
                  fmt::format("threads in a block of this kernel ({} registers each)", registers));
   allow_shared_memory(launch, function, device);
+  function.prefer_shared(launch.prefer_shared);
   const std::optional<Dim3> cluster = cluster_of(launch, function, device);
   if (cluster) require_axes(*cluster, device, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, "the cluster's size");
   if (launch.programmatic) require_hopper(device, "programmatic dependent launches");
@@ -95,7 +96,8 @@ FittedShape fit_shape(const Launch& launch, const driver::Function& function, co
   const auto threads = static_cast<std::uint32_t>(volume(launch.block));
   const std::uint32_t resident = function.resident_blocks(threads, launch.shared_bytes);
   const std::uint32_t sm_count = device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-  driver::Shape shape{launch.grid, launch.block, launch.shared_bytes, launch.cooperative, cluster, launch.programmatic};
+  driver::Shape shape{launch.grid, launch.block,        launch.shared_bytes,   launch.cooperative,
+                      cluster,     launch.programmatic, launch.spread_clusters};
   const std::uint64_t co_resident = co_resident_blocks(shape, function, std::uint64_t{resident} * sm_count);
   for (std::size_t axis = 0; axis < shape.grid.size(); ++axis) {
     if (!launch.grid_formulas[axis].empty()) shape.grid[axis] = grid_size(launch.grid_formulas[axis], sizes);

@@ -136,7 +136,8 @@ void Job::open() {
   });
   feed::Open open{.arguments = {as_argument(folder_.plan_file()), "-o", as_argument(files_.output())},
                   .spent_s = budget_.elapsed(),
-                  .search = options_.search_info()};
+                  .search = options_.search_info(),
+                  .frees_at_once = static_cast<bool>(options_.planner.caller)};
   std::ranges::move(runner_arguments(options_.run), std::back_inserter(open.arguments));
   for (const PlannedProblem& one : listed_.problems)
     open.problems.push_back({one.problem, one.weight, one.name, heads[open.problems.size()]});

@@ -15,14 +15,18 @@ planner::Pool& Tuner::compilers(const planner::Options& options) {
   return *compilers_;
 }
 
-Tuned Tuner::tune(const spec::Problems& problems, const Options& options) {
+void Tuner::prepare(const RunOptions& options) {
   news_.clear();  // First, so that a runner which fits still has its end to tell.
-  if (!runner_ || !runner_->fits(options.run)) {
+  if (!runner_ || !runner_->fits(options)) {
     runner_.reset();
     news_.clear();
-    runner_.emplace(options.run, news_);
+    runner_.emplace(options, news_);
   }
-  return Job(problems, options, {compilers(options.planner), news_, &*runner_}).tune();
+}
+
+Tuned Tuner::tune(const spec::Problems& problems, const Options& options) {
+  prepare(options.run);
+  return Job(problems, options, {compilers(options.planner), news_, &runner_.value()}).tune();
 }
 
 std::vector<Plan> Tuner::plan(const spec::Problems& problems, const std::filesystem::path& folder,

@@ -27,6 +27,8 @@ class Tuner {
   Tuner& operator=(const Tuner&) = delete;
   ~Tuner();
 
+  /// Starts the runner for such a job, and does not wait for it.
+  void prepare(const RunOptions& options);
   /// Compiles what the search proposes while the runner measures it. Leaves the plan and the results in the folder.
   Tuned tune(const spec::Problems& problems, const Options& options);
   /// The same job without a runner: plans every configuration. Gives each problem's plan.

@@ -11,9 +11,11 @@ from ptxtune.triton import install
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m ptxtune.triton", description=__doc__)
+    parser.add_argument("--settings", type=Path, metavar="FILE", help="options for kernels by name, in TOML")
     parser.add_argument("--pins", type=Path, metavar="FILE", help="take winners from this file, and add new ones to it")
     parser.add_argument("--evals", type=int, metavar="N", help="try at most N configurations for each key")
     parser.add_argument("--timeout", type=float, metavar="SECS", help="the longest that one launch may take")
+    parser.add_argument("--keep-inputs", action="store_true", help="leave each run's tensors in its folder")
     parser.add_argument("-m", dest="is_module", action="store_true", help="SCRIPT is a module's name")
     parser.add_argument("script", metavar="SCRIPT")
     parser.add_argument("arguments", nargs=argparse.REMAINDER, metavar="ARGS")
@@ -21,7 +23,7 @@ def main() -> None:
     if not given.is_module and not os.path.exists(given.script):
         parser.error(f"there is no file {given.script}")
     try:
-        install(pins=given.pins, evals=given.evals, timeout=given.timeout)
+        install(**{name: getattr(given, name) for name in ("settings", "pins", "evals", "timeout", "keep_inputs")})
     except ValueError as error:
         parser.error(str(error))
     sys.argv = sys.argv[len(sys.argv) - len(given.arguments) - 1 :]

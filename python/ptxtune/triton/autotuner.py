@@ -1,28 +1,32 @@
-"""Takes over the one step of Triton's Autotuner that chooses a configuration for a new key.
-
-With `cache_results` set, Triton's `run` calls `check_disk_cache` for that step. Only those two are replaced, so a tuned
-call runs Triton's own code, and subclasses and `torch.compile` see an ordinary Autotuner.
-"""
+"""Takes over `run` of Triton's Autotuner. Subclasses and `torch.compile` still see an ordinary Autotuner."""
 
 from __future__ import annotations
 
-import dataclasses
-import inspect
+import atexit
+import gc
 import os
-import time
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import triton
 from triton.runtime.autotuner import Autotuner
+from triton.runtime.jit import JITFunction
 
-from ptxtune.errors import Error, InputError
-from ptxtune.triton.options import DeclinedError, Options, log
+from ptxtune.triton import pool
+from ptxtune.triton.calls import dims_of, identity_of, text_of
+from ptxtune.triton.options import Options, ScoutingError, Tolerance, log
+from ptxtune.triton.settings import Settings
+from ptxtune.triton.summary import summary
+from ptxtune.triton.winners import Refusals
+
+Location = str | os.PathLike[str]
 
 _VERSIONS = ("3.6", "3.7", "3.8", "3.9")
-_tritons_own = getattr(Autotuner, "check_disk_cache", None)
-_defaults = Options()
+_tritons_run, _tritons_bench, _make_kernel = Autotuner.run, Autotuner._bench, JITFunction.__init__
+_defaults, _settings = Options(), Settings()
+_process = os.getpid()
 
 
 def _why_not_this_triton() -> str | None:
@@ -31,49 +35,79 @@ def _why_not_this_triton() -> str | None:
     return f"ptxtune knows Triton {_VERSIONS[0]} to {_VERSIONS[-1]}, and this is {triton.__version__}"
 
 
-def _say_once(tuner: Any, reason: object) -> None:
-    if not vars(tuner).get("_ptxtune_declined"):
-        log.warning("ptxtune: %s is left to Triton's autotuner: %s", tuner.base_fn.__name__, reason)
-    tuner._ptxtune_declined = True
+def _dispatcher_of(tuner: Any) -> Any:
+    """None for a kernel that has nothing to choose or check."""
+    function = tuner.base_fn
+    given = _settings.of(function.__module__, function.__name__, tuner.arg_names)
+    options = given.over(vars(tuner).get("_ptxtune_options", Options())).over(_defaults)
+    if len(tuner.configs) == 1 and not options.reference:
+        return None
+    # Late, so that install() does not import PyTorch before the program has set up its environment.
+    from ptxtune.triton.dispatch import Dispatcher
+
+    return Dispatcher(tuner, options)
 
 
-def _choose(tuner: Any, key: tuple[Any, ...], configs: Sequence[Any], benchmark: Callable[[], None]) -> bool:
-    """Returns whether the winner was known already."""
-    began = time.perf_counter()
-    given = {
-        name: value for name, value in vars(vars(tuner).get("_ptxtune", Options())).items() if value not in (None, ())
-    }
+def _run(tuner: Any, *args: Any, **kwargs: Any) -> Any:
     try:
-        # Late, so that install() does not import PyTorch before the program has set up its environment.
-        from ptxtune.triton.calls import Request
-        from ptxtune.triton.choice import choose
+        dispatcher = tuner._ptxtune
+    except AttributeError:
+        dispatcher = vars(tuner).setdefault("_ptxtune", _dispatcher_of(tuner))
+    try:
+        config = dispatcher and dispatcher.config_for(tuner, args, kwargs)
+    except ScoutingError:
+        return None
+    if config is None:
+        return _tritons_run(tuner, *args, **kwargs)
+    tuner.best_config = config
+    settings = config.all_kwargs()
+    if config.pre_hook is not None:
+        config.pre_hook({**dict(zip(tuner.arg_names, args, strict=False)), **kwargs, **settings})
+    return tuner.fn.run(*args, **kwargs, **settings)
 
-        call = inspect.getclosurevars(benchmark).nonlocals
-        choice = choose(
-            Request(tuner, configs, call["args"], call["kwargs"]), key, dataclasses.replace(_defaults, **given)
-        )
-    except Error:
-        raise
-    except Exception as error:
-        # If the program's own hook or grid is at fault, Triton meets the same exception and raises it.
-        _say_once(tuner, error if isinstance(error, DeclinedError) else repr(error))
-    else:
-        tuner.cache[key], tuner.configs_timings = choice.config, choice.timings
-        tuner.bench_time = time.perf_counter() - began
-        tuner.pre_hook({**tuner.nargs, **call["kwargs"], **choice.config.all_kwargs()}, reset_only=True)
-        return choice.was_known
-    if _tritons_own and vars(tuner).get("cache_results"):
-        return bool(_tritons_own(tuner, key, configs, benchmark))
-    benchmark()
-    return False
+
+def _configs(tuner: Any) -> Any:
+    """`torch.compile` tunes by itself, so it is shown none that were refused."""
+    configs, guards = vars(tuner)["configs"], sys.modules.get("torch._guards")
+    if guards is None or len(configs) < 2 or guards.TracingContext.try_get() is None:
+        return configs
+    name = tuner.base_fn.__name__
+    summary.leave(name, "torch.compile tunes it, without the configurations that were refused", warns=False)
+    refused = Refusals(name, identity_of(tuner)).get()
+    return [config for config in configs if text_of(dims_of(config)) not in refused] or configs
 
 
 def _take_over(kind: type[Any]) -> None:
-    def keep_for_triton(tuner: Any, wanted: bool) -> None:
-        vars(tuner)["cache_results"] = wanted
+    kind.run = _run
+    kind.configs = property(_configs, lambda tuner, configs: vars(tuner).update(configs=configs))
 
-    kind.cache_results = property(lambda _: True, keep_for_triton)
-    kind.check_disk_cache = _choose
+
+def _note_those_that_went_round() -> None:
+    """A subclass's own `run` may never call the one that was taken over."""
+    if Autotuner.run is not _run or all(kind.run is _run for kind in Autotuner.__subclasses__()):
+        return
+    for one in gc.get_objects():
+        if issubclass(type(one), Autotuner) and "_ptxtune" not in vars(one) and vars(one).get("cache"):
+            summary.leave(one.base_fn.__name__, f"{type(one).__name__} has its own `run`", warns=False)
+
+
+def _bench(tuner: Any, *args: Any, **kwargs: Any) -> Any:
+    summary.leave(tuner.base_fn.__name__, f"{type(tuner).__name__} has its own `run`")
+    return _tritons_bench(tuner, *args, **kwargs)
+
+
+def _remember_kernel(kernel: Any, *args: Any, **kwargs: Any) -> None:
+    _make_kernel(kernel, *args, **kwargs)
+    pool.kernels[id(kernel)] = kernel
+
+
+@atexit.register
+def _finish() -> None:
+    if sessions := sys.modules.get("ptxtune.triton.session"):
+        sessions.session.close()
+    if os.getpid() == _process:
+        _note_those_that_went_round()
+        print(*(f"{line}\n" for line in summary.lines(_settings.unused)), sep="", end="", file=sys.stderr)
 
 
 class CheckedAutotuner(Autotuner):  # type: ignore[misc]
@@ -83,47 +117,60 @@ class CheckedAutotuner(Autotuner):  # type: ignore[misc]
 _take_over(CheckedAutotuner)
 
 
+def _path(location: Location | None) -> Path | None:
+    return Path(location).absolute() if location else None
+
+
 def autotune(
     *args: Any,
     reference: Callable[..., Any] | None = None,
-    rtol: float | None = None,
-    atol: float | None = None,
-    scratch: Sequence[str] = (),
+    rtol: Tolerance | None = None,
+    atol: Tolerance | None = None,
+    scratch: Sequence[str] | None = None,
+    any_order: Sequence[Sequence[str]] | None = None,
     evals: int | None = None,
     timeout: float | None = None,
-    pins: str | os.PathLike[str] | None = None,
+    pins: Location | None = None,
+    keep_inputs: bool | None = None,
     **kwargs: Any,
 ) -> Callable[[Any], Any]:
     """Takes the arguments of `triton.autotune`, and these.
 
     `reference` is called as the kernel was, on copies of its tensors, and writes the outputs or returns them.
-    `rtol` and `atol` replace the tolerance. `scratch` names tensors whose contents may differ between configurations.
-    `evals` is the most configurations to try for a key, and `timeout` the seconds that one launch may take.
-    `pins` is a file of winners to commit.
+    `rtol` and `atol` replace the tolerance. `scratch` names tensors whose contents may differ between configurations,
+    and `any_order` those whose order may. `evals` is the most configurations to try for a key, and `timeout` the
+    seconds that one launch may take. `pins` is a file of winners to commit. `keep_inputs` leaves the call's tensors in
+    the run's folder.
     """
-    names = (scratch,) if isinstance(scratch, str) else tuple(scratch)
-    options = Options(reference, rtol, atol, names, evals, timeout, Path(pins).absolute() if pins else None)
+    options = Options(reference, rtol, atol, scratch, any_order, None, None, evals, timeout, _path(pins), keep_inputs)
 
     def decorate(kernel: Any) -> Any:
         tuner = triton.autotune(*args, **kwargs)(kernel)
-        if unknown := [name for name in names if name not in tuner.arg_names]:
-            raise InputError(f"`scratch` names {unknown}, but the kernel's arguments are {tuner.arg_names}")
+        options.require_names_among(tuner.arg_names)
         if reason := _why_not_this_triton():
-            _say_once(tuner, reason)
+            summary.leave(tuner.base_fn.__name__, reason)
         else:
-            tuner.__class__, tuner._ptxtune = CheckedAutotuner, options
+            tuner.__class__, tuner._ptxtune_options = CheckedAutotuner, options
         return tuner
 
     return decorate
 
 
 def install(
-    *, pins: str | os.PathLike[str] | None = None, evals: int | None = None, timeout: float | None = None
+    *,
+    settings: Location | None = None,
+    pins: Location | None = None,
+    evals: int | None = None,
+    timeout: float | None = None,
+    keep_inputs: bool | None = None,
 ) -> None:
     """Has ptxtune tune every `triton.autotune` kernel of this process, also those that are already defined."""
-    global _defaults
-    _defaults = Options(evals=evals, timeout=timeout, pins=Path(pins).absolute() if pins else None)
+    global _defaults, _settings
+    _defaults = Options(evals=evals, timeout=timeout, pins=_path(pins), keep_inputs=keep_inputs)
+    _settings = Settings(_path(settings))
     if reason := _why_not_this_triton():
         log.warning("ptxtune: all kernels are left to Triton's autotuner: %s", reason)
-    else:
-        _take_over(Autotuner)
+        return
+    _take_over(Autotuner)
+    Autotuner._bench, JITFunction.__init__ = _bench, _remember_kernel
+    pool.kernels.update({id(one): one for one in gc.get_objects() if issubclass(type(one), JITFunction)})

@@ -2,114 +2,132 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from triton.runtime.autotuner import Heuristics
 from triton.runtime.jit import JITFunction
 
+from ptxtune.errors import InputError
 from ptxtune.results import Value
-from ptxtune.spec import Workspace
-from ptxtune.triton.memory import Buffer, Memory
+from ptxtune.triton.identity import described, digest, spelt
 from ptxtune.triton.options import DeclinedError
 
-_LAUNCH_KEYS = ("grid", "warmup")
+LAUNCH_KEYS = ("grid", "warmup")
+Dims = dict[str, Value]
 
 
-def spelt(value: Any) -> Value:
-    """The same in every process."""
-    if isinstance(value, bool) or (isinstance(value, int) and abs(value) < 2**63):
-        return value
-    text = value.cache_key[:12] if isinstance(value, JITFunction) else str(value)
-    return re.sub(r" at 0x[0-9a-f]+|[\r\n\\]", "", text)
+def layers_of(tuner: Any) -> tuple[list[Any], Any]:
+    """The heuristics below an autotuner, and the kernel below those."""
+    heuristics, kernel = [], tuner.fn
+    while isinstance(kernel, Heuristics):
+        heuristics.append(kernel)
+        kernel = kernel.fn
+    return heuristics, kernel
 
 
-@dataclass
+def triton_key_of(tuner: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> tuple[Any, ...]:
+    named = dict(zip(tuner.arg_names, args, strict=False))
+    named |= {name: value for name, value in kwargs.items() if name in tuner.arg_names}
+    types = [str(value.dtype) for value in named.values() if hasattr(value, "dtype")]
+    return *(named[name] for name in tuner.keys if name in named), *types
+
+
+def text_of(dims: Mapping[str, Value]) -> str:
+    return repr(sorted(item for item in dims.items() if item[1] != "None"))
+
+
+def dims_of(config: Any) -> Dims:
+    return {name: spelt(value) for name, value in config.all_kwargs().items()}
+
+
+def identity_of(tuner: Any) -> str:
+    """The kernel with its callees and globals, and the hooks and heuristics around it."""
+    heuristics, kernel = layers_of(tuner)
+    own_hooks = [tuner.user_defined_pre_hook and tuner.pre_hook, tuner.user_defined_post_hook and tuner.post_hook]
+    hooks = [(text_of(dims_of(one)), described(one.pre_hook)) for one in vars(tuner)["configs"] if one.pre_hook]
+    around = described([[layer.values for layer in heuristics], own_hooks, tuner.reset_to_zero])
+    return digest([described(kernel), around, hooks])
+
+
+@dataclass(frozen=True)
 class Call:
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
     bound: dict[str, Any]
     """Every parameter's value."""
     grid: tuple[int, ...]
-    zeroed: list[Buffer] = field(default_factory=list)
-    """By hooks, as are the next."""
-    rewritten: dict[Buffer, str] = field(default_factory=dict)
 
 
 class Request:
-    """A call of an autotuned kernel with a key that is new to it."""
+    """A call of an autotuned kernel, with the configurations that may serve it."""
 
-    def __init__(self, tuner: Any, configs: Sequence[Any], args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> None:
+    def __init__(
+        self, tuner: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any], fixed: Mapping[str, Any] | None = None
+    ) -> None:
         self.tuner, self.args, self.kwargs = tuner, args, kwargs
-        self.heuristics = []
-        self.kernel = tuner.fn
-        while isinstance(self.kernel, Heuristics):
-            self.heuristics.append(self.kernel)
-            self.kernel = self.kernel.fn
+        self.heuristics, self.kernel = layers_of(tuner)
         if type(self.kernel) is not JITFunction:
             raise DeclinedError(f"it is a {type(self.kernel).__name__}, not a plain @triton.jit function")
         self.name: str = self.kernel.__name__
+        self._parameters = set(tuner.arg_names)
         self.named = {**dict(zip(tuner.arg_names, args, strict=False)), **self.kernel_kwargs(kwargs)}
+        tuner.nargs = dict(zip(tuner.arg_names, args, strict=False))
+        self.configs = list(tuner.prune_configs(dict(kwargs)) if len(tuner.configs) > 1 else tuner.configs)
+        if fixed:
+            self.configs = self._matching(fixed)
 
-        settings = [config.all_kwargs() for config in configs]
+        settings = [dims_of(config) for config in self.configs]
         names = dict.fromkeys(name for one in settings for name in one)
         if both := names.keys() & kwargs.keys():
             raise DeclinedError(f"both the call and a configuration set {', '.join(sorted(both))}")
-        self.dims = [{name: spelt(one.get(name)) for name in names} for one in settings]
-        self.configs = configs
-        self._indexes = {self._text(dims): index for index, dims in reversed(list(enumerate(self.dims)))}
+        self.dims = [{name: one.get(name, "None") for name in names} for one in settings]
+        self._tell_hooks_apart()
+        self._indexes = {text_of(dims): index for index, dims in reversed(list(enumerate(self.dims)))}
 
-    @staticmethod
-    def _text(dims: Mapping[str, Value]) -> str:
-        return repr(sorted(item for item in dims.items() if item[1] != "None"))
+    def _matching(self, fixed: Mapping[str, Any]) -> list[Any]:
+        def matches(config: Any) -> bool:
+            return all(str(dims_of(config).get(name)) == str(spelt(value)) for name, value in fixed.items())
+
+        if not any(map(matches, self.tuner.configs)):
+            raise InputError(
+                f"the `config` of {self.name}, {dict(fixed)}, is none of its configurations, "
+                f"such as {dims_of(self.tuner.configs[0])}"
+            )
+        return list(filter(matches, self.configs)) or list(filter(matches, self.tuner.configs))
+
+    def _tell_hooks_apart(self) -> None:
+        """Configurations may differ in nothing else."""
+        hooks: dict[str, list[Any]] = {}
+        numbers = []
+        for dims, config in zip(self.dims, self.configs, strict=True):
+            alike = hooks.setdefault(text_of(dims), [])
+            alike += [] if config.pre_hook in alike else [config.pre_hook]
+            numbers.append(alike.index(config.pre_hook))
+        for dims, number in zip(self.dims, numbers, strict=True) if any(numbers) else ():
+            dims["pre_hook"] = number or "None"
 
     def index_of(self, dims: Mapping[str, Value]) -> int | None:
-        return self._indexes.get(self._text(dims))
+        return self._indexes.get(text_of(dims))
 
     def kernel_kwargs(self, kwargs: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in kwargs.items() if name in self.tuner.arg_names}
+        return {name: value for name, value in kwargs.items() if name in self._parameters}
 
     def has_hooks(self) -> bool:
         tuner = self.tuner
-        return bool(tuner.reset_to_zero or tuner.user_defined_pre_hook or any(one.pre_hook for one in self.configs))
+        own = tuner.reset_to_zero or tuner.user_defined_pre_hook or tuner.user_defined_post_hook
+        return bool(own or any(config.pre_hook for config in self.configs))
 
-    def call(self, index: int) -> Call:
-        """For a kernel without hooks."""
-        return self._bind(self.args, {**self.kwargs, **self.configs[index].all_kwargs()})
+    def arguments(
+        self, index: int, stand_in: Callable[[Any], Any] = lambda value: value
+    ) -> tuple[tuple[Any, ...], dict[str, Any], dict[str, Any]]:
+        """By position, by keyword, and all by name as hooks take them."""
+        args = stand_in(self.args)
+        kwargs = {name: stand_in(value) for name, value in self.kwargs.items()} | self.configs[index].all_kwargs()
+        return args, kwargs, {**dict(zip(self.tuner.arg_names, args, strict=False)), **kwargs}
 
-    def hooked_call(self, index: int, memory: Memory, workspace: Workspace) -> Call:
-        """Runs the hooks on the twins, and notes what they did."""
-        memory.reset_twins()
-        call, named = self.run_pre_hooks(index, memory)
-        for buffer in memory.changed_twins():
-            if buffer.twin.any():
-                call.rewritten[buffer] = buffer.store_version(workspace)
-            else:
-                call.zeroed.append(buffer)
-        self.run_post_hook(named)
-        return call
-
-    def run_pre_hooks(self, index: int, memory: Memory) -> tuple[Call, dict[str, Any]]:
-        """Gives the call over the twins, and the arguments as hooks take them."""
-        config = self.configs[index]
-        args = memory.twin_of(self.args)
-        kwargs = {name: memory.twin_of(value) for name, value in self.kwargs.items()} | config.all_kwargs()
-        named = {**dict(zip(self.tuner.arg_names, args, strict=False)), **kwargs}
-        if config.pre_hook:
-            config.pre_hook(named)
-        if self.tuner.user_defined_pre_hook:
-            self.tuner.pre_hook(named)
-        else:
-            self.tuner.pre_hook(named, reset_only=True)  # Nothing needs saving for `restore_value`.
-        return self._bind(args, kwargs), named
-
-    def run_post_hook(self, named: dict[str, Any]) -> None:
-        if self.tuner.user_defined_post_hook and self.tuner.user_defined_pre_hook:
-            self.tuner.post_hook(named, exception=None)
-
-    def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
+    def bind(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Call:
         kwargs = dict(kwargs)
         for layer in self.heuristics:
             for name, heuristic in layer.values.items():
@@ -117,6 +135,10 @@ class Request:
         bound = self.kernel.signature.bind(*args, **self.kernel_kwargs(kwargs))
         bound.apply_defaults()
         grid = kwargs["grid"](dict(bound.arguments)) if callable(kwargs["grid"]) else kwargs["grid"]
-        for name in _LAUNCH_KEYS:
+        for name in LAUNCH_KEYS:
             del kwargs[name]
         return Call(args, kwargs, dict(bound.arguments), (*map(int, grid), 1, 1)[:3])
+
+    def call(self, index: int) -> Call:
+        """Without hooks."""
+        return self.bind(*self.arguments(index)[:2])

@@ -1,128 +1,231 @@
-"""Chooses a configuration for a new key: a pinned one, a stored one, or the winner of a run."""
+"""Chooses a configuration for a call that is new in some way: a known winner, one checked again, or a new one."""
 
 from __future__ import annotations
 
+import contextlib
 import math
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
 import triton
 from triton._C.libtriton import get_cache_invalidating_env_vars
-from triton.runtime.cache import triton_key
 
 from ptxtune import programs
-from ptxtune.errors import NoWinnerError
-from ptxtune.results import Results
-from ptxtune.spec import workspace
-from ptxtune.triton.calls import Request, spelt
-from ptxtune.triton.compiler import Device
-from ptxtune.triton.job import Job
+from ptxtune.triton.calls import Request, dims_of, text_of
+from ptxtune.triton.contest import Contest, Outcome
+from ptxtune.triton.identity import described, digest, spelt
+from ptxtune.triton.kinds import facts_of, hidden_types
+from ptxtune.triton.memory import is_constant, leaves, tensor_of
 from ptxtune.triton.options import DeclinedError, Options, log
-from ptxtune.triton.winners import Pin, Store, digest
+from ptxtune.triton.session import session
+from ptxtune.triton.summary import summary
+from ptxtune.triton.winners import Pin, Record, Refusals, Store, Winner
 
-_GRAVE = ("wrong_result", "fault", "timeout")
-_NAME_SCRATCH = "\nIf that tensor may differ between configurations, as partial sums do, name it in `scratch`."
+_WITNESSES = 3
+
+
+def _key_text(request: Request, key: tuple[Any, ...]) -> str:
+    """Triton's key, and the call's constants and further types."""
+    constants = [one.name for one in request.kernel.params if one.is_constexpr and one.name in request.named]
+    parts = [str(spelt(part)).removeprefix("torch.") for part in (*key, *hidden_types(request.named))]
+    return " ".join(parts + [f"{name}={spelt(request.named[name])}" for name in constants])
 
 
 @dataclass(frozen=True)
 class Choice:
     config: Any
-    timings: dict[Any, list[float]]
-    """As Triton's `configs_timings`: milliseconds, and infinity for a configuration without a time."""
-    was_known: bool
-    is_provisional: bool = False
-    """The machine failed some configuration, so this winner serves this process only."""
+    constant: frozenset[str] = frozenset()
+    """It holds only while these inputs each hold one value."""
+    is_blind: bool = False
+    is_checked: bool = True
 
 
-def _key_text(request: Request, key: tuple[Any, ...]) -> str:
-    """Triton's key and the call's constants, since a winner for other constants is another kernel's."""
-    constants = [one.name for one in request.kernel.params if one.is_constexpr and one.name in request.named]
-    parts = [str(spelt(part)).removeprefix("torch.") for part in key]
-    return " ".join(parts + [f"{name}={spelt(request.named[name])}" for name in constants])
+class Key:
+    """The winners of one key in this process. They start as the pinned or stored ones."""
 
-
-def _identity(function: Any) -> object:
-    code = getattr(function, "__code__", None)
-    return spelt((function, code.co_code, code.co_consts, code.co_names) if code else function)
-
-
-def _timings(request: Request, results: Results) -> list[list[float]]:
-    timings = [[math.inf] * 3 for _ in request.configs]
-    for candidate in results.candidates:
-        if candidate.time_ms is not None and (index := request.index_of(candidate.config)) is not None:
-            timings[index] = [candidate.verdict["summary"][name] for name in ("median_ms", "ci95_lo_ms", "ci95_hi_ms")]
-    return timings
-
-
-def _measure(request: Request, options: Options, device: Device, store: Store) -> dict[str, Any]:
-    if torch.cuda.is_current_stream_capturing():
-        raise DeclinedError("it met a new key while a CUDA graph was being captured")
-    with workspace() as work:
-        results = Job(request, options, device, work).run(store.earlier_runs())
-    statuses = {candidate.status for candidate in results.candidates}
-    if not results.verdicts["best"]:
-        disagree = results.verdicts.get("doubt", {}).get("kind") == "disagreement"
-        if disagree or statuses & {"fault", "timeout"} or (options.reference and "wrong_result" in statuses):
-            raise NoWinnerError(results)
-        raise DeclinedError(NoWinnerError(results))
-    if statuses.intersection(_GRAVE):
-        advice = _NAME_SCRATCH if "wrong_result" in statuses else ""
-        log.warning(
-            "ptxtune: %s: some configurations are refused: %s%s", request.name, results.failures(*_GRAVE), advice
+    def __init__(self, request: Request, key: tuple[Any, ...], options: Options, identity: str) -> None:
+        self._options = options
+        self.was_tuned = False
+        self.timings: dict[Any, list[float]] = {}
+        self._ordinal = torch.cuda.current_device()
+        if torch.version.hip:
+            raise DeclinedError("its GPU runs HIP, not CUDA")
+        gpu, text = torch.cuda.get_device_name(self._ordinal), _key_text(request, key)
+        checking = described([options.reference, options.rtol, options.atol, options.scratch, options.any_order])
+        compiler = [triton.__version__, triton.knobs.nvidia.ptxas.version, programs.version()]
+        kernel = [identity, gpu, compiler, sorted(get_cache_invalidating_env_vars().items())]
+        is_deterministic = torch.are_deterministic_algorithms_enabled()
+        self._store = Store(request.name, kernel, [text, request.dims, checking, options.evals, is_deterministic])
+        self._refusals = Refusals(request.name, identity)
+        self._dims, self._configs = request.dims, request.configs
+        self._pin = options.pins and Pin(
+            options.pins,
+            f"{request.kernel.__module__}.{request.name}",
+            gpu,
+            text,
+            digest(request.kernel.src),
+            digest([identity, checking]),
         )
-    for hazard in results.winner.verdict.get("audit", {}).get("shared_hazards", ()):
-        log.warning("ptxtune: %s: %s", request.name, hazard)
-    winner = request.index_of(results.best)
-    assert winner is not None
-    log.info("ptxtune: %s: %s; see %s", request.name, request.configs[winner], results.folder)
-    if any(candidate.verdict.get("cause") == "machine" for candidate in results.candidates):
-        log.warning("ptxtune: %s: the machine failed some configurations, so the winner is not stored", request.name)
-        return {"winner": winner, "timings": _timings(request, results), "provisional": True}
-    return store.put(winner, _timings(request, results), results.folder)
+        self._record = Record(self._pinned(request))
+        self._is_pinned = bool(self._record.winners)
+        self._passing: set[int] = set()
+        """By `id`, the winners that serve this process only."""
+        self._blind: set[int] = set()
+
+    def _pinned(self, request: Request) -> list[Winner]:
+        pinned = self._pin.get() if self._pin else []
+        usable = [winner for winner in pinned if request.index_of(winner.config) is not None]
+        if self._pin and pinned and not usable:
+            log.warning(
+                "ptxtune: %s: its pin in %s is none of its configurations; tuning again", request.name, self._pin.file
+            )
+        return usable
+
+    def _take_stored(self) -> None:
+        """Other processes may have learnt more."""
+        stored, record = self._store.get(), self._record
+        pinned = [winner.config for winner in record.winners]
+        news = [
+            one for one in stored.winners if one not in record.winners and (not self._is_pinned or one.config in pinned)
+        ]
+        record.winners += news
+        if news and not record.timings and len(stored.timings) == len(self._configs):
+            record.timings, record.run = stored.timings, stored.run
+            self.timings = dict(zip(self._configs, stored.timings, strict=True))
+        if news and self._pin:
+            self._write_pin()
+
+    def _write_pin(self) -> None:
+        lasting = [winner for winner in self._record.winners if id(winner) not in self._passing]
+        try:
+            if self._pin and lasting:
+                self._pin.put(lasting)
+        except OSError as error:
+            log.warning("ptxtune: a winner is not pinned in %s: %s", self._options.pins, error.strerror)
+
+    def _choice(self, request: Request, winner: Winner) -> Choice:
+        index = request.index_of(winner.config)
+        assert index is not None
+        return Choice(request.configs[index], winner.constant, id(winner) in self._blind)
+
+    def _covering(self, request: Request) -> Choice | None:
+        for winner in self._record.winners:
+            index = request.index_of(winner.config)
+            if (
+                index is not None
+                and facts_of(request, index) <= winner.facts
+                and stay_constant(request.named, winner.constant)
+            ):
+                return self._choice(request, winner)
+        return None
+
+    def _holder(self, request: Request) -> Winner | None:
+        """The latest that won on real inputs."""
+        real = (one for one in self._record.winners if id(one) not in self._blind)
+        return next((one for one in real if request.index_of(one.config) is not None), None)
+
+    def _add(self, request: Request, index: int, outcome: Outcome, is_passing: bool) -> Choice:
+        config, record = request.dims[index], self._record
+        # What it was checked on with more constant inputs does not carry over.
+        same = [one for one in record.winners if one.config == config and one.constant <= outcome.constant]
+        same = [one for one in same if outcome.is_blind or id(one) not in self._blind]
+        winner = Winner(config, facts_of(request, index).union(*(one.facts for one in same)), outcome.constant)
+        is_passing |= outcome.is_blind
+        replaced = [one for one in same if one.constant == winner.constant and (id(one) in self._passing) >= is_passing]
+        replaced += [one for one in record.winners if not one.facts and not is_passing]
+        record.winners = [winner, *(one for one in record.winners if not any(one is old for old in replaced))]
+        alive = set(map(id, record.winners[1:]))
+        self._passing = self._passing & alive | ({id(winner)} if is_passing else set())
+        self._blind = self._blind & alive | ({id(winner)} if outcome.is_blind else set())
+        if not is_passing:
+            lasting = [one for one in record.winners if id(one) not in self._passing]
+            self._store.put(Record(lasting, record.timings, record.run))
+            self._write_pin()
+        return self._choice(request, winner)
+
+    def _witnesses(self, request: Request, held: int) -> list[int]:
+        """The least like it and each other, since like configurations share their faults. Small tiles go first."""
+        refused = self._refusals.get()
+        slow = {
+            text_of(dims) for dims, times in zip(self._dims, self._record.timings, strict=False) if math.isinf(times[0])
+        }
+        others = [at for at, dims in enumerate(request.dims) if text_of(dims) not in refused | slow and at != held]
+        chosen = [held]
+
+        def merit(index: int) -> tuple[int, int]:
+            own = request.configs[index].kwargs
+            apart = min(sum(request.configs[at].kwargs.get(name) != own[name] for name in own) for at in chosen)
+            return apart, -math.prod(value for value in own.values() if type(value) is int and value > 0)
+
+        while others and len(chosen) <= _WITNESSES:
+            chosen.append(max(others, key=merit))
+            others.remove(chosen[-1])
+        return chosen[1:]
+
+    def _check_again(self, request: Request, holder: Winner) -> Choice | None:
+        """None where any doubt arises, which only all the configurations can settle."""
+        held = request.index_of(holder.config)
+        assert held is not None
+        witnesses = [] if self._options.reference else self._witnesses(request, held)
+        if not witnesses and not self._options.reference:
+            return None
+        outcome = Contest(request, [held, *witnesses], replace(self._options, evals=None), (), held).outcome()
+        summary.checks += 1
+        agreeing = [index for index, status in outcome.statuses.items() if status == "ok"]
+        if outcome.winner is None or outcome.refused() or held not in agreeing or len(agreeing) <= bool(witnesses):
+            return None
+        return self._add(request, held, outcome, is_passing=id(holder) in self._passing)
+
+    def _tune(self, request: Request) -> Choice:
+        contest = Contest(request, range(len(request.configs)), self._options, self._store.earlier_runs(), None)
+        outcome = contest.outcome()
+        if refused := outcome.refused() if outcome.winner is not None else []:
+            self._refusals.add(text_of(dims_of(request.configs[index])) for index in refused)
+            summary.refused[request.name] += len(refused)
+        if outcome.winner is None:
+            raise contest.failure()
+        contest.warn(outcome.timings[outcome.winner][0])
+        log.info("ptxtune: %s: %s; see %s", request.name, request.configs[outcome.winner], outcome.folder)
+        if outcome.doubt:
+            log.warning("ptxtune: %s: %s, so the winner is not stored", request.name, outcome.doubt)
+        summary.tuned[request.name] += 1
+        self.was_tuned, self.timings = True, dict(zip(request.configs, outcome.timings, strict=True))
+        if request.dims == self._dims:
+            self._record.timings, self._record.run = outcome.timings, str(outcome.folder)
+        return self._add(request, outcome.winner, outcome, is_passing=outcome.doubt is not None)
+
+    def choose(self, request: Request) -> Choice:
+        self.was_tuned = False
+        if choice := self._covering(request):
+            return choice
+        self._take_stored()
+        if choice := self._covering(request):
+            return choice
+        with contextlib.ExitStack() as turn:
+            try:
+                if torch.cuda.is_current_stream_capturing():
+                    raise DeclinedError("a CUDA graph was being captured")
+                turn.enter_context(self._store.turn())
+                self._take_stored()
+                if choice := self._covering(request):
+                    return choice
+                turn.enter_context(session.turn(self._ordinal))
+                holder = self._holder(request)
+                return (holder and self._check_again(request, holder)) or self._tune(request)
+            except DeclinedError as reason:
+                # Triton would go on with the key's winner too.
+                latest = next((one for one in self._record.winners if request.index_of(one.config) is not None), None)
+                if latest is None:
+                    raise
+                text = str(reason).partition("\n")[0]
+                summary.unchecked[request.name] = f"its winner was not checked for a new kind of call: {text}"
+                return Choice(self._choice(request, latest).config, is_checked=False)
 
 
-def _stored_or_measured(request: Request, key: str, options: Options, device: Device, gpu: str) -> Choice:
-    versions = [triton.__version__, triton.compiler.make_backend(device.target).hash(), programs.version()]
-    kernel = [request.kernel.cache_key, gpu, versions, sorted(get_cache_invalidating_env_vars().items())]
-    checking = [_identity(options.reference), options.rtol, options.atol, options.scratch, options.evals]
-    store = Store(request.name, kernel, [key, request.dims, checking])
-    was_known = True
-    if not (stored := store.get()):
-        with store.turn():
-            if not (stored := store.get()):
-                stored, was_known = _measure(request, options, device, store), False
-    timings = dict(zip(request.configs, stored["timings"], strict=True))
-    return Choice(request.configs[stored["winner"]], timings, was_known, "provisional" in stored)
-
-
-def _current_device() -> Device:
-    """While Triton builds its driver, it also hashes its own files. Each fork would otherwise do that again."""
-    with ThreadPoolExecutor(1) as hashing:
-        hashing.submit(triton_key)
-        driver = triton.runtime.driver.active
-        return Device(driver.get_current_device(), driver.get_current_target())
-
-
-def choose(request: Request, key: tuple[Any, ...], options: Options) -> Choice:
-    device = _current_device()
-    if device.target.backend != "cuda":
-        raise DeclinedError(f"its GPU runs {device.target.backend}, not CUDA")
-    gpu, text = torch.cuda.get_device_name(device.ordinal), _key_text(request, key)
-    if options.pins is None:
-        return _stored_or_measured(request, text, options, device, gpu)
-
-    pin = Pin(options.pins, f"{request.kernel.__module__}.{request.name}", gpu, text, digest(request.kernel.src))
-    if (pinned := pin.get()) is not None:
-        if (index := request.index_of(pinned)) is not None:
-            return Choice(request.configs[index], {}, was_known=True)
-        log.warning("ptxtune: %s: its pin in %s is none of its configurations; tuning again", request.name, pin.file)
-    choice = _stored_or_measured(request, text, options, device, gpu)
-    if choice.is_provisional:
-        return choice
-    try:
-        pin.put(request.dims[request.configs.index(choice.config)])
-    except OSError as error:
-        log.warning("ptxtune: %s: the winner is not pinned in %s: %s", request.name, pin.file, error.strerror)
-    return choice
+def stay_constant(named: dict[str, Any], constant: frozenset[str]) -> bool:
+    """It waits for the GPU, which the capture of a graph forbids."""
+    if not constant or torch.cuda.is_current_stream_capturing():
+        return True
+    tensors = {own: tensor_of(leaf) for name, value in named.items() for own, leaf in leaves(name, value)}
+    return all(is_constant(tensors[name]) for name in constant if isinstance(tensors.get(name), torch.Tensor))

@@ -11,9 +11,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-_READS = {"tt.load", "tt.descriptor_load", "tt.descriptor_gather"}
-_WRITES = {"tt.store", "tt.descriptor_store", "tt.descriptor_scatter"}
+_READS = {"tt.load", "tt.descriptor_load", "tt.descriptor_gather", "tt.atomic_load", "tt.atomic_poll"}
+_WRITES = {"tt.store", "tt.descriptor_store", "tt.descriptor_scatter", "tt.atomic_store"}
 _UPDATES = {"tt.atomic_rmw", "tt.atomic_cas", "tt.descriptor_reduce"}
+_ATOMIC = ("tt.atomic_", "tt.descriptor_reduce")
 _OPAQUE = {"tt.call", "tt.elementwise_inline_asm", "tt.extern_elementwise"}
 _HARMLESS = ("scf.", "cf.", "tt.return", "tt.print", "tt.assert", "llvm.intr.assume", "tt.reduce", "tt.scan")
 _ROUNDS = re.compile(r"tt\.(dot|fp_to_fp)|arith\.(trunc|add|sub|mul|div)f")
@@ -27,7 +28,11 @@ class Effects:
 
     read: list[int]
     written: list[int]
+    plain: list[int]
+    """Those that it reaches otherwise than by atomics."""
     follows_loaded_addresses: bool
+    waits_for_others: bool
+    """It loops until memory changes, and talks to more than its own GPU."""
     precision: str | None
     """The coarsest type that a value is rounded to before it is used again."""
 
@@ -121,8 +126,10 @@ def effects_of(module: Any) -> Effects:
     graph = _Graph(module)
     read: set[int] = set()
     written: set[int] = set()
+    plain: set[int] = set()
     unknown_address = False
-    precisions = {"f16"} if re.search(r"inputPrecision = tf32\b.*xf32> \*|tt\.dot.*xf8", module.str()) else set()
+    text = module.str()
+    precisions = {"f16"} if re.search(r"inputPrecision = tf32\b.*xf32> \*|tt\.dot.*xf8", text) else set()
     for operation in graph.operations:
         name = operation.name
         if name not in _WRITES:
@@ -136,5 +143,8 @@ def effects_of(module: Any) -> Effects:
             continue
         read |= set() if name in _WRITES else touched
         written |= set() if name in _READS else touched
+        plain |= set() if name.startswith(_ATOMIC) else touched
+    waits = bool(re.search(r"scf\.while|tt\.atomic_poll", text) and re.search(r"tt\.atomic_\w+ [^%]*\bsys\b", text))
     coarsest = max(precisions, key=_PRECISIONS.index, default=None)
-    return Effects(sorted(read - {_CALLER}), sorted(written - {_CALLER}), unknown_address, coarsest)
+    read, written, plain = (pointers - {_CALLER} for pointers in (read, written, plain))
+    return Effects(sorted(read), sorted(written), sorted(plain), unknown_address, waits, coarsest)

@@ -1,193 +1,234 @@
-"""Tunes one call: describes its tensors and configurations as a spec, and has the planner ask Triton for the code."""
+"""Tunes one call: describes its tensors and configurations as a spec, and answers the planner's questions."""
 
 from __future__ import annotations
 
 import contextlib
-import functools
-import math
-import operator
-from collections.abc import Mapping, Sequence
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
 import torch
+import triton
 
 from ptxtune import arrays, programs, runs
 from ptxtune.errors import InputError, MachineError
-from ptxtune.references import Arrays, Reference
+from ptxtune.references import CALLER, Arrays, Reference
 from ptxtune.results import Results
-from ptxtune.spec import Workspace
-from ptxtune.triton import compiler, forks
+from ptxtune.server import Answerers, Display, Reply
+from ptxtune.spec import Workspace, workspace
+from ptxtune.triton import loans
 from ptxtune.triton.calls import Request
-from ptxtune.triton.effects import Effects
+from ptxtune.triton.compiler import Compiled, Device, Failure
+from ptxtune.triton.entrants import Entrants
+from ptxtune.triton.hooks import hooked
 from ptxtune.triton.launch import candidate_of
-from ptxtune.triton.memory import Buffer, Memory, tensor_of, type_of
-from ptxtune.triton.options import DeclinedError, Options
+from ptxtune.triton.memory import Buffer, Memory, tensor_of
+from ptxtune.triton.options import DeclinedError, Options, Tolerance
+from ptxtune.triton.pool import Outcome
+from ptxtune.triton.roles import Roles
+from ptxtune.triton.session import session
 
-_MOST_TRIED_IN_FULL = 256
-_EVALS_OF_A_SEARCH = 128
 _MOST_BYTES = 8 << 30
+_REPEATS = 48
+Inits = Mapping[str, Mapping[str, Any]]
 
 
-def _require_room(memory: Memory, device: int, terms: programs.Terms) -> None:
-    size = sum(len(buffer.original) for buffer in memory.buffers)
-    if size > _MOST_BYTES:
-        raise DeclinedError(f"its tensors lie in {size >> 20} MiB of storage, and a plan takes {_MOST_BYTES >> 20}")
-    needed = terms.gpu_bytes + (terms.gpu_copies + 1) * size  # One more is the twin here.
-    if torch.cuda.mem_get_info(device)[0] < needed:
-        torch.cuda.empty_cache()
-    if (free := torch.cuda.mem_get_info(device)[0]) < needed:
-        raise DeclinedError(f"tuning needs {needed >> 20} MiB of the GPU's memory, and {free >> 20} are free")
-
-
-def _terms() -> programs.Terms:
-    try:
-        return programs.terms()
-    except (InputError, MachineError) as error:
-        raise DeclinedError(error) from error
-
-
-def _is_float(buffer: Buffer) -> bool:
-    return buffer.type[0] in "fb"
+def _version_name(buffer: Buffer, number: int) -> str:
+    return f"{buffer.name}-hooked-{number}"
 
 
 class Job:
-    def __init__(self, request: Request, options: Options, device: compiler.Device, workspace: Workspace) -> None:
-        self._request, self._options, self._device, self._workspace = request, options, device, workspace
-        self._memory = memory = Memory(request.named)
-        self._terms = _terms()
-        _require_room(memory, device.ordinal, self._terms)
-        hooked = request.has_hooks()
-        self._calls = [
-            request.hooked_call(index, memory, workspace) if hooked else request.call(index)
-            for index in range(len(request.configs))
-        ]
-        if any(0 in call.grid for call in self._calls):
-            raise DeclinedError("its grid is empty")
-        self._roles = dict.fromkeys(memory.buffers, "in")
-        self._poisoned: set[Buffer] = set()
-        self._outputs: list[str] = []
-        self._precision = self._find_outputs()
+    """Making one starts its compilations. With `first`, that configuration is audited whether it wins or not."""
 
-    def _examine(self) -> tuple[Effects, list[tuple[str, Any]]]:
-        """Of the first configuration that writes anything. Also gives each address, with its parameter's name."""
-        reason = "it writes none of its tensors"
-        for call in self._calls:
-            examine = functools.partial(compiler.examined, self._request.kernel, call, self._device)
-            found = forks.in_child(examine, self._terms.compile_timeout_s)
-            if "error" in found:
-                reason = f"no configuration compiles: {found['error']}"
-                continue
-            effects = Effects(**found["effects"])
-            if effects.follows_loaded_addresses:
-                raise DeclinedError("it follows addresses that it loads, and those mean nothing in another process")
-            if effects.written:
-                names, values = list(call.bound), list(call.bound.values())
-                paths = found["addresses"]
-                return effects, [(names[path[0]], functools.reduce(operator.getitem, path, values)) for path in paths]
-        raise DeclinedError(reason)
+    def __init__(
+        self,
+        request: Request,
+        indexes: Sequence[int],
+        options: Options,
+        device: Device,
+        first: int | None = None,
+        whole_storages: bool = False,
+    ) -> None:
+        self._request, self._options, self._device, self._first = request, options, device, first
+        self._terms = session.server(device.ordinal).terms
+        self.memory = Memory(request.named, whole_storages)
+        self._require_room()
+        self.entrants = Entrants(request, indexes, self.memory, device, session.pool(device.ordinal), options.evals)
+        self._inits: Inits = {}
 
-    def _find_outputs(self) -> str | None:
-        effects, addresses = self._examine()
-        memory, named = self._memory, self._request.named
-        read = {buffer for number in effects.read for buffer in memory.buffers_of(addresses[number][1])}
-        scratch = {buffer for name in self._options.scratch for buffer in memory.buffers_of(named.get(name))}
-        rewritten = {buffer for call in self._calls for buffer in call.rewritten}
-        for name, value in (addresses[number] for number in effects.written):
-            for buffer in memory.buffers_of(value) - scratch:
-                if not buffer.versions:
-                    buffer.type = type_of(value)
-                self._roles[buffer] = "inout" if buffer in read else "out"
-                self._outputs.append(name)
-                # An output may hold the right answer already, from an earlier call. Zeros may be meant, and stay.
-                if buffer not in read | rewritten and buffer.original.any():
-                    self._poisoned.add(buffer)
-        self._roles |= dict.fromkeys(scratch, "scratch")
-        return effects.precision
+    def _require_room(self) -> None:
+        sizes = [len(buffer.addresses) for buffer in self.memory.buffers]
+        if max(sizes, default=0) > _MOST_BYTES:
+            raise DeclinedError(f"a tensor spans {max(sizes) >> 20} MiB, and a plan takes {_MOST_BYTES >> 20}")
+        copies = self._terms.gpu_copies + 2 + self._request.has_hooks()  # The loan, other inputs and the twins.
+        needed = self._terms.gpu_bytes + copies * sum(sizes)
+        if torch.cuda.mem_get_info(self._device.ordinal)[0] >= needed:
+            return
+        torch.cuda.empty_cache()
+        if (free := torch.cuda.mem_get_info(self._device.ordinal)[0]) < needed:
+            raise DeclinedError(f"tuning needs {needed >> 20} MiB of the GPU's memory, and {free >> 20} are free")
 
-    def _init_of(self, buffer: Buffer) -> object:
-        if buffer in self._poisoned:
-            pattern = bytes([self._terms.integer_poison]) * arrays.stored_as(buffer.type).itemsize
-            return {"value": math.nan if _is_float(buffer) else int.from_bytes(pattern, "little")}
-        return {"file": buffer.store(buffer.original, self._workspace)} if buffer.original.any() else "zeros"
+    def _named(self, names: Sequence[str]) -> list[Buffer]:
+        return [buffer for name in names for buffer in self.memory.buffers_of(self._request.named.get(name))]
 
     def _expected(self, inputs: Arrays) -> Arrays:
-        request, reference = self._request, self._options.reference
+        request, reference, roles = self._request, self._options.reference, self.roles
         assert reference is not None
-        self._memory.reset_twins()
-        for buffer in self._memory.buffers:
-            if buffer.name in inputs and buffer not in self._poisoned:
+        self.memory.reset_twins()
+        for buffer in self.memory.buffers:
+            if buffer in roles.poisoned:
+                buffer.twin.fill_(roles.poison_of(buffer))
+            elif buffer.name in inputs:
                 buffer.set_twin(inputs[buffer.name])
-        for buffer in self._poisoned:
-            buffer.twin.fill_(self._terms.float_poison if _is_float(buffer) else self._terms.integer_poison)
-        call, named = request.run_pre_hooks(0, self._memory)
-        keywords = {name: named[name] for name in request.kernel_kwargs(request.kwargs)}
-        try:
-            with torch.no_grad():
-                returned = reference(*call.args, **keywords)
-                tensors = {name: tensor_of(value) for name, value in call.bound.items()}
-                arrays.take_returned(returned, tensors, list(dict.fromkeys(self._outputs)))
-        except Exception as error:
-            raise InputError(f"the reference of {request.name} failed: {error}") from error
-        checked = [buffer for buffer, role in self._roles.items() if role in ("out", "inout")]
-        expected = {buffer.name: buffer.elements(buffer.twin) for buffer in checked}
-        request.run_post_hook(named)
-        return expected
+            elif roles.uniform_init(buffer):
+                buffer.twin.zero_()
+        with hooked(request, self.entrants.indexes[0], self.memory) as call:
+            keywords = {name: call.bound[name] for name in request.kernel_kwargs(request.kwargs)}
+            try:
+                with torch.no_grad():
+                    returned = reference(*call.args, **keywords)
+                    tensors = {name: tensor_of(value) for name, value in call.bound.items()}
+                    arrays.take_returned(returned, tensors, list(roles.outputs))
+            except Exception as error:
+                raise InputError(f"the reference of {request.name} failed: {error}") from error
+            return {one.name: one.elements(one.twin) for one, role in roles.of.items() if role in ("out", "inout")}
 
     def _hooks_set_inputs(self) -> bool:
         """Then the planner's other inputs have been through a hook already, and the reference cannot take them."""
-        return any(call.rewritten or any(self._roles[one] == "in" for one in call.zeroed) for call in self._calls)
+        starts = self.entrants.starts.values()
+        return any(start.rewritten or any(self.roles.of[one] == "in" for one in start.zeroed) for start in starts)
 
-    def _answer(self, asked: Mapping[str, Any]) -> dict[str, Any]:
+    def _candidate(self, index: int, kernel: Compiled) -> dict[str, Any]:
+        start, roles = self.entrants.starts[index], self.roles.of
+        candidate = candidate_of(self.entrants.sources[index], kernel, start.call, self.memory)
+        own: dict[Buffer, Any] = {buffer: "zeros" for buffer in start.zeroed if roles[buffer] == "in"}
+        for buffer, number in start.rewritten.items():
+            init = self._inits[name := _version_name(buffer, number)]
+            own[buffer] = {"kind": "file", "path": f"data/{name}.bin", **init} if "lent" in init else init
+        candidate["buffers"] += [{"name": one.name, **one.table(roles[one]), "init": own[one]} for one in own]
+        # A configuration that needs a hook pays for it in every call.
+        fills = [{"buffer": buffer.name} for buffer in start.zeroed if roles[buffer] != "in" and not start.hook_ms]
+        return {**candidate, "fills": fills, "extra_ms": start.hook_ms, "stagger": self.roles.may_race(index, kernel)}
+
+    def _answer(self, asked: Mapping[str, Any], reply: Reply) -> None:
         index = self._request.index_of(asked["dims"])
         assert index is not None
-        call = self._calls[index]
-        return candidate_of(
-            compiler.compiled(self._request.kernel, call, self._device), call, self._memory, self._roles
-        )
 
-    def _problem(self) -> dict[str, int]:
-        """The integers of the key, by which a search tells how alike an earlier one is."""
-        request = self._request
+        def answer(compiling: Future[Outcome]) -> None:
+            outcome = compiling.result()
+            if isinstance(outcome, Failure):
+                return reply({"over_limit" if outcome.kind == "over_limit" else "error": outcome.detail})
+            try:
+                reply(self._candidate(index, outcome))
+            except Exception as error:
+                reply({"error": str(error)})
+
+        self.entrants.outcome(index).add_done_callback(answer)
+
+    def _contents(self) -> dict[str, tuple[Buffer, Any]]:
+        given = {one.name: (one, one.contents()) for one in self.memory.buffers if not self.roles.uniform_init(one)}
+        for buffer in self.memory.buffers:
+            given |= {_version_name(buffer, number): (buffer, one) for number, one in enumerate(buffer.versions)}
+        return given
+
+    @contextlib.contextmanager
+    def _handed_over(self, work: Workspace, lends: bool) -> Iterator[Inits]:
+        contents, ordinal = self._contents(), self._device.ordinal
+        if lends:
+            stream = triton.runtime.driver.active.get_current_stream(ordinal)
+            with loans.lent({name: data for name, (_, data) in contents.items()}, ordinal, stream) as inits:
+                yield inits
+        else:
+            yield {name: {"file": work.store(buffer.elements(data))} for name, (buffer, data) in contents.items()}
+
+    def _by_buffer(self, tolerance: Tolerance | None) -> Any:
+        if not isinstance(tolerance, Mapping):
+            return tolerance
+        checked = [one for one, role in self.roles.of.items() if role in ("out", "inout")]
+        return {one.name: bound for name, bound in tolerance.items() for one in self._named([name]) if one in checked}
+
+    def _spec(self) -> dict[str, dict[str, Any]]:
+        request, options, roles = self._request, self._options, self.roles
+        # By the integers of the key, a search tells how alike an earlier one is.
         keyed = {name: request.named.get(name) for name in request.tuner.keys if name not in request.dims[0]}
-        return {name: value for name, value in keyed.items() if type(value) is int and abs(value) < 2**63}
-
-    def run(self, earlier: Sequence[Path]) -> Results:
-        request, options = self._request, self._options
-        evals = options.evals or (_EVALS_OF_A_SEARCH if len(request.dims) > _MOST_TRIED_IN_FULL else None)
-        is_search = evals is not None and evals < len(request.dims)
-        search = {"evals": evals, "from": list(earlier)} if is_search else {}
-        flags = {**programs.device_flags(self._device.ordinal), **search}
-        reference, expected = None, None
-        if options.reference and self._hooks_set_inputs():
-            expected = {name: self._workspace.store(elements) for name, elements in self._expected({}).items()}
-        elif options.reference:
-            reference = Reference(self._expected)
-        tables: dict[str, Mapping[str, Any]] = {
-            "problem": self._problem(),
-            "buffers": {one.name: {**one.table(role), "init": self._init_of(one)} for one, role in self._roles.items()},
+        rows = [[buffer.name for buffer in self._named(row)] for row in options.any_order or ()]
+        return {
+            "kernel": {"name": request.name, "arch": f"sm_{self._device.target.arch}", **CALLER},
+            "problem": {name: value for name, value in keyed.items() if type(value) is int and abs(value) < 2**63},
+            "space": {
+                "configs": [request.dims[index] for index in self.entrants.indexes],
+                "start": None if self._first is None else request.dims[self._first],
+            },
+            "buffers": {
+                buffer.name: {**buffer.table(role), "init": roles.uniform_init(buffer) or self._inits[buffer.name]}
+                for buffer, role in roles.of.items()
+            },
             "check": {
-                "expected": expected,
-                "reference": reference.table() if reference else None,
-                "rtol": options.rtol,
-                "atol": options.atol,
-                "precision": self._precision,
+                "rtol": self._by_buffer(options.rtol),
+                "atol": self._by_buffer(options.atol),
+                "any_order": [row for row in rows if row] or None,
+                "precision": roles.precision,
                 "equal_nan": True,
             },
-            "measure": {"cache": "cold", "timeout": options.timeout},
+            "measure": {"cache": "cold", "timeout": options.timeout, "repeats": _REPEATS},
         }
-        with reference or contextlib.nullcontext():
-            return self._tune(tables, flags, reference)
 
-    def _tune(self, tables: Mapping[str, Any], flags: Mapping[str, Any], reference: Reference | None) -> Results:
+    def _flags(self, earlier: Sequence[Path]) -> dict[str, Any]:
+        entrants = self.entrants
+        search = {"evals": entrants.evals, "from": list(earlier)} if entrants.evals else {"jobs": len(entrants.indexes)}
+        # In that mode a runner-up may be taken.
+        winner_only = None if torch.are_deterministic_algorithms_enabled() else True
+        return {**programs.device_flags(self._device.ordinal), **search, "winner-only": winner_only}
+
+    def _tune(self, earlier: Sequence[Path], lends: bool) -> Results:
         name = self._request.name
-        with forks.compile_command(self._answer) as command:
-            kernel = {"name": name, "arch": f"sm_{self._device.target.arch}", "command": command.arguments}
-            spec = {"kernel": kernel, "space": {"configs": self._request.dims}, **tables}
-            display = programs.Display(programs.is_watched(), label=f"ptxtune: {name}: ")
+        answerers: dict[str, Any] = {"compile": self._answer}
+        with workspace(session.server(self._device.ordinal)) as work, self._handed_over(work, lends) as self._inits:
+            spec = self._spec()
+            if self._options.reference and self._hooks_set_inputs():
+                spec["check"]["expected"] = {name: work.store(one) for name, one in self._expected({}).items()}
+            elif self._options.reference:
+                spec["check"]["reference"], answerers["reference"] = CALLER, Reference(self._expected).answer
+            folder = runs.new_folder(name, trims=not session.has_trimmed_runs)
+            session.has_trimmed_runs = True
+            return self._run_spec(work, spec, folder, self._flags(earlier), answerers, lends)
+
+    def _run_spec(
+        self, work: Workspace, spec: Inits, folder: Path, flags: Mapping[str, Any], answerers: Answerers, lends: bool
+    ) -> Results:
+        display = Display(programs.is_watched(), label=f"ptxtune: {self._request.name}: ")
+        try:
+            return work.tune(spec, folder, flags, display, answerers)
+        except (InputError, MachineError) as error:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise (loans.NoLoanError if lends and "lent memory" in str(error) else DeclinedError)(error) from error
+
+    def _see_to_inputs(self, results: Results, were_lent: bool) -> None:
+        """The caller's tensors stay on disk only for a run that has no winner, or when asked."""
+        data = results.folder / "data"
+        if results.verdicts["best"] and not self._options.keep_inputs:
+            shutil.rmtree(data, ignore_errors=True)
+        elif were_lent:
+            data.mkdir(0o700, exist_ok=True)
+            for name, (buffer, contents) in self._contents().items():
+                with open(os.open(data / f"{name}.bin", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+                    file.write(buffer.elements(contents).data)
+
+    def run(self, earlier: Sequence[Path] = ()) -> Results:
+        self.entrants.await_a_writer()
+        while True:
+            self.roles: Roles = Roles(self.entrants, self.memory, self._named(self._options.scratch or ()), self._terms)
+            # The planner gives a reference function its inputs, so it must have them itself.
+            lends = session.can_lend and not self._options.reference
             try:
-                return self._workspace.tune(
-                    spec, runs.new_folder(name), flags, display, [command.descriptor], reference
-                )
-            except (InputError, MachineError) as error:
-                raise DeclinedError(error) from error
+                results = self._tune(earlier, lends)
+            except loans.NoLoanError:
+                session.can_lend = False
+                continue
+            if not self.roles.are_outdated():
+                self._see_to_inputs(results, lends)
+                return results
+            shutil.rmtree(results.folder)

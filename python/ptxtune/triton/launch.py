@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ptxtune.triton.calls import Call
-from ptxtune.triton.memory import Buffer, Memory, type_named, type_of
+from ptxtune.triton.compiler import Compiled, Source
+from ptxtune.triton.memory import Memory, type_named, type_of
 from ptxtune.triton.options import DeclinedError
 
 Argument = dict[str, Any]
+_USUAL_SHARED_BYTES = 48 << 10
 
 
 def parameters(kinds: Sequence[Any], values: Sequence[Any]) -> Iterator[tuple[str, Any]]:
@@ -67,10 +70,10 @@ def _descriptor(descriptor: Any, layout: Mapping[str, Any] | None, memory: Memor
     return head + [_number("i32", n) for n in descriptor.shape] + [_number("i64", n) for n in descriptor.strides]
 
 
-def _kernel_arguments(kernel: Any, call: Call, memory: Memory) -> list[Argument]:
-    layouts = iter(getattr(kernel.metadata, "tensordesc_meta", None) or ())
+def _kernel_arguments(source: Source, metadata: Any, call: Call, memory: Memory) -> list[Argument]:
+    layouts = iter(getattr(metadata, "tensordesc_meta", None) or ())
     arguments = []
-    for kind, value in parameters(list(kernel.src.signature.values()), list(call.bound.values())):
+    for kind, value in parameters(list(source.ast.signature.values()), list(call.bound.values())):
         if kind.startswith("tensordesc"):
             arguments += _descriptor(value, next(layouts, None), memory)
         else:
@@ -78,32 +81,37 @@ def _kernel_arguments(kernel: Any, call: Call, memory: Memory) -> list[Argument]
     return arguments
 
 
-def candidate_of(kernel: Any, call: Call, memory: Memory, roles: Mapping[Buffer, str]) -> dict[str, Any]:
-    metadata = kernel.metadata
-    files = {name.rpartition(".")[2]: path for name, path in kernel.metadata_group.items()}
-    grid = [call.grid[0] * metadata.num_ctas, *call.grid[1:]]
-    arguments = _kernel_arguments(kernel, call, memory)
+def addresses_of(source: Source, call: Call) -> list[tuple[str, Any]]:
+    """Each pointer and descriptor with its parameter's name, as Effects numbers them."""
+    return [
+        (name, value)
+        for (name, given), kinds in zip(call.bound.items(), source.ast.signature.values(), strict=True)
+        for kind, value in parameters([kinds], [given])
+        if is_address(kind)
+    ]
 
-    starts: dict[Buffer, Any] = {buffer: "zeros" for buffer in call.zeroed if roles[buffer] == "in"}
-    starts |= {buffer: {"file": path} for buffer, path in call.rewritten.items()}
-    buffers = [{"name": buffer.name, **buffer.table(roles[buffer]), "init": init} for buffer, init in starts.items()]
+
+def candidate_of(source: Source, kernel: Compiled, call: Call, memory: Memory) -> dict[str, Any]:
+    metadata = kernel.metadata
+    grid = [call.grid[0] * metadata.num_ctas, *call.grid[1:]]
+    arguments, buffers = _kernel_arguments(source, metadata, call, memory), []
     for name, size in (("triton-scratch", metadata.global_scratch_size), ("profile", metadata.profile_scratch_size)):
         arguments.append({"kind": "buffer", "name": name} if size else _number("u64", 0))
         if size:
             buffers.append({"name": name, "type": "u8", "len": math.prod(grid) * size, "role": "scratch"})
     return {
-        "ptx": files["ptx"],
-        "cubin": files["cubin"],
-        "entry": kernel.name,
+        "ptx": os.path.abspath(kernel.files["ptx"]),
+        "cubin": os.path.abspath(kernel.files["cubin"]),
+        "entry": metadata.name,
         "grid": grid,
         "block": 32 * metadata.num_warps,
         "cluster": metadata.num_ctas if metadata.num_ctas > 1 else None,
+        "spread_clusters": metadata.num_ctas > 1,
         "shared_bytes": metadata.shared,
+        "prefer_shared": metadata.shared > _USUAL_SHARED_BYTES,
         "cooperative": bool(metadata.launch_cooperative_grid),
         "programmatic": bool(metadata.launch_pdl),
         "args": arguments,
         "buffers": buffers,
-        # Triton times a hook with the kernel, and a configuration that needs one pays for it in every call.
-        "fills": [{"buffer": buffer.name} for buffer in call.zeroed if roles[buffer] != "in"],
         "gate": False,
     }

@@ -4,26 +4,22 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
-import hashlib
 import json
 import os
 import uuid
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ptxtune import runs
 from ptxtune.errors import InputError
 from ptxtune.results import Value
+from ptxtune.triton.identity import digest
 
 _PINS_SCHEMA = "ptxtune.pins.v1"
 _PIN_FIELDS = ("kernel", "gpu", "key", "source", "config")
 _MOST_EARLIER = 8
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
 def _replace(path: Path, text: str) -> None:
@@ -48,8 +44,53 @@ def _locked(path: Path) -> Iterator[None]:
             fcntl.flock(file, fcntl.LOCK_UN)  # Closing would not do, if a fork still has the file open.
 
 
+@dataclass(frozen=True)
+class Winner:
+    """A configuration, and how far it was checked."""
+
+    config: dict[str, Value]
+    facts: frozenset[str] = frozenset()
+    """Of the calls that it was checked on; see kinds.py."""
+    constant: frozenset[str] = frozenset()
+    """The inputs that held one value throughout in those calls."""
+
+    def entry(self) -> dict[str, Any]:
+        return {"config": self.config, "checked": " ".join(sorted(self.facts)), "constant": sorted(self.constant)}
+
+    @staticmethod
+    def of(entry: Mapping[str, Any]) -> Winner:
+        return Winner(dict(entry["config"]), frozenset(entry["checked"].split()), frozenset(entry["constant"]))
+
+
+@dataclass
+class Record:
+    """What is known for one key."""
+
+    winners: list[Winner] = field(default_factory=list)
+    """The latest first. Other kinds of call may have other winners."""
+    timings: list[list[float]] = field(default_factory=list)
+    run: str = ""
+
+
+class Refusals:
+    """The configurations of one kernel that were found wrong, for any key."""
+
+    def __init__(self, name: str, identity: str) -> None:
+        self._file = runs.cache_folder() / "triton" / f"{runs.file_name(name)}-{identity}.refused"
+
+    def get(self) -> set[str]:
+        try:
+            return set(self._file.read_text(encoding="utf-8").splitlines())
+        except (OSError, ValueError):
+            return set()
+
+    def add(self, configs: Iterable[str]) -> None:
+        with _locked(self._file.with_suffix(".lock")):
+            _replace(self._file, "".join(f"{config}\n" for config in sorted(self.get().union(configs))))
+
+
 class Store:
-    """The winner for one key. `kernel` holds all that it depends on, but the key."""
+    """The record of one key. `kernel` holds all that it depends on, but the key."""
 
     def __init__(self, name: str, kernel: object, key: object) -> None:
         self._folder = runs.cache_folder() / "triton" / f"{runs.file_name(name)}-{digest(kernel)}"
@@ -60,36 +101,36 @@ class Store:
         return _locked(self._file.with_suffix(".lock"))
 
     @staticmethod
-    def _read(file: Path) -> dict[str, Any] | None:
+    def _read(file: Path) -> Record:
         try:
             stored = json.loads(file.read_bytes())
-            return {name: stored[name] for name in ("winner", "timings", "run")}
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
-            return None
+            return Record(list(map(Winner.of, stored["winners"])), stored["timings"], stored["run"])
+        except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+            return Record()
 
-    def get(self) -> dict[str, Any] | None:
+    def get(self) -> Record:
         return self._read(self._file)
 
-    def put(self, winner: int, timings: list[list[float]], run: Path) -> dict[str, Any]:
-        stored = {"winner": winner, "timings": timings, "run": str(run)}
-        _replace(self._file, json.dumps(stored))
-        return stored
+    def put(self, record: Record) -> None:
+        _replace(self._file, json.dumps({**vars(record), "winners": [winner.entry() for winner in record.winners]}))
 
     def earlier_runs(self) -> list[Path]:
         newest = sorted(self._folder.glob("*.json"), key=os.path.getmtime, reverse=True)[:_MOST_EARLIER]
-        verdicts = [Path(stored["run"], "verdicts.json") for stored in map(self._read, newest) if stored]
+        verdicts = [Path(record.run, "verdicts.json") for record in map(self._read, newest) if record.run]
         return [file for file in verdicts if file.exists()]
 
 
 @dataclass(frozen=True)
 class Pin:
-    """One line of a file of pins."""
+    """The lines for one key in a file of pins."""
 
     file: Path
     kernel: str
     gpu: str
     key: str
     source: str
+    identity: str
+    """Of all else that a check depends on. A pin with another one is checked again."""
 
     def _read(self) -> list[dict[str, Any]]:
         if not self.file.exists():
@@ -113,14 +154,24 @@ class Pin:
     def _is_mine(self, pin: dict[str, Any]) -> bool:
         return (pin["kernel"], pin["gpu"], pin["key"]) == (self.kernel, self.gpu, self.key)
 
-    def get(self) -> dict[str, Value] | None:
-        return next(
-            (pin["config"] for pin in self._read() if self._is_mine(pin) and pin["source"] == self.source), None
-        )
+    def _winner(self, pin: dict[str, Any]) -> Winner:
+        """What it was checked on counts only for the configuration that was, since the file may be edited."""
+        with contextlib.suppress(KeyError, TypeError, AttributeError):
+            if pin["checked_as"] == digest([self.identity, sorted(pin["config"].items())]):
+                return Winner.of(pin)
+        return Winner(pin["config"])
 
-    def put(self, config: dict[str, Value]) -> None:
+    def get(self) -> list[Winner]:
+        return [self._winner(pin) for pin in self._read() if self._is_mine(pin) and pin["source"] == self.source]
+
+    def put(self, winners: Iterable[Winner]) -> None:
+        head = {"kernel": self.kernel, "gpu": self.gpu, "key": self.key, "source": self.source}
+        mine = [
+            {**head, **one.entry(), "checked_as": digest([self.identity, sorted(one.config.items())])}
+            for one in winners
+        ]
         with _locked(runs.cache_folder() / "triton" / f"{digest(str(self.file))}.lock"):
-            mine = dict(zip(_PIN_FIELDS, (self.kernel, self.gpu, self.key, self.source, config), strict=True))
-            lines = sorted(json.dumps(pin) for pin in [*(pin for pin in self._read() if not self._is_mine(pin)), mine])
-            pins = ",\n    ".join(lines)
-            _replace(self.file, f'{{\n  "schema": "{_PINS_SCHEMA}",\n  "pins": [\n    {pins}\n  ]\n}}\n')
+            pins = [*(pin for pin in self._read() if not self._is_mine(pin)), *mine]
+            pins.sort(key=lambda pin: (pin["kernel"], pin["gpu"], pin["key"]))
+            lines = ",\n    ".join(map(json.dumps, pins))
+            _replace(self.file, f'{{\n  "schema": "{_PINS_SCHEMA}",\n  "pins": [\n    {lines}\n  ]\n}}\n')

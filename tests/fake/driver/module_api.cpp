@@ -126,6 +126,13 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
   });
 }
 
+CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache split) {
+  return in_context(__func__, [&](Context& context) {
+    require(context.kernels.at(function) != nullptr, CUDA_ERROR_INVALID_HANDLE);
+    if (split == CU_FUNC_CACHE_PREFER_SHARED) log_event({"prefer_shared"});
+  });
+}
+
 }  // extern "C"
 
 }  // namespace ptxtune::fake

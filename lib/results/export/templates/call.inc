@@ -7,6 +7,8 @@ struct Shape {
   unsigned shared_bytes;
   bool cooperative;
   bool programmatic;
+  bool prefer_shared;
+  bool spread_clusters;
 };
 
 template <typename Value>
@@ -143,8 +145,9 @@ struct Call {
   }
 
   void launch(int index, const Shape& shape, void** arguments) {
+    if (queues() && shape.prefer_shared) result = cuFuncSetCacheConfig(context.functions[index].handle, CU_FUNC_CACHE_PREFER_SHARED);
     if (!queues()) return;
-    CUlaunchAttribute attributes[3];
+    CUlaunchAttribute attributes[4];
     CUlaunchConfig config{};
     const auto add = [&](CUlaunchAttributeID id) -> CUlaunchAttributeValue& {
       config.attrs = attributes;
@@ -155,6 +158,8 @@ struct Call {
     if (shape.cooperative) add(CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative = 1;
     if (shape.cluster[0] > 0)
       add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {shape.cluster[0], shape.cluster[1], shape.cluster[2]};
+    if (shape.cluster[0] > 0 && shape.spread_clusters)
+      add(CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE).clusterSchedulingPolicyPreference = CU_CLUSTER_SCHEDULING_POLICY_SPREAD;
     if (shape.programmatic)
       add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION).programmaticStreamSerializationAllowed = 1;
     config.gridDimX = shape.grid[0], config.gridDimY = shape.grid[1], config.gridDimZ = shape.grid[2];

@@ -1,0 +1,130 @@
+"""One autotuned kernel's calls. A call like an earlier one costs a look-up, and any other goes to choice.py."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import triton
+from triton.runtime.autotuner import Autotuner
+
+from ptxtune.errors import Error
+from ptxtune.triton import pool
+from ptxtune.triton.calls import Request, identity_of, layers_of, triton_key_of
+from ptxtune.triton.choice import Choice, Key, stay_constant
+from ptxtune.triton.kinds import Marks, hidden_types
+from ptxtune.triton.options import DeclinedError, Options
+from ptxtune.triton.session import session
+from ptxtune.triton.summary import summary
+
+_CALLS_OF_A_WARM_UP = 256
+_CALLS_BETWEEN_LOOKS = 64
+
+
+@dataclass(slots=True)
+class Route:
+    """How calls with one mark are launched."""
+
+    key: tuple[Any, ...]
+    cached: Any
+    """What the autotuner's `cache` holds for the key. The program may change that."""
+    config: Any
+    """None where Triton chooses."""
+    constant: frozenset[str] = frozenset()
+    is_blind: bool = False
+    calls: int = 0
+
+    def is_due_a_look(self) -> bool:
+        """Looking at inputs waits for the GPU, and some are constant for good."""
+        self.calls += 1
+        if self.is_blind:
+            return self.calls <= _CALLS_OF_A_WARM_UP or self.calls % _CALLS_BETWEEN_LOOKS == 0
+        return self.calls & (self.calls - 1) == 0
+
+
+class Dispatcher:
+    def __init__(self, tuner: Any, options: Options) -> None:
+        self._options, self._name = options, tuner.base_fn.__name__
+        kernel = layers_of(tuner)[1]
+        constants = [one.name for one in getattr(kernel, "params", ()) if one.is_constexpr]
+        self._marks = Marks(tuner.arg_names, [*tuner.keys, *constants], tuner.configs)
+        self._routes: dict[object, Route] = {}
+        self._keys: dict[tuple[Any, ...], Key] = {}
+        self._cached: dict[tuple[Any, ...], Any] = {}
+        self._identity = ("", "")
+        pool.kernels[id(kernel)] = kernel
+
+    def config_for(self, tuner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """None where Triton is to choose."""
+        try:
+            mark = self._marks.of(args, kwargs)
+            route = self._routes.get(mark)
+        except (TypeError, RuntimeError) as error:
+            summary.leave(self._name, f"ptxtune cannot read its arguments: {error}")
+            return None
+        if route is not None and (route.config is None or tuner.cache.get(route.key) is route.cached):
+            if not route.constant or not route.is_due_a_look():
+                return route.config
+            if stay_constant({**dict(zip(tuner.arg_names, args, strict=False)), **kwargs}, route.constant):
+                return route.config
+        with session.lock:
+            began = time.perf_counter()
+            try:
+                return self._route(tuner, args, kwargs, mark).config
+            finally:
+                summary.seconds += time.perf_counter() - began
+
+    def _route(self, tuner: Any, args: tuple[Any, ...], kwargs: dict[str, Any], mark: object) -> Route:
+        key = triton_key_of(tuner, args, kwargs)
+        if tuner.cache.get(key) is not self._cached.get(key):
+            self._keys = {own: state for own, state in self._keys.items() if own[0] != key}
+            self._cached.pop(key, None)
+        try:
+            if key in tuner.cache and key not in self._cached:
+                summary.leave(self._name, "the program has put a configuration in its `cache`", warns=False)
+                choice = Choice(None)
+            else:
+                choice = self._choose(tuner, key, args, kwargs)
+        except Error:
+            raise
+        except Exception as error:
+            # If the program's own hook or grid is at fault, Triton meets the same exception and raises it.
+            summary.leave(self._name, error if isinstance(error, DeclinedError) else repr(error))
+            choice = Choice(None)
+        route = Route(key, tuner.cache.get(key), choice.config, choice.constant, choice.is_blind)
+        if choice.is_checked or not torch.cuda.is_current_stream_capturing():
+            self._routes[mark] = route
+        return route
+
+    def _identity_of(self, request: Request) -> str:
+        if self._identity[0] != request.kernel.cache_key:
+            self._identity = request.kernel.cache_key, identity_of(request.tuner)
+        return self._identity[1]
+
+    def _choose(self, tuner: Any, key: tuple[Any, ...], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Choice:
+        options, began = self._options, time.perf_counter()
+        if options.leave_to_triton:
+            summary.leave(self._name, "the settings say so", warns=False)
+            return Choice(None)
+        if type(tuner)._bench is not Autotuner._bench:
+            raise DeclinedError(f"{type(tuner).__name__} has its own way to measure")
+        request, state = Request(tuner, args, kwargs, options.config), None
+        if len(request.configs) == 1 and not options.reference:
+            choice = Choice(request.configs[0])
+        else:
+            own = key, *hidden_types(request.named)
+            if (state := self._keys.get(own)) is None:
+                state = self._keys[own] = Key(request, key, options, self._identity_of(request))
+            choice = state.choose(request)
+        if state and (state.was_tuned or key not in self._cached):
+            tuner.configs_timings, tuner.bench_time = state.timings, time.perf_counter() - began
+            summary.reused.update([] if state.was_tuned else [self._name])
+            if state.was_tuned and triton.knobs.autotuning.print:
+                print(f"ptxtune chose {choice.config} for {self._name} with the key {key}, in {tuner.bench_time:.2f} s")
+        if key not in self._cached and len(tuner.configs) > 1:
+            tuner.pre_hook({**request.named, **kwargs, **choice.config.all_kwargs()}, reset_only=True)
+        if key not in self._cached or (state and state.was_tuned):
+            self._cached[key] = tuner.cache[key] = choice.config
+        return choice
