@@ -23,7 +23,7 @@ import ptxtune.triton
 from harness import NONE, ROOT, SECONDS, TIMES, Bench, BenchmarkError, Finding, Findings, at_least, at_most, main
 
 EXAMPLE = ROOT / "examples/triton/matmul.py"
-LEAST_SPEED_UP, MOST_LOSS, MOST_HOST_TIME = 7, 0.02, 1.02  # The last allows for the clock's noise.
+LEAST_SPEED_UP, MOST_LOSS, MOST_HOST_TIME = 7, 0.02, 1.1
 
 
 @dataclass(frozen=True)

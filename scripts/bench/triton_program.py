@@ -46,6 +46,8 @@ def measure(bench: Bench) -> Findings:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", nargs="*", type=Path, default=[ROOT / "examples/triton/train.py"], metavar="FILE")
-    parser.add_argument("--triton", type=Path, metavar="DIR", help="keep Triton's winners and times here, and reuse them")
+    parser.add_argument(
+        "--triton", type=Path, metavar="DIR", help="keep Triton's winners and times here, and reuse them"
+    )
     parser.add_argument("--sooner", type=float, default=6, metavar="TIMES", help="the target (default 6)")
     main(measure, parser, built=False)

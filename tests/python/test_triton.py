@@ -18,6 +18,8 @@ import ptxtune.triton
 import stand_in
 from kernels import FAULTS, HANGS, LAZY, REFUSED, WRONG, N, blocks, modes, numbers, sizes
 from ptxtune.triton import autotune
+from ptxtune.triton.session import session
+from ptxtune.triton.summary import summary
 
 
 @pytest.fixture(autouse=True)
@@ -266,6 +268,7 @@ def test_a_compiler_that_crashes_or_hangs_costs_one_configuration(runs, monkeypa
     autotune(sizes(2048, 128, 256), ["n"])(kernels.scale)[blocks](y, x, None, 2.0, N, 1)
     assert torch.equal(y, 2 * x)
     assert statuses(runs()[0], "BLOCK") == {2048: "compile_error", 128: "ok", 256: "ok"}
+    session.close()
     with pytest.raises(ChildProcessError):
         os.waitpid(-1, os.WNOHANG)
 
@@ -277,7 +280,7 @@ def tune_where_it_can_run(kernel, grid, *arguments):
         return
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(stand_in.Launcher, "__call__", lambda *_: None)
-        patch.setattr(ptxtune.triton.autotuner, "_say_once", lambda *_: None)
+        patch.setattr(summary, "leave", lambda *_: None)
         kernel[grid](*arguments)
 
 
@@ -307,7 +310,7 @@ def test_descriptors_get_the_block_shape_that_each_hook_sets(runs):
     }
     assert wide["args"][10] == {
         **common,
-        **{"buffer": "w", "offset": 512, "shape": [256, 96], "strides": [256], "box": [64, 32], "swizzle": 128},
+        **{"buffer": "w", "shape": [256, 96], "strides": [256], "box": [64, 32], "swizzle": 128},
     }
     assert [int(argument["value"]) for argument in wide["args"][11:15]] == [96, 256, 256, 1]
     if stand_in.ON_GPU:

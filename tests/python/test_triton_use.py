@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 import torch
 import triton
-from triton.runtime.autotuner import Autotuner
 
 import kernels
 import ptxtune
@@ -55,21 +54,20 @@ def test_a_damaged_winner_is_tuned_again(runs, tmp_path):
     assert len(runs()) == 2
 
 
-def test_a_tuned_call_runs_only_tritons_code():
-    tuned = autotune(sizes(64, 256), ["n"])(kernels.scale)
-    assert type(tuned).run is Autotuner.run
-
-
 def test_a_pin_is_used_without_a_cache_until_the_kernel_changes(runs, tmp_path, monkeypatch):
     winner = scale(pins="pins.json").best_config.kwargs["BLOCK"]
     scale(n=500, pins="pins.json")
     pins = json.loads(Path("pins.json").read_text())
     assert [pin["key"] for pin in pins["pins"]] == ["1000 float32 float32", "500 float32 float32"]
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "elsewhere"))
+    assert scale(pins="pins.json").best_config.kwargs["BLOCK"] == winner
+    assert not (tmp_path / "elsewhere").exists()
+
     pins["pins"][0]["config"]["BLOCK"] = other = 64 + 256 - winner
     Path("pins.json").write_text(json.dumps(pins))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "elsewhere"))
-    assert scale(pins="pins.json").best_config.kwargs["BLOCK"] == other
-    assert not (tmp_path / "elsewhere").exists()
+    for _ in range(2):
+        assert scale(pins="pins.json").best_config.kwargs["BLOCK"] == other
+        assert len(list(tmp_path.glob("elsewhere/ptxtune/runs/*"))) == 1
 
     edited = triton.jit(kernels.scale.fn)
     edited._unsafe_update_src(edited.src.replace("1.01", "1.02"))
@@ -83,8 +81,11 @@ def test_the_sample_of_pins_opens(runs, monkeypatch, encoding):
     sample = (Path(__file__).parents[1] / "samples/pins.v1.json").read_text()
     Path("pins.json").write_text(sample, encoding=encoding, newline="\r\n")
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda _: "Fake H100")
-    assert scale(pins="pins.json").best_config.kwargs["BLOCK"] == 64
-    assert runs() == []
+    for _ in range(2):  # It says nothing of what it was checked on, so it is checked once.
+        assert scale(pins="pins.json").best_config.kwargs["BLOCK"] == 64
+        assert len(runs()) == 1
+    before, after = (json.loads(text)["pins"] for text in (sample, Path("pins.json").read_text()))
+    assert all(any(old.items() <= new.items() for new in after) for old in before)
 
 
 @pytest.mark.parametrize(

@@ -248,7 +248,7 @@ def test_a_killed_caller_leaves_no_process_and_no_input(programs, tmp_path, monk
     code = "import test_tune; test_tune.tune(dims={'BLOCK': range(1, 1025), 'MODE': [0]}, folder='out')"
     python = programs.start("-c", code)
     programs.wait_until(Path("out/verdicts.json.journal").exists)
-    assert list(tmp_path.glob("tmp/*/*.npy"))
+    assert list(tmp_path.glob("tmp/*/*/*.npy"))
     python.send_signal(number)
     python.communicate()
     programs.wait_until(lambda: not programs.alive())

@@ -1,6 +1,7 @@
 #include "arrays/likeness.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <vector>
 
@@ -18,7 +19,10 @@ class Side {
 
   [[nodiscard]] std::uint64_t len() const { return bytes_.size() / width_; }
   [[nodiscard]] Bits bits(std::uint64_t i) const { return element_at(bytes_, width_, i); }
-  [[nodiscard]] double value(std::uint64_t i) const { return to_double(type_, bits(i)); }
+  [[nodiscard]] double value(std::uint64_t i) const {
+    return type_ == ElementType::kF32 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits(i)))
+                                      : to_double(type_, bits(i));
+  }
   [[nodiscard]] bool is_unwritten(std::uint64_t i) const { return bits(i) == initial_; }
   /// What it adds to a sum.
   [[nodiscard]] double part(std::uint64_t i) const { return is_unwritten(i) ? 0 : value(i); }
@@ -128,6 +132,7 @@ class Folding {
       if (!sums.is_roughly_right() && ++misses > kMostRoughMisses + sum / 8) return false;
       got_slots = std::max(got_slots, sums.got_slots);
       expected_slots = std::max(expected_slots, sums.expected_slots);
+      if (std::min(got_slots, expected_slots) == axis.slots) return false;
     }
     if (got_slots == expected_slots || std::min(got_slots, expected_slots) == 0) return false;
     const double atol = atol_for(all);

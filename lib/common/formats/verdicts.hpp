@@ -155,7 +155,7 @@ struct Verdict {
   Work work;  ///< Only where it differs from the file's.
   Json trace;
   double gpu_seconds = 0;     ///< Wall time that the worker spent on it.
-  double refused_run_ms = 0;  ///< Where it only differs from the others: how long its one checking run took.
+  double refused_run_ms = 0;  ///< Of a wrong result: about how long a run took. It only tells what refusing it costs.
   std::string device;         ///< The UUID, when it is not the file's device.
   std::string key;            ///< Digest of all that the result depends on; a later run reuses it only on a match.
   bool operator==(const Verdict&) const = default;

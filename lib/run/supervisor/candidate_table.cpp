@@ -179,6 +179,7 @@ void CandidateTable::revoke(Entry& entry, const Verdict& failure) {
   if (!failure.accuracy.empty()) verdict.accuracy = failure.accuracy;
   verdict.audit.reset();
   verdict.cautions = failure.cautions;
+  if (verdict.summary && failure.status == Status::kWrongResult) verdict.refused_run_ms = verdict.summary->median_ms;
   verdict.times_ms.clear();
   verdict.selection_times_ms.clear();
   verdict.summary.reset();

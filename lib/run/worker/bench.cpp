@@ -65,7 +65,7 @@ Outcome Bench::run(const Job& job) {
     verdict.status = Status::kNotRun;
     findings.lost = {values.inputs};
   } catch (const Rejection& rejection) {
-    if (job.kind == Job::Kind::kMeasure && rejection.is_disagreement()) verdict.refused_run_ms = rejection.run_ms();
+    if (job.kind == Job::Kind::kMeasure) verdict.refused_run_ms = rejection.run_ms();
     verdict.status = rejection.status();
     verdict.detail = rejection.what();
     if (verdict.status == Status::kWrongResult && !rejection.is_disagreement())

@@ -130,14 +130,19 @@ bool Kinship::has_only_seeds() const {
 }
 
 std::optional<Caution> Kinship::kind_of(const Difference& difference) {
+  const std::optional<Bits> initial = memory_.uniform_value(difference.check->buffer);
+  const auto numbers_in = [&](Column column) { return inspector_.survey(column, 0).telling; };
+  // Most wrong outputs are ruled out by this, without the way through the host.
+  const bool counts_parts = initial.value_or(0) == 0 || std::isnan(to_double(difference.got.type, initial.value_or(0)));
+  const bool may_be_parts = !counts_parts || numbers_in(difference.got) != numbers_in(difference.expected.values);
+  const bool is_random = habits().draws_random_numbers;
+  if (!may_be_parts && !is_random) return std::nullopt;
   const std::string got = readback_.bytes(difference.got.span);
   const std::string expected = readback_.bytes(difference.expected.values.span);
-  const TwoOutputs both{difference.got.type, got, expected, difference.expected.tolerance,
-                        memory_.uniform_value(difference.check->buffer)};
-  if (are_partial_sums(both)) return Caution::kPartialSums;
-  if (habits().draws_random_numbers && (are_masked_alike(both) || (has_only_seeds() && are_distributed_alike(both))))
+  const TwoOutputs both{difference.got.type, got, expected, difference.expected.tolerance, initial};
+  if (is_random && (are_masked_alike(both) || (has_only_seeds() && are_distributed_alike(both))))
     return Caution::kRandomStream;
-  return std::nullopt;
+  return may_be_parts && are_partial_sums(both) ? std::optional(Caution::kPartialSums) : std::nullopt;
 }
 
 bool Kinship::explains(const Difference& difference, Verdict& verdict, std::vector<Difference>& reordered) {

@@ -16,6 +16,7 @@ def main() -> None:
     parser.add_argument("--evals", type=int, metavar="N", help="try at most N configurations for each key")
     parser.add_argument("--timeout", type=float, metavar="SECS", help="the longest that one launch may take")
     parser.add_argument("--keep-inputs", action="store_true", help="leave each run's tensors in its folder")
+    parser.add_argument("--no-look-ahead", dest="look_ahead", action="store_false", help="compile no kernel ahead")
     parser.add_argument("-m", dest="is_module", action="store_true", help="SCRIPT is a module's name")
     parser.add_argument("script", metavar="SCRIPT")
     parser.add_argument("arguments", nargs=argparse.REMAINDER, metavar="ARGS")
@@ -23,7 +24,12 @@ def main() -> None:
     if not given.is_module and not os.path.exists(given.script):
         parser.error(f"there is no file {given.script}")
     try:
-        install(**{name: getattr(given, name) for name in ("settings", "pins", "evals", "timeout", "keep_inputs")})
+        install(
+            **{
+                name: getattr(given, name)
+                for name in ("settings", "pins", "evals", "timeout", "keep_inputs", "look_ahead")
+            }
+        )
     except ValueError as error:
         parser.error(str(error))
     sys.argv = sys.argv[len(sys.argv) - len(given.arguments) - 1 :]

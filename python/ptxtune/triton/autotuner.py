@@ -43,8 +43,9 @@ def _dispatcher_of(tuner: Any) -> Any:
     if len(tuner.configs) == 1 and not options.reference:
         return None
     # Late, so that install() does not import PyTorch before the program has set up its environment.
-    from ptxtune.triton.dispatch import Dispatcher
+    from ptxtune.triton.dispatch import Dispatcher, hide_from_torch_compile
 
+    hide_from_torch_compile(_run)
     return Dispatcher(tuner, options)
 
 
@@ -162,11 +163,12 @@ def install(
     pins: Location | None = None,
     evals: int | None = None,
     timeout: float | None = None,
-    keep_inputs: bool | None = None,
+    keep_inputs: bool = False,
+    look_ahead: bool = True,
 ) -> None:
     """Has ptxtune tune every `triton.autotune` kernel of this process, also those that are already defined."""
     global _defaults, _settings
-    _defaults = Options(evals=evals, timeout=timeout, pins=_path(pins), keep_inputs=keep_inputs)
+    _defaults = Options(evals=evals, timeout=timeout, pins=_path(pins), keep_inputs=keep_inputs, look_ahead=look_ahead)
     _settings = Settings(_path(settings))
     if reason := _why_not_this_triton():
         log.warning("ptxtune: all kernels are left to Triton's autotuner: %s", reason)

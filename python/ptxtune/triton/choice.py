@@ -188,7 +188,7 @@ class Key:
         contest.warn(outcome.timings[outcome.winner][0])
         log.info("ptxtune: %s: %s; see %s", request.name, request.configs[outcome.winner], outcome.folder)
         if outcome.doubt:
-            log.warning("ptxtune: %s: %s, so the winner is not stored", request.name, outcome.doubt)
+            summary.doubt(request.name, outcome.doubt)
         summary.tuned[request.name] += 1
         self.was_tuned, self.timings = True, dict(zip(request.configs, outcome.timings, strict=True))
         if request.dims == self._dims:

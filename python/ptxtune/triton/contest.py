@@ -60,7 +60,8 @@ class Contest:
         self._request, self._options = request, options
         device = Device.current()
         self._job = Job(request, indexes, options, device, first)
-        scout.send_ahead(request, device, session.pool(device.ordinal), options.evals)
+        if options.look_ahead is not False:
+            scout.send_ahead(request, device, session.pool(device.ordinal), options.evals)
         self._results = self._job.run(earlier)
         if self._job.memory.leaves_storage_out() and _reaches_outside(self._results):
             self._widen(lambda: Job(request, indexes, options, device, first, whole_storages=True), earlier)
@@ -102,7 +103,7 @@ class Contest:
         bound_ms = _CONTENDERS * (winner.time_ms or 0)
         close = [one for one in self._results.candidates if one.time_ms and one.time_ms <= bound_ms]
         flags = sorted({flag for one in close for flag in one.verdict.get("flags", ())})
-        return f"its timings are flagged {' and '.join(flags)}" if flags else None
+        return f"timings were flagged {' and '.join(flags)}" if flags else None
 
     def outcome(self) -> Outcome:
         constant, is_blind = self._job.roles.constant_inputs()
@@ -161,7 +162,9 @@ class Contest:
             refused_ms = min(one.verdict["refused_run_ms"] for one in differing)
             cost = f"about {1000 * (winner_ms - refused_ms):.0f} us a call" if refused_ms < winner_ms else "no time"
             text += (
-                f"\nRefusing them cost {cost}: the fastest ran once in {1000 * refused_ms:.0f} us, "
-                f"and the winner takes {1000 * winner_ms:.0f} us. {self._setting(differing[0].detail)}"
+                f"\nRefusing them cost {cost}: the fastest took about {1000 * refused_ms:.0f} us, "
+                f"and the winner takes {1000 * winner_ms:.0f} us."
             )
+            if any("own_fault" not in one.verdict.get("cautions", ()) for one in differing):
+                text += " " + self._setting(differing[0].detail)
         log.warning("ptxtune: %s: some configurations are refused: %s", name, text)

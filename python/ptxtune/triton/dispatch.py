@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -23,6 +24,14 @@ _CALLS_OF_A_WARM_UP = 256
 _CALLS_BETWEEN_LOOKS = 64
 
 
+def hide_from_torch_compile(function: Any) -> None:
+    """It would otherwise try to trace the tuner, where compiled code calls a kernel that it did not capture."""
+    with contextlib.suppress(AttributeError):  # An older PyTorch.
+        frames = torch._C._dynamo.eval_frame
+        skip = frames._FrameAction.SKIP
+        frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+
+
 @dataclass(slots=True)
 class Route:
     """How calls with one mark are launched."""
@@ -35,6 +44,8 @@ class Route:
     constant: frozenset[str] = frozenset()
     is_blind: bool = False
     calls: int = 0
+    derived: set[tuple[Any, ...]] = field(default_factory=set)
+    """What the heuristics below the autotuner have given. They may tell apart calls that a mark does not."""
 
     def is_due_a_look(self) -> bool:
         """Looking at inputs waits for the GPU, and some are constant for good."""
@@ -47,7 +58,8 @@ class Route:
 class Dispatcher:
     def __init__(self, tuner: Any, options: Options) -> None:
         self._options, self._name = options, tuner.base_fn.__name__
-        kernel = layers_of(tuner)[1]
+        layers, kernel = layers_of(tuner)
+        self._heuristics = [item for layer in layers for item in layer.values.items()]
         constants = [one.name for one in getattr(kernel, "params", ()) if one.is_constexpr]
         self._marks = Marks(tuner.arg_names, [*tuner.keys, *constants], tuner.configs)
         self._routes: dict[object, Route] = {}
@@ -64,17 +76,29 @@ class Dispatcher:
         except (TypeError, RuntimeError) as error:
             summary.leave(self._name, f"ptxtune cannot read its arguments: {error}")
             return None
-        if route is not None and (route.config is None or tuner.cache.get(route.key) is route.cached):
-            if not route.constant or not route.is_due_a_look():
-                return route.config
-            if stay_constant({**dict(zip(tuner.arg_names, args, strict=False)), **kwargs}, route.constant):
-                return route.config
+        if route is not None and (route.config is None or self._still_holds(route, tuner, args, kwargs)):
+            return route.config
         with session.lock:
             began = time.perf_counter()
             try:
                 return self._route(tuner, args, kwargs, mark).config
             finally:
                 summary.seconds += time.perf_counter() - began
+
+    def _derived(self, config: Any, tuner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        named = {**dict(zip(tuner.arg_names, args, strict=False)), **kwargs, **config.all_kwargs()}
+        for name, heuristic in self._heuristics:
+            named[name] = heuristic(named)
+        return tuple([value if not hasattr(value := named[name], "data_ptr") else None for name, _ in self._heuristics])
+
+    def _still_holds(self, route: Route, tuner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+        if tuner.cache.get(route.key) is not route.cached:
+            return False
+        if self._heuristics and self._derived(route.config, tuner, args, kwargs) not in route.derived:
+            return False
+        if not route.constant or not route.is_due_a_look():
+            return True
+        return stay_constant({**dict(zip(tuner.arg_names, args, strict=False)), **kwargs}, route.constant)
 
     def _route(self, tuner: Any, args: tuple[Any, ...], kwargs: dict[str, Any], mark: object) -> Route:
         key = triton_key_of(tuner, args, kwargs)
@@ -94,6 +118,12 @@ class Dispatcher:
             summary.leave(self._name, error if isinstance(error, DeclinedError) else repr(error))
             choice = Choice(None)
         route = Route(key, tuner.cache.get(key), choice.config, choice.constant, choice.is_blind)
+        if self._heuristics and route.config:
+            earlier = self._routes.get(mark)
+            is_like = earlier and earlier.config is route.config and earlier.constant == route.constant
+            route.derived = (earlier.derived if earlier and is_like else set()) | {
+                self._derived(route.config, tuner, args, kwargs)
+            }
         if choice.is_checked or not torch.cuda.is_current_stream_capturing():
             self._routes[mark] = route
         return route

@@ -67,8 +67,8 @@ class Entrants:
 
     def compiled(self) -> Iterator[tuple[int, Compiled]]:
         """Those that are ready."""
-        for index, outcome in self._outcomes.items():
-            if outcome.done() and isinstance(kernel := outcome.result(), Compiled):
+        for index in (index for index in self.indexes if index in self._outcomes):
+            if (outcome := self._outcomes[index]).done() and isinstance(kernel := outcome.result(), Compiled):
                 yield index, kernel
 
     def await_a_writer(self) -> None:

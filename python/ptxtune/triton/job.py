@@ -58,6 +58,8 @@ class Job:
         self._require_room()
         self.entrants = Entrants(request, indexes, self.memory, device, session.pool(device.ordinal), options.evals)
         self._inits: Inits = {}
+        self._trouble: Exception | None = None
+        """Why a configuration that Triton could run cannot be described."""
 
     def _require_room(self) -> None:
         sizes = [len(buffer.addresses) for buffer in self.memory.buffers]
@@ -91,7 +93,7 @@ class Job:
                 with torch.no_grad():
                     returned = reference(*call.args, **keywords)
                     tensors = {name: tensor_of(value) for name, value in call.bound.items()}
-                    arrays.take_returned(returned, tensors, list(roles.outputs))
+                    arrays.take_returned(returned, tensors, roles.outputs)
             except Exception as error:
                 raise InputError(f"the reference of {request.name} failed: {error}") from error
             return {one.name: one.elements(one.twin) for one, role in roles.of.items() if role in ("out", "inout")}
@@ -124,6 +126,7 @@ class Job:
             try:
                 reply(self._candidate(index, outcome))
             except Exception as error:
+                self._trouble = error
                 reply({"error": str(error)})
 
         self.entrants.outcome(index).add_done_callback(answer)
@@ -202,8 +205,10 @@ class Job:
         display = Display(programs.is_watched(), label=f"ptxtune: {self._request.name}: ")
         try:
             return work.tune(spec, folder, flags, display, answerers)
-        except (InputError, MachineError) as error:
+        except BaseException as error:
             shutil.rmtree(folder, ignore_errors=True)
+            if not isinstance(error, InputError | MachineError):
+                raise
             raise (loans.NoLoanError if lends and "lent memory" in str(error) else DeclinedError)(error) from error
 
     def _see_to_inputs(self, results: Results, were_lent: bool) -> None:
@@ -220,7 +225,7 @@ class Job:
     def run(self, earlier: Sequence[Path] = ()) -> Results:
         self.entrants.await_a_writer()
         while True:
-            self.roles: Roles = Roles(self.entrants, self.memory, self._named(self._options.scratch or ()), self._terms)
+            self.roles: Roles = Roles(self.entrants, self.memory, self._options.scratch or (), self._terms)
             # The planner gives a reference function its inputs, so it must have them itself.
             lends = session.can_lend and not self._options.reference
             try:
@@ -228,7 +233,13 @@ class Job:
             except loans.NoLoanError:
                 session.can_lend = False
                 continue
-            if not self.roles.are_outdated():
-                self._see_to_inputs(results, lends)
-                return results
-            shutil.rmtree(results.folder)
+            stands = False
+            try:
+                if self._trouble:
+                    raise self._trouble
+                if stands := not self.roles.are_outdated():
+                    self._see_to_inputs(results, lends)
+                    return results
+            finally:
+                if not stands:
+                    shutil.rmtree(results.folder)

@@ -13,6 +13,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
+import triton.language as tl
+from triton.runtime.jit import JITCallable
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 from ptxtune.triton.calls import LAUNCH_KEYS, Request
@@ -20,6 +22,7 @@ from ptxtune.triton.identity import spelt
 from ptxtune.triton.memory import leaves, tensor_of
 
 _SPECIALISED = 16  # Triton compiles other code for multiples of it.
+_ALWAYS_CONSTANT = (str, JITCallable, tl.constexpr, tl.dtype)
 _MOST_REMEMBERED = 1 << 14
 
 
@@ -47,7 +50,7 @@ def _sizes_in(name: str, value: Any) -> Iterator[tuple[str, int]]:
 def _form_of(value: Any, with_box: bool) -> object:
     """What Triton specialises on, besides integers."""
     if not isinstance(tensor := tensor_of(value), torch.Tensor):
-        return type(value).__name__
+        return spelt(value) if isinstance(value, _ALWAYS_CONSTANT) else type(value).__name__
     box = (tuple(value.block_shape) if with_box else (), value.padding) if isinstance(value, TensorDescriptor) else ()
     return str(getattr(value, "dtype", tensor.dtype)), tensor.data_ptr() % _SPECIALISED, tensor.numel() >> 31 > 0, box
 
@@ -122,6 +125,8 @@ class Marks:
             return tuple([self._rare(part) for part in value])
         if value is None or type(value) is float:
             return type(value)
+        if isinstance(value, (bool, *_ALWAYS_CONSTANT)):
+            return (value,)
         return _form_of(value, with_box=True), *[self._sizes[size] for _, size in _sizes_in("", value)]
 
     def of(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> object:

@@ -42,6 +42,7 @@ class Options:
     timeout: float | None = None
     pins: Path | None = None
     keep_inputs: bool | None = None
+    look_ahead: bool | None = None
 
     def __post_init__(self) -> None:
         for name, value in (("evals", self.evals), ("timeout", self.timeout)):

@@ -21,6 +21,7 @@ from triton.runtime.jit import JITCallable
 from ptxtune.triton import compiler, forks
 from ptxtune.triton.compiler import Compiled, Failure, Source
 
+_STARTED_EARLY = 4  # Of each foreseen key, since a slow one that starts late leaves all other cores waiting.
 Outcome = Compiled | Failure
 kernels: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 """By `id`. A fork knows those that were here when it was made, so one fork can serve them all."""
@@ -82,8 +83,8 @@ def _work(known: Mapping[int, Any], timeout_s: float, channel: Connection) -> No
 @dataclass(eq=False)
 class _Task:
     order: Order
-    place: tuple[bool, int]
-    """Whether it is only foreseen, and when it was asked for."""
+    place: tuple[bool, bool, int]
+    """Whether it is only foreseen; whether it is also none of its key's slowest; and when it was asked for."""
     outcome: Future[Outcome] = field(default_factory=Future)
 
     def is_usable(self) -> bool:
@@ -132,8 +133,9 @@ class Pool:
 
     def _queue(self, orders: Iterable[Order], is_foreseen: bool) -> None:
         with self._changed:
-            for order in () if self._is_closed else orders:
-                task, place = self._tasks.get(order.key), (is_foreseen, next(self._turns))
+            for rank, order in enumerate(() if self._is_closed else orders):
+                task = self._tasks.get(order.key)
+                place = is_foreseen, is_foreseen and rank >= _STARTED_EARLY, next(self._turns)
                 if task is None or not task.is_usable():
                     self._tasks[order.key] = _Task(order, place)
                     self._waiting.append(self._tasks[order.key])

@@ -4,16 +4,12 @@ A program waits for each key in turn, and a key has too few configurations to fi
 on through the `forward` or `backward` that is under way, with tensors that have shapes but no contents. It launches
 nothing, and reports each kernel that it meets. It ends when that function returns, or needs a tensor's contents.
 
-What the scout does must not show outside it. Its files and sockets lead nowhere, memory that it shares with other
-processes is read-only, and it ends at the first attempt to write a file, reach the network or start a process.
+Nothing that the scout does shows outside it: its descriptors lead nowhere, and confinement.py shuts it in.
 """
 
 from __future__ import annotations
 
 import contextlib
-import ctypes
-import functools
-import mmap
 import os
 import signal
 import sys
@@ -31,7 +27,7 @@ from torch.utils._pytree import tree_map
 from triton.runtime.autotuner import Autotuner
 from triton.runtime.jit import JITFunction
 
-from ptxtune.triton import forks
+from ptxtune.triton import confinement, forks
 from ptxtune.triton.calls import Call, Request, triton_key_of
 from ptxtune.triton.compiler import Device, Source, source_of
 from ptxtune.triton.entrants import evals_for, first_alike
@@ -40,9 +36,6 @@ from ptxtune.triton.options import ScoutingError, log
 from ptxtune.triton.pool import Pool, orders_for
 
 _LONGEST_S = 10
-_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-_HARMLESS = {"os.listdir", "os.scandir", "os.walk", "os.putenv", "os.unsetenv", "ctypes.dlopen", "ctypes.dlsym"}
-_WATCHED = ("os.", "socket.", "subprocess.", "shutil.", "sqlite3.", "signal.", "syslog.", "mmap.", "ctypes.dl", "pty.")
 _ASKS_ONLY_OF_ITS_LAYOUT = {"__get__", "data_ptr", "size", "stride", "dim", "numel", "element_size", "is_contiguous"}
 _scouted: weakref.WeakKeyDictionary[Pool, set[tuple[int, int]]] = weakref.WeakKeyDictionary()
 
@@ -69,25 +62,6 @@ def _end(channel: Connection, reason: object) -> NoReturn:
         channel.send(str(reason))
     finally:
         os._exit(0)
-
-
-def _end_at_side_effects(channel: Connection, event: str, arguments: tuple[Any, ...]) -> None:
-    if arguments[2] & _WRITING if event == "open" else event.startswith(_WATCHED) and event not in _HARMLESS:
-        _end(channel, f"it would have called {event}{arguments}")
-
-
-def _shut_in(channel: Connection) -> None:
-    protect = ctypes.CDLL(None).mprotect
-    with open("/proc/self/maps") as lines:
-        for addresses, access, *_ in [line.split() for line in lines]:
-            start, stop = (int(address, 16) for address in addresses.split("-"))
-            if access[1] + access[3] == "ws" and protect(
-                ctypes.c_void_p(start), ctypes.c_size_t(stop - start), mmap.PROT_READ
-            ):
-                os._exit(0)
-    signal.alarm(_LONGEST_S)
-    sys.dont_write_bytecode = True
-    sys.addaudithook(functools.partial(_end_at_side_effects, channel))
 
 
 class _WithoutContents(TorchFunctionMode):  # type: ignore[misc]
@@ -211,7 +185,8 @@ def _run_on(passes: list[FrameType], channel: Connection, device: Device, tensor
         frame.f_trace, frame.f_trace_lines = at_return, False
     _do_without_the_gpu(device)
     _WithoutContents(tensors).__enter__()
-    _shut_in(channel)
+    signal.alarm(_LONGEST_S)
+    confinement.shut_in()
 
 
 def _listen(channel: Connection, scout: int, pool: Pool) -> None:
@@ -224,9 +199,11 @@ def _listen(channel: Connection, scout: int, pool: Pool) -> None:
 
 def send_ahead(request: Request, device: Device, pool: Pool, evals: int | None) -> None:
     """In the scout it raises ScoutingError, which takes it back to the program."""
+    if sys.gettrace() or not pool.is_compiling() or not confinement.is_possible():
+        return
     passes = list(_passes_under_way())
     tensors = [one for one in map(tensor_of, request.named.values()) if isinstance(one, torch.Tensor)]
-    if not passes or not tensors or sys.gettrace() or not pool.is_compiling():
+    if not passes or not tensors:
         return
     if (place := (id(passes[-1].f_code), id(_owner(passes[-1])))) in _scouted.setdefault(pool, set()):
         return

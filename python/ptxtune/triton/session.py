@@ -6,7 +6,7 @@ import contextlib
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import torch
 import triton
@@ -16,7 +16,8 @@ from ptxtune.server import Server
 from ptxtune.triton.options import DeclinedError
 from ptxtune.triton.pool import Pool
 
-_IDLE_S = 2.0
+_IDLE_S = 1.5
+_COMPILERS_IDLE_S = 5  # After that. They hold no GPU memory.
 _BETWEEN_LOOKS_S = 0.02
 _LEAST_FREE_SHARE = 0.25  # Below it, the program may need what the tuner's contexts hold.
 
@@ -86,10 +87,17 @@ class Session:
             if self._server and torch.cuda.memory_reserved(ordinal) > most_reserved:
                 break
             time.sleep(_BETWEEN_LOOKS_S)
+        self._close_unless_used(turn, self._close_server)
+        end = time.monotonic() + _COMPILERS_IDLE_S
+        while self._turns == turn and (time.monotonic() < end or (self._pool and self._pool.is_compiling())):
+            time.sleep(_BETWEEN_LOOKS_S)
+        self._close_unless_used(turn, self.close)
+
+    def _close_unless_used(self, turn: int, close: Callable[[], None]) -> None:
         if self._turns == turn:
             with self.lock:
                 if self._turns == turn:
-                    self.close()
+                    close()
 
     def _close_server(self) -> None:
         server, self._server = self._server, None

@@ -38,10 +38,12 @@ def _locked(path: Path) -> Iterator[None]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
+        holder = os.getpid()
         try:
             yield
         finally:
-            fcntl.flock(file, fcntl.LOCK_UN)  # Closing would not do, if a fork still has the file open.
+            if os.getpid() == holder:
+                fcntl.flock(file, fcntl.LOCK_UN)  # Closing would not do, if a fork still has the file open.
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""One side of triton_program.py: `triton_steps.py PROGRAM` runs under Triton, and with Triton's results under ptxtune."""
+"""One side of triton_program.py: runs a program under Triton or, given Triton's results, under ptxtune."""
 
 import contextlib
 import gc
