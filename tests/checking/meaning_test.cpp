@@ -10,8 +10,10 @@ TEST_F(Meanings, ACompactionPassesOnceOrderDoesNotCount) {
   // The fake driver's warps take their turns in order, so there one configuration walks the input backwards.
   const std::vector<std::string> flags{"--set", on_real_gpu() ? "n=65536" : "n=1024"};
   if (!on_real_gpu()) replace("  if (i < n", "  if (BLOCK == 128) i = n - 1 - i;\n  if (i < n", "compact.cu");
+  EXPECT_THAT(tune(flags), Each(kOk));
+  append("reference = { BLOCK = 64 }");
   tune(flags);
-  EXPECT_THAT(run.out, HasSubstr("any_order would pass them"));
+  EXPECT_THAT(run.out + run.err, HasSubstr("any_order would pass them"));
   append(R"(any_order = ["y"])");
   EXPECT_THAT(tune(flags), Each(kOk));
   replace("= i;", "= BLOCK == 256 && i < 40 ? 0 : i;", "compact.cu");

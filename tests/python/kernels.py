@@ -98,3 +98,27 @@ def copy_by_own_descriptors(y, x, n, BLOCK: tl.constexpr, MODE: tl.constexpr):
     source = tl.make_tensor_descriptor(x, [n, 32], [32, 1], [BLOCK, 32])
     target = tl.make_tensor_descriptor(y, [n, 32], [32, 1], [BLOCK, 32])
     target.store([tl.program_id(0) * BLOCK, 0], source.load([tl.program_id(0) * BLOCK, 0]))
+
+
+@triton.jit
+def row_sums(y, x, n, BLOCK: tl.constexpr, MODE: tl.constexpr):
+    """MODE 1 reads half of each row. MODE 2 drops a tail that is shorter than BLOCK."""
+    sums = tl.zeros([BLOCK], tl.float32)
+    for first in range(0, n // 2 if MODE == 1 else n // BLOCK * BLOCK if MODE == 2 else n, BLOCK):
+        at = first + tl.arange(0, BLOCK)
+        sums += tl.load(x + tl.program_id(0) * n + at, mask=at < n, other=0)
+    tl.store(y + tl.program_id(0), tl.sum(sums))
+
+
+def summed(kernel, x):
+    y = torch.empty(len(x), device=DEVICE)
+    kernel[(len(x),)](y, x, x.shape[1])
+    return y
+
+
+def pairs(*sizes_and_modes):
+    return [triton.Config({"BLOCK": size, "MODE": mode}) for size, mode in sizes_and_modes]
+
+
+def statuses(results, dimension="MODE"):
+    return {one.config[dimension]: one.status for one in results.candidates}

@@ -16,7 +16,7 @@ import kernels
 import ptxtune
 import ptxtune.triton
 import stand_in
-from kernels import FAULTS, HANGS, LAZY, REFUSED, WRONG, N, blocks, modes, numbers, sizes
+from kernels import FAULTS, HANGS, LAZY, REFUSED, WRONG, N, blocks, modes, numbers, sizes, statuses
 from ptxtune.triton import autotune
 from ptxtune.triton.session import session
 from ptxtune.triton.summary import summary
@@ -26,10 +26,6 @@ from ptxtune.triton.summary import summary
 def never_left_to_triton(caplog):
     yield
     assert not [record.message for record in caplog.get_records("call") if "left to Triton" in record.message]
-
-
-def statuses(results, dimension="MODE"):
-    return {one.config[dimension]: one.status for one in results.candidates}
 
 
 def plan_of(results):

@@ -9,9 +9,9 @@ import ptxtune
 PREFIX = Path(sys.prefix)
 
 
-def test_it_holds_no_extension_module_and_needs_only_numpy_and_a_toml_writer():
+def test_it_holds_no_extension_module_and_needs_only_numpy_and_toml():
     wheel = importlib.metadata.distribution("ptxtune")
-    assert wheel.requires == ["numpy", "tomli-w"]
+    assert wheel.requires == ["numpy", "tomli-w", 'tomli; python_version < "3.11"']
     assert "Tag: py3-none-manylinux" in wheel.read_text("WHEEL")
     assert [file for file in wheel.files if ".so" in file.suffixes] == []
     assert Path(ptxtune.__file__).with_name("py.typed").is_relative_to(PREFIX)

@@ -60,23 +60,26 @@ class Folding {
   explicit Folding(const TwoOutputs& outputs)
       : outputs_(outputs), got_(outputs, outputs.got), expected_(outputs, outputs.expected) {}
 
+  /// The shortest axes come first. A longer one may span several true ones, and would hide what is misplaced in those.
   [[nodiscard]] bool finds_an_axis() const {
     const std::uint64_t len = got_.len();
-    std::uint64_t lone = 0;
-    while (lone < len && (got_.part(lone) == 0) == (expected_.part(lone) == 0)) ++lone;
-    if (lone == len || !fold({len, 1}, 0).is_roughly_right()) return false;
+    if (!fold({len, 1}, 0).is_roughly_right()) return false;
     for (const std::uint64_t slots : divisors_of(len)) {
+      bool fits_partly = false;
       for (const std::uint64_t stride : slots > 1 ? divisors_of(len / slots) : std::vector<std::uint64_t>{}) {
-        // The sum with an element that only one has rules most axes out at once.
         const Axis axis{slots, stride};
-        if (fold(axis, lone / (slots * stride) * stride + lone % stride).is_roughly_right() && agrees_along(axis))
-          return true;
+        const std::vector<Sums> all = fold_while_it_may_fit(axis);
+        if (all.size() == len / slots && agree(axis, all)) return true;
+        fits_partly |= agree_in_part(all);
       }
+      if (fits_partly) return false;
     }
     return false;
   }
 
  private:
+  static constexpr double kMostShareOfFurtherSlots = 0.03;
+
   struct Sums {
     double got = 0;
     double expected = 0;
@@ -121,19 +124,33 @@ class Folding {
                        magnitudes_of(ElementType::kF64, bytes_of(expected)), 0);
   }
 
-  [[nodiscard]] bool agrees_along(Axis axis) const {
-    constexpr double kMostShareOfFurtherSlots = 0.03;
+  [[nodiscard]] std::vector<Sums> fold_while_it_may_fit(Axis axis) const {
     constexpr std::uint64_t kMostRoughMisses = 64;
     std::vector<Sums> all;
-    std::uint64_t got_slots = 0;
-    std::uint64_t expected_slots = 0;
     for (std::uint64_t sum = 0, misses = 0; sum < got_.len() / axis.slots; ++sum) {
       const Sums& sums = all.emplace_back(fold(axis, sum));
-      if (!sums.is_roughly_right() && ++misses > kMostRoughMisses + sum / 8) return false;
-      got_slots = std::max(got_slots, sums.got_slots);
-      expected_slots = std::max(expected_slots, sums.expected_slots);
-      if (std::min(got_slots, expected_slots) == axis.slots) return false;
+      if (std::min(sums.got_slots, sums.expected_slots) == axis.slots) return {};
+      if (!sums.is_roughly_right() && ++misses > kMostRoughMisses + sum / 8) break;
     }
+    return all;
+  }
+
+  /// True when more sums of unlike numbers of parts agree than chance explains, and more differ than rounding does.
+  [[nodiscard]] bool agree_in_part(const std::vector<Sums>& all) const {
+    const double share = std::min(outputs_.tolerance.rtol, kMostShareOfFurtherSlots);
+    std::uint64_t agreeing = 0;
+    std::uint64_t differing = 0;
+    for (const Sums& sums : all) {
+      if (sums.got_slots == sums.expected_slots || std::min(sums.got_slots, sums.expected_slots) == 0) continue;
+      agreeing += std::fabs(sums.got - sums.expected) <= share * sums.size() ? 1 : 0;
+      differing += sums.is_roughly_right() ? 0 : 1;
+    }
+    return agreeing > 2 && differing > 0 && 3 * agreeing >= differing;
+  }
+
+  [[nodiscard]] bool agree(Axis axis, const std::vector<Sums>& all) const {
+    const std::uint64_t got_slots = std::ranges::max(all, {}, &Sums::got_slots).got_slots;
+    const std::uint64_t expected_slots = std::ranges::max(all, {}, &Sums::expected_slots).expected_slots;
     if (got_slots == expected_slots || std::min(got_slots, expected_slots) == 0) return false;
     const double atol = atol_for(all);
     const Side& longer = got_slots > expected_slots ? got_ : expected_;

@@ -10,6 +10,13 @@ namespace ptxtune::supervisor {
 namespace {
 
 /// Fills in what the plan says, and the worker does not.
+/// Naming the first configuration as the reference leaves the keys as they were, but ends these allowances.
+bool passed_only_among_peers(const Verdict& verdict) {
+  return std::ranges::any_of(verdict.cautions, [](Caution one) {
+    return one == Caution::kPartialSums || one == Caution::kAtomicOrder || one == Caution::kRandomStream;
+  });
+}
+
 void label(Verdict& verdict, const Candidate& candidate, std::string key) {
   verdict.id = candidate.id;
   verdict.dims = candidate.dims;
@@ -35,11 +42,13 @@ bool dissents(const Verdict& verdict) {
          !verdict.cautions.contains(Caution::kOwnFault) && !verdict.cautions.contains(Caution::kFailedAsReference);
 }
 
-const CandidateTable::Entry* CandidateTable::add(Candidate candidate, std::string key, Use use) {
+const CandidateTable::Entry* CandidateTable::add(Candidate candidate, std::string key, Use use,
+                                                 bool is_reference_named) {
   const std::lock_guard lock(mutex_);
   std::optional<Verdict> earlier = store_.take(key);
   if (earlier && use != Use::kOnlyIfFinished) forget_lesser_audit(*earlier);
-  if (use == Use::kMeasureAgain) earlier.reset();
+  if (use == Use::kMeasureAgain || (earlier && is_reference_named && passed_only_among_peers(*earlier)))
+    earlier.reset();
   if (use == Use::kOnlyIfFinished && !earlier) return nullptr;
   const bool may_retake = earlier && use != Use::kOnlyIfFinished;
   const bool was_failed = may_retake && may_be_the_machines(*earlier);

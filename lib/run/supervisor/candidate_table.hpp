@@ -42,7 +42,7 @@ class CandidateTable {
       : store_(store), announce_(std::move(announce)) {}
 
   /// The entry if it is to be measured; null when an earlier run's verdict stands, or it is left out.
-  const Entry* add(Candidate candidate, std::string key, Use use);
+  const Entry* add(Candidate candidate, std::string key, Use use, bool is_reference_named);
   /// Few more will be added, so idle time may go to the finals.
   void expect_end();
   /// No more will be added. Those that were put off join the queue now, so that they hold up no other.

@@ -84,7 +84,8 @@ void PlanSource::admit(CandidateTable& table, AssemblyQueue& assembly_queue, con
     for (const worker::Assemble& file : ptx_files(candidate, folder_)) assembly_queue.add(file);
   };
   for (Arrival& arrival : std::exchange(arrivals_, {})) {
-    const auto* entry = table.add(std::move(arrival.candidate), fingerprint(shared_key_ + arrival.digest), arrival.use);
+    const auto* entry = table.add(std::move(arrival.candidate), fingerprint(shared_key_ + arrival.digest), arrival.use,
+                                  !has_unnamed_reference(plan_));
     if (entry == nullptr) continue;
     if (const Candidate* reference = needed_reference(plan_)) assemble_ahead(*reference);
     assemble_ahead(entry->candidate);

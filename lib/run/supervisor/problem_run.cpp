@@ -208,7 +208,11 @@ bool ProblemRun::audit_start() {
 void ProblemRun::keep_answers() {
   verdicts_.answers = store_.standing_answers();
   const CandidateTable::Entry* winner = winner_ ? table_.find(*winner_) : nullptr;
-  if (!verdicts_.answers.empty() || source_.plan().checks.empty() || winner == nullptr) return;
+  // An order from atomics is another in each run, which `diff` would take for a changed answer.
+  const bool is_disordered = std::ranges::any_of(table_.entries(), [](const CandidateTable::Entry& entry) {
+    return entry.verdict.cautions.contains(Caution::kAtomicOrder);
+  });
+  if (is_disordered || !verdicts_.answers.empty() || source_.plan().checks.empty() || winner == nullptr) return;
   unless_given_up([&, &candidate = winner->candidate](Finals& /*finals*/) {
     with_.time.past_budget([&] {
       verdicts_.answers = runner_->run({.kind = worker::Job::Kind::kSketch, .candidate = candidate}).findings.answers;

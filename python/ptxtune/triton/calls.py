@@ -74,7 +74,10 @@ class Request:
         self._parameters = set(tuner.arg_names)
         self.named = {**dict(zip(tuner.arg_names, args, strict=False)), **self.kernel_kwargs(kwargs)}
         tuner.nargs = dict(zip(tuner.arg_names, args, strict=False))
-        self.configs = list(tuner.prune_configs(dict(kwargs)) if len(tuner.configs) > 1 else tuner.configs)
+        try:
+            self.configs = list(tuner.prune_configs(dict(kwargs)) if len(tuner.configs) > 1 else tuner.configs)
+        finally:
+            tuner.nargs = None  # Or it would keep the tensors alive.
         if fixed:
             self.configs = self._matching(fixed)
 

@@ -61,7 +61,8 @@ class Dispatcher:
         layers, kernel = layers_of(tuner)
         self._heuristics = [item for layer in layers for item in layer.values.items()]
         constants = [one.name for one in getattr(kernel, "params", ()) if one.is_constexpr]
-        self._marks = Marks(tuner.arg_names, [*tuner.keys, *constants], tuner.configs)
+        self._exact, self._marked_for = [*tuner.keys, *constants], list(tuner.configs)
+        self._marks = Marks(tuner.arg_names, self._exact, self._marked_for)
         self._routes: dict[object, Route] = {}
         self._keys: dict[tuple[Any, ...], Key] = {}
         self._cached: dict[tuple[Any, ...], Any] = {}
@@ -124,7 +125,10 @@ class Dispatcher:
             route.derived = (earlier.derived if earlier and is_like else set()) | {
                 self._derived(route.config, tuner, args, kwargs)
             }
-        if choice.is_checked or not torch.cuda.is_current_stream_capturing():
+        if route.config and not self._marks.suit(route.config):  # As one that pruning has made up.
+            self._marked_for.append(route.config)
+            self._marks, self._routes = Marks(tuner.arg_names, self._exact, self._marked_for), {}
+        elif choice.is_checked or not torch.cuda.is_current_stream_capturing():
             self._routes[mark] = route
         return route
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import contextlib
 import os
 import shutil
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +58,7 @@ class Job:
         self._require_room()
         self.entrants = Entrants(request, indexes, self.memory, device, session.pool(device.ordinal), options.evals)
         self._inits: Inits = {}
-        self._trouble: Exception | None = None
+        self._trouble: str | None = None
         """Why a configuration that Triton could run cannot be described."""
 
     def _require_room(self) -> None:
@@ -118,18 +118,20 @@ class Job:
     def _answer(self, asked: Mapping[str, Any], reply: Reply) -> None:
         index = self._request.index_of(asked["dims"])
         assert index is not None
+        # The pool keeps its callbacks, and must not keep the caller's tensors with them.
+        answer = weakref.WeakMethod(self._reply_with)
+        self.entrants.outcome(index).add_done_callback(
+            lambda done: (own := answer()) and own(index, done.result(), reply)
+        )
 
-        def answer(compiling: Future[Outcome]) -> None:
-            outcome = compiling.result()
-            if isinstance(outcome, Failure):
-                return reply({"over_limit" if outcome.kind == "over_limit" else "error": outcome.detail})
-            try:
-                reply(self._candidate(index, outcome))
-            except Exception as error:
-                self._trouble = error
-                reply({"error": str(error)})
-
-        self.entrants.outcome(index).add_done_callback(answer)
+    def _reply_with(self, index: int, outcome: Outcome, reply: Reply) -> None:
+        if isinstance(outcome, Failure):
+            return reply({"over_limit" if outcome.kind == "over_limit" else "error": outcome.detail})
+        try:
+            reply(self._candidate(index, outcome))
+        except Exception as error:
+            self._trouble = str(error)
+            reply({"error": self._trouble})
 
     def _contents(self) -> dict[str, tuple[Buffer, Any]]:
         given = {one.name: (one, one.contents()) for one in self.memory.buffers if not self.roles.uniform_init(one)}
@@ -236,7 +238,7 @@ class Job:
             stands = False
             try:
                 if self._trouble:
-                    raise self._trouble
+                    raise DeclinedError(self._trouble)
                 if stands := not self.roles.are_outdated():
                     self._see_to_inputs(results, lends)
                     return results

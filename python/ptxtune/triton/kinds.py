@@ -103,6 +103,7 @@ class Marks:
     def __init__(self, names: Sequence[str], exact: Iterable[str], configs: Sequence[Any]) -> None:
         self._names, self._exact = names, set(exact)
         tiles = sorted({tile for config in configs for tile in _tiles_of(config)})
+        self._tiles = set(tiles)
         numbers: dict[object, int] = {}
 
         def number_of(size: int) -> int:
@@ -112,6 +113,9 @@ class Marks:
         self._sizes = _Memo(number_of)
         self._shapes = _Memo(lambda shape: numbers.setdefault(tuple([self._sizes[n] for n in shape]), len(numbers)))
         self._layouts = _Memo(self._getters)
+
+    def suit(self, config: Any) -> bool:
+        return self._tiles.issuperset(_tiles_of(config))
 
     def _getters(self, layout: tuple[Any, ...]) -> tuple[Any, Any]:
         count, *keywords = layout
@@ -134,6 +138,7 @@ class Marks:
         exact, others = self._layouts[layout]
         sizes, shapes, tensor = self._sizes, self._shapes, torch.Tensor
         return (
+            self,
             layout,
             exact(values),
             *[

@@ -18,8 +18,9 @@ from ptxtune.triton.pool import Pool
 
 _IDLE_S = 1.5
 _COMPILERS_IDLE_S = 5  # After that. They hold no GPU memory.
-_BETWEEN_LOOKS_S = 0.02
+_BETWEEN_LOOKS_S = 0.01
 _LEAST_FREE_SHARE = 0.25  # Below it, the program may need what the tuner's contexts hold.
+_MOST_GROWTH = 0.25  # Of what was free. A program that takes so much may be about to take it all.
 
 
 def _surroundings() -> object:
@@ -74,7 +75,7 @@ class Session:
 
     def _begin_idling(self, ordinal: int) -> None:
         free, total = torch.cuda.mem_get_info(ordinal)
-        most_reserved = torch.cuda.memory_reserved(ordinal) + free - _LEAST_FREE_SHARE * total
+        most_reserved = torch.cuda.memory_reserved(ordinal) + min(_MOST_GROWTH * free, free - _LEAST_FREE_SHARE * total)
         if free < _LEAST_FREE_SHARE * total:
             self._close_server()
         watching = (self._turns, ordinal, most_reserved)

@@ -53,6 +53,19 @@ extern "C" __global__ void twice(float* y, const float* x, float factor, int cou
   }
 };
 
+TEST_F(Served, TheCacheIsSplitAsItWasMeasured) {
+  if (on_real_gpu()) GTEST_SKIP() << "only the fake driver tells";
+  add("prefer_shared = true");
+  measure("twice.toml", {});
+  const Environment logged{{"FAKE_CUDA_LOG", folder / "log"}};
+  EXPECT_EQ(run_runner({folder / "out/plan.json", "-o", folder / "again"}, logged).status.code, 0);
+  EXPECT_THAT(read_file(folder / "log"), HasSubstr("prefer_shared"));
+  fs::remove(folder / "log");
+  build_caller();
+  EXPECT_THAT(calls({"256"}, logged), ElementsAre(HasSubstr("right")));
+  EXPECT_THAT(read_file(folder / "log"), HasSubstr("prefer_shared"));
+}
+
 TEST_F(Served, AVectorKernelGetsWhatItPassedAndStartTheRest) {
   EXPECT_THAT(served({"n=256,1001,1024"}),
               ElementsAre("n from 4 to 1,024, a multiple of 4; x aligned to 16; y aligned to 16", "any n"));

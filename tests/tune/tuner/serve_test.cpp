@@ -30,8 +30,9 @@ class Server {
     return events;
   }
 
+  void say(const std::string& line) { write_all(socket_.get(), line + "\n"); }
   std::vector<Json> ask(const std::string& line) {
-    write_all(socket_.get(), line + "\n");
+    say(line);
     return events_until("done");
   }
   std::vector<Json> tune(const std::vector<std::string>& arguments) { return ask(compact_json({{"tune", arguments}})); }
@@ -124,6 +125,37 @@ TEST_F(Serving, EachCandidateIsAnEventWithItsMetrics) {
   EXPECT_EQ(by_status.at(kWrong).at("dims"), (Json{{"MODE", 1}}));
   EXPECT_EQ(by_status.at(kWrong).at("metrics"), Json::object());
   EXPECT_THAT(warnings, testing::Contains(HasSubstr("this is a single problem"))) << "the runner's own";
+}
+
+TEST_F(Serving, ItsCallerCanStandInForACompileCommand) {
+  Server server;
+  EXPECT_EQ(server.ask(R"({"prepare": 0})").back().at("exit_code"), 0);
+  write_kernel("[0]", "y[i] = x[i];");
+  served(server);
+  const Json candidate = parse_json(read_file(folder / "out/plan.json"), "the plan").at("candidates").at(0);
+  fs::copy_file(folder.path() / "out" / candidate.at("ptx").get<std::string>(), folder / "k.ptx");
+  write_kernel("[0, 1, 2]", "");
+  replace(R"(source = "k.cu")", R"(command = "caller")");
+  const std::string spec = read_file(folder / "spec.toml");
+  folder.write("spec.toml", spec.substr(0, spec.find("[[launch]]")));
+  EXPECT_THAT(refusal(), HasSubstr("only `ptxtune serve` has a caller"));
+
+  server.say(compact_json({{"tune", {folder / "spec.toml", "-o", folder / "out", "--winner-only"}}}));
+  for (int asked = 0; asked < 3; ++asked) {
+    const Json question = server.events_until("question").back();
+    const int mode = question.at("compile").at("dims").at("MODE");
+    Json answer{{"ptx", "k.ptx"}, {"entry", candidate.at("entry")}, {"grid", 1},
+                {"block", 128},   {"args", candidate.at("args")},   {"extra_ms", 1 - mode}};
+    if (mode == 2) answer = {{"over_limit", "too large"}};
+    answer["answer"] = question.at("question");
+    server.say(compact_json(answer));
+  }
+  const Json done = server.events_until("done").back();
+  ASSERT_EQ(done.at("exit_code"), 0) << done;
+  EXPECT_THAT(statuses(), ElementsAre(kOk, kOk));
+  EXPECT_NEAR(at(0).summary.value().median_ms - at(1).summary.value().median_ms, 1, 0.01);
+  EXPECT_EQ(verdicts.best, at(1).id);
+  EXPECT_EQ(verdicts.excluded.at(0).status, Exclusion::kOverLimit);
 }
 
 TEST_F(Serving, ABadJobCostsOnlyItself) {
