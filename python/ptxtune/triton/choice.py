@@ -69,9 +69,6 @@ class Key:
         )
         self._record = Record(self._pinned(request))
         self._is_pinned = bool(self._record.winners)
-        self._passing: set[int] = set()
-        """By `id`, the winners that serve this process only."""
-        self._blind: set[int] = set()
 
     def _pinned(self, request: Request) -> list[Winner]:
         pinned = self._pin.get() if self._pin else []
@@ -97,9 +94,8 @@ class Key:
             self._write_pin()
 
     def _write_pin(self) -> None:
-        lasting = [winner for winner in self._record.winners if id(winner) not in self._passing]
         try:
-            if self._pin and lasting:
+            if self._pin and (lasting := self._record.lasting()):
                 self._pin.put(lasting)
         except OSError as error:
             log.warning("ptxtune: a winner is not pinned in %s: %s", self._options.pins, error.strerror)
@@ -107,7 +103,7 @@ class Key:
     def _choice(self, request: Request, winner: Winner) -> Choice:
         index = request.index_of(winner.config)
         assert index is not None
-        return Choice(request.configs[index], winner.constant, id(winner) in self._blind)
+        return Choice(request.configs[index], winner.constant, winner.is_blind)
 
     def _covering(self, request: Request) -> Choice | None:
         for winner in self._record.winners:
@@ -122,25 +118,21 @@ class Key:
 
     def _holder(self, request: Request) -> Winner | None:
         """The latest that won on real inputs."""
-        real = (one for one in self._record.winners if id(one) not in self._blind)
+        real = (one for one in self._record.winners if not one.is_blind)
         return next((one for one in real if request.index_of(one.config) is not None), None)
 
     def _add(self, request: Request, index: int, outcome: Outcome, is_passing: bool) -> Choice:
         config, record = request.dims[index], self._record
         # What it was checked on with more constant inputs does not carry over.
         same = [one for one in record.winners if one.config == config and one.constant <= outcome.constant]
-        same = [one for one in same if outcome.is_blind or id(one) not in self._blind]
-        winner = Winner(config, facts_of(request, index).union(*(one.facts for one in same)), outcome.constant)
-        is_passing |= outcome.is_blind
-        replaced = [one for one in same if one.constant == winner.constant and (id(one) in self._passing) >= is_passing]
+        same = [one for one in same if outcome.is_blind or not one.is_blind]
+        facts, is_passing = facts_of(request, index).union(*(one.facts for one in same)), is_passing or outcome.is_blind
+        winner = Winner(config, facts, outcome.constant, is_passing, outcome.is_blind)
+        replaced = [one for one in same if one.constant == winner.constant and one.is_passing >= is_passing]
         replaced += [one for one in record.winners if not one.facts and not is_passing]
-        record.winners = [winner, *(one for one in record.winners if not any(one is old for old in replaced))]
-        alive = set(map(id, record.winners[1:]))
-        self._passing = self._passing & alive | ({id(winner)} if is_passing else set())
-        self._blind = self._blind & alive | ({id(winner)} if outcome.is_blind else set())
+        record.winners = [winner, *(one for one in record.winners if one not in replaced)]
         if not is_passing:
-            lasting = [one for one in record.winners if id(one) not in self._passing]
-            self._store.put(Record(lasting, record.timings, record.run))
+            self._store.put(record)
             self._write_pin()
         return self._choice(request, winner)
 
@@ -175,7 +167,7 @@ class Key:
         agreeing = [index for index, status in outcome.statuses.items() if status == "ok"]
         if outcome.winner is None or outcome.refused() or held not in agreeing or len(agreeing) <= bool(witnesses):
             return None
-        return self._add(request, held, outcome, is_passing=id(holder) in self._passing)
+        return self._add(request, held, outcome, is_passing=holder.is_passing)
 
     def _tune(self, request: Request) -> Choice:
         contest = Contest(request, range(len(request.configs)), self._options, self._store.earlier_runs(), None)

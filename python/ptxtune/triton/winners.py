@@ -55,6 +55,10 @@ class Winner:
     """Of the calls that it was checked on; see kinds.py."""
     constant: frozenset[str] = frozenset()
     """The inputs that held one value throughout in those calls."""
+    is_passing: bool = False
+    """It serves this process only."""
+    is_blind: bool = False
+    """Its check could not have failed."""
 
     def entry(self) -> dict[str, Any]:
         return {"config": self.config, "checked": " ".join(sorted(self.facts)), "constant": sorted(self.constant)}
@@ -72,6 +76,9 @@ class Record:
     """The latest first. Other kinds of call may have other winners."""
     timings: list[list[float]] = field(default_factory=list)
     run: str = ""
+
+    def lasting(self) -> list[Winner]:
+        return [winner for winner in self.winners if not winner.is_passing]
 
 
 class Refusals:
@@ -114,7 +121,7 @@ class Store:
         return self._read(self._file)
 
     def put(self, record: Record) -> None:
-        _replace(self._file, json.dumps({**vars(record), "winners": [winner.entry() for winner in record.winners]}))
+        _replace(self._file, json.dumps({**vars(record), "winners": [winner.entry() for winner in record.lasting()]}))
 
     def earlier_runs(self) -> list[Path]:
         newest = sorted(self._folder.glob("*.json"), key=os.path.getmtime, reverse=True)[:_MOST_EARLIER]
