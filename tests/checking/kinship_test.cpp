@@ -83,18 +83,26 @@ TEST_F(Kinship, AQueueOfWorkExcusesNoOrder) {
   EXPECT_THAT(tune(), ElementsAre(kOk, kOk, kWrong));
 }
 
+TEST_F(Kinship, AtomicsExcuseOnlyTheOutputThatTheyPlace) {
+  write("[0, 1, 2]", R"(type = "f32", len = 2048)", "float", R"(
+  if (i < 8) counter[1 + atomicAdd(counter, 1)] = 7;
+  y[i ^ (MODE == 2)] = x[i];)");
+  replace("len = 1,", "len = 9,");
+  EXPECT_THAT(tune(), ElementsAre(kOk, kOk, kWrong));
+}
+
 constexpr const char* kDraw = R"(
-  unsigned word = i, key = MODE + 1;
+  unsigned word = MODE == 6 ? threadIdx.x : i, key = MODE + 1;
   for (int round = 0; round < 8; ++round, key += 0x9E3779B9)
     word = __umulhi(word + 1, 0xD2511F53) ^ key ^ (word * 0xD2511F53 >> 7);
   const float unit = (word & 0xffff) / 65536.0f;
 )";
 
-TEST_F(Kinship, AnotherMaskAgreesUnlessItsOddsOrItsValuesDiffer) {
-  write("[0, 1, 2, 3, 4, 5]", R"(type = "f32", len = 2048)", "float", std::string(kDraw) + R"(
+TEST_F(Kinship, AnotherMaskAgreesUnlessItRepeatsOrItsOddsOrItsValuesDiffer) {
+  write("[0, 1, 2, 3, 4, 5, 6]", R"(type = "f32", len = 2048)", "float", std::string(kDraw) + R"(
   const bool drops = unit < (MODE == 3 ? 0.4f : 0.2f) || (MODE == 5 && i >= 2000);
   y[i] = drops ? 0 : x[i] * (MODE == 4 ? 1.0f : 1.25f);)");
-  EXPECT_THAT(tune(), ElementsAre(kOk, kOk, kOk, kWrong, kWrong, kWrong));
+  EXPECT_THAT(tune(), ElementsAre(kOk, kOk, kOk, kWrong, kWrong, kWrong, kWrong));
   EXPECT_THAT(at(1).cautions, Contains(Caution::kRandomStream));
 }
 
@@ -114,11 +122,11 @@ TEST_F(Kinship, AFewRoundedIntegersMayBeOneStepOff) {
   }
 }
 
-TEST_F(Kinship, IntegersStayExactWhereTheSpecSaysSoOrNoFloatWasRounded) {
+TEST_F(Kinship, IntegersStayExactWhereTheSpecSaysSoOrNoneCameOfRounding) {
   write_rounding("[0, 1]", "step");
   append("[check]\nreference = { MODE = 0 }\natol = 0");
   EXPECT_THAT(tune(), ElementsAre(kOk, kWrong));
-  write_rounding("[0, 1]", "i % 100 + wrong");
+  write_rounding("[0, 1]", "i % 100 + wrong;\n  *counter = step");
   append("[check]\nreference = { MODE = 0 }");
   EXPECT_THAT(tune({"--fresh"}), ElementsAre(kOk, kWrong));
 }

@@ -1,18 +1,25 @@
 """A winner is used only as far as it was checked."""
 
+import argparse
+import copy
+import dataclasses
+import enum
 import json
 import math
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
 import torch
 import triton
 import triton.language as tl
+from triton.tools.tensor_descriptor import TensorDescriptor
 
 import kernels
 import stand_in
 from kernels import N, blocks, numbers, pairs, sizes, summed
 from ptxtune.triton import autotune, autotuner
+from ptxtune.triton.identity import described
 from ptxtune.triton.summary import summary
 from stand_in import DEVICE
 
@@ -194,3 +201,121 @@ def test_a_configuration_that_the_program_chose_is_obeyed(runs):
     kernel.cache.clear()
     assert is_right(kernel, x) and kernel.best_config in kernel.configs
     assert (len(runs()), type(kernel)) == (1, autotuner.CheckedAutotuner)
+
+
+@triton.jit
+def relu_plus(y, x, beta, n, BLOCK: tl.constexpr, MODE: tl.constexpr):
+    """MODE 1 leaves zeros unwritten, and MODE 2 leaves `beta` out."""
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    value = tl.maximum(tl.load(x + at), 0)
+    if MODE == 0:
+        value = tl.sqrt(value * value) + beta * tl.sin(value)
+    tl.store(y + at, value, mask=value > 0 if MODE == 1 else None)
+
+
+def relu_is_right(kernel, filler, beta=0.0):
+    x, y = numbers(1024), torch.full((1024,), filler, device=DEVICE)
+    kernel[blocks](y, x, beta, 1024)
+    return torch.allclose(y, x.relu() + beta * x.relu().sin(), atol=1e-5)
+
+
+def test_a_winner_that_needs_an_output_of_zeros_serves_no_other():
+    kernel = autotune(pairs((128, 1), (128, 0), (64, 0)), ["n"])(relu_plus)
+    assert relu_is_right(kernel, 0.0)
+    assert summary.refused.total() == 0
+    assert relu_is_right(kernel, 5.0)
+    assert relu_is_right(autotune(kernel.configs, ["n"])(relu_plus), 5.0)
+
+
+def test_an_output_that_is_zero_by_chance_costs_no_further_check(runs):
+    kernel = autotune(sizes(64, 128), ["n"])(relu_plus)
+    assert relu_is_right(kernel, 0.0) and relu_is_right(kernel, 5.0)
+    assert len(runs()) == 1
+
+
+def test_a_factor_of_zero_vouches_for_no_other(runs):
+    kernel = autotune(pairs((128, 2), (128, 0), (64, 0)), ["n"])(relu_plus)
+    assert relu_is_right(kernel, 5.0) and relu_is_right(kernel, 5.0, beta=0.1)
+    count = len(runs())
+    assert count > 1 and relu_is_right(kernel, 5.0, beta=0.7) and len(runs()) == count
+
+
+@triton.jit
+def ragged_sums(y, x, lengths, n, stride, BLOCK: tl.constexpr, MODE: tl.constexpr):
+    """MODE 1 sums one tile only, and MODE 2 takes `n` for the stride."""
+    row, total = tl.program_id(0), tl.zeros([BLOCK], tl.float32)
+    length = tl.load(lengths + row)
+    for first in range(0, 1 if MODE == 1 else length, BLOCK):
+        at = first + tl.arange(0, BLOCK)
+        total += tl.load(x + row * (n if MODE == 2 else stride) + at, mask=at < length, other=0)
+    tl.store(y + row, tl.sum(total))
+
+
+@pytest.mark.parametrize("mode, length, stride", [(1, 250, 256), (2, 16, 384)], ids=["length", "padding"])
+def test_a_larger_constant_or_padded_rows_are_checked(runs, mode, length, stride):
+    kernel = autotune(pairs((128, mode), (8, 0), (4, 0)), ["n"])(ragged_sums)
+    for own_length, own_stride in ((16, 256), (15, 256), (length, stride)):
+        assert len(runs()) <= 1
+        x, y = numbers(4, own_stride)[:, :256], numbers(4)
+        kernel[(4,)](y, x, torch.full((4,), own_length, device=DEVICE), 256, own_stride)
+        torch.testing.assert_close(y, x[:, :own_length].sum(1), rtol=1e-3, atol=1e-3)
+    assert summary.refused.total() == 1
+
+
+def test_an_empty_first_call_decides_nothing(monkeypatch):
+    kernel = autotune(pairs((128, 2), (128, 0), (64, 0)), [])(relu_plus)
+    with monkeypatch.context() as patch:
+        patch.setattr(stand_in.Launcher, "__call__", lambda *_: None)
+        kernel[blocks](numbers(0), numbers(0), 0.5, 0)
+    assert "grid is empty" in summary.left["relu_plus"]
+    assert relu_is_right(kernel, 5.0, beta=0.5) and summary.refused.total() == 1
+
+
+def test_a_lack_of_memory_brings_back_no_refused_configuration_and_passes(runs, monkeypatch):
+    kernel = autotune(pairs((128, 2), (128, 0), (64, 0)), ["beta"])(relu_plus)
+    assert relu_is_right(kernel, 5.0, beta=0.5)
+    with monkeypatch.context() as patch:
+        patch.setattr(torch.cuda, "mem_get_info", lambda _: (1 << 30, 80 << 30))
+        assert relu_is_right(kernel, 5.0, beta=0.25) and len(runs()) == 1
+    assert relu_is_right(kernel, 5.0, beta=0.25) and len(runs()) == 2
+
+
+class Activation(enum.Enum):
+    NONE, RELU = range(2)
+
+
+@dataclasses.dataclass
+class Flags:
+    clears: bool
+
+
+@pytest.mark.parametrize(
+    "one, other",
+    [
+        (Activation.NONE, Activation.RELU),
+        (Flags(True), Flags(False)),
+        ({"clears": True}, {"clears": False}),
+        (argparse.Namespace(clears=True), argparse.Namespace(clears=False)),
+        (tl.constexpr(Fraction(1, 2)), tl.constexpr(Fraction(1, 3))),
+    ],
+)
+def test_a_global_that_is_an_object_is_told_by_its_value(one, other):
+    def hook_with(value):
+        return described(eval("lambda named: SETTING", {"SETTING": value}))
+
+    assert hook_with(one) == hook_with(copy.deepcopy(one)) != hook_with(other)
+
+
+def test_a_heuristic_may_give_a_descriptor(monkeypatch):
+    @triton.jit
+    def copy_rows(y, x, rows, BLOCK: tl.constexpr, MODE: tl.constexpr):
+        tl.store(y + tl.arange(0, BLOCK), rows.load([0]))
+
+    if not stand_in.ON_GPU:
+        monkeypatch.setattr(stand_in.Launcher, "__call__", lambda *_: None)
+    below = triton.heuristics({"rows": lambda named: TensorDescriptor.from_tensor(named["x"], [named["BLOCK"]])})
+    only_first = {"early_config_prune": lambda configs, *_, **__: configs[:1]}
+    kernel = autotune(sizes(64, 128), [], prune_configs_by=only_first)(below(copy_rows))
+    for _ in range(2):
+        kernel[(1,)](numbers(64), numbers(64))
+    assert kernel.best_config is kernel.configs[0] and not summary.left

@@ -203,6 +203,17 @@ std::vector<double> sorted_sample(const Side& side) {
   return sample;
 }
 
+/// How many different patterns of zeros its stretches have. A mask that every block repeats has few.
+std::size_t count_patterns(const Side& side) {
+  constexpr std::uint64_t kStretch = 64;
+  constexpr std::uint64_t kMostStretches = 4096;
+  std::vector<std::uint64_t> patterns(std::min(side.len() / kStretch, kMostStretches));
+  for (std::uint64_t i = 0; i < patterns.size() * kStretch; ++i)
+    patterns[i / kStretch] = patterns[i / kStretch] * 2 + (side.value(i) == 0 ? 1 : 0);
+  std::ranges::sort(patterns);
+  return patterns.size() - std::ranges::unique(patterns).size();
+}
+
 }  // namespace
 
 bool are_partial_sums(const TwoOutputs& outputs) { return Folding(outputs).finds_an_axis(); }
@@ -226,8 +237,9 @@ bool are_masked_alike(const TwoOutputs& outputs) {
     if (own != 0) expected_drops.note(other == 0);
   }
   const auto [fewer, more] = std::minmax(got_drops.hits, expected_drops.hits);
+  const auto [duller, richer] = std::minmax({count_patterns(got), count_patterns(expected)});
   return fewer >= kFewestDropped && static_cast<double>(more - fewer) <= kDeviations * std::sqrt(more + fewer) &&
-         got_drops.are_scattered() && expected_drops.are_scattered();
+         richer <= 3 * duller && got_drops.are_scattered() && expected_drops.are_scattered();
 }
 
 bool are_distributed_alike(const TwoOutputs& outputs) {

@@ -22,7 +22,7 @@ struct TwoOutputs {
 /// the further slots, so a dropped tail is no such case. The shape is not known, so every axis that fits is tried.
 bool are_partial_sums(const TwoOutputs& outputs);
 
-/// True when each is the same array with other elements set to zero: about as many, and scattered as by chance.
+/// True when each is the same array with other elements set to zero: about as many, as varied, and scattered.
 bool are_masked_alike(const TwoOutputs& outputs);
 
 /// True when they could be samples of one distribution, and are large enough to show if they were not.

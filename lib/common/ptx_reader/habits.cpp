@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <span>
 #include <utility>
 
@@ -26,7 +27,8 @@ bool stores_globally(const Instruction& instruction) {
 /// latest stores before it in the text wrote.
 class Descent {
  public:
-  Descent(const Function& function, bool (*is_source)(const Instruction&)) : marked_(function.registers.size()) {
+  Descent(const Function& function, const std::function<bool(const Instruction&)>& is_source)
+      : marked_(function.registers.size()) {
     while (std::exchange(changed_, false)) {
       bool is_in_shared = false;
       bool was_loaded = true;
@@ -84,17 +86,29 @@ bool is_constant_of_a_generator(const Operand& operand) {
          std::ranges::count(kConstants, static_cast<std::uint32_t>(operand.value)) > 0;
 }
 
+bool names(const Operand& operand, const Parameters& parameters) {
+  if (operand.kind == Operand::Kind::kParameter) return std::ranges::count(parameters.indexes, operand.index) > 0;
+  return std::ranges::any_of(operand.items, [&](const Operand& item) { return names(item, parameters); });
+}
+
 }  // namespace
 
-Habits habits_of(const Module& module) {
+Habits habits_of(const Module& module, const std::optional<Parameters>& through) {
   Habits habits;
   for (const Function& function : module.functions) {
+    std::optional<Descent> addresses;
+    if (through && function.is_entry) {
+      if (function.name != through->entry) continue;
+      addresses.emplace(function, [&parameters = *through](const Instruction& instruction) {
+        return names(instruction.operands.back(), parameters);
+      });
+    }
     const Descent rounded(function, makes_integer_of_float);
     const Descent counted(function, is_integer_atomic);
     for (const Instruction& instruction : function.instructions) {
       const std::vector<Operand>& operands = instruction.operands;
       habits.draws_random_numbers |= std::ranges::any_of(operands, is_constant_of_a_generator);
-      if (!stores_globally(instruction)) continue;
+      if (!stores_globally(instruction) || (addresses && !addresses->holds(operands[0]))) continue;
       habits.rounds_to_integers |= rounded.holds(operands[1]);
       habits.orders_by_atomics |= counted.holds(operands[0]) != counted.holds(operands[1]);
     }

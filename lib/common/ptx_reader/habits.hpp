@@ -14,6 +14,14 @@ struct Habits {
   bool draws_random_numbers = false;  ///< By Philox or XORWOW.
 };
 
-Habits habits_of(const Module& module);
+/// Some parameters of a kernel, by index.
+struct Parameters {
+  std::string entry;
+  std::vector<std::uint32_t> indexes;
+  auto operator<=>(const Parameters&) const = default;
+};
+
+/// With `through`, of that kernel's stores only those count whose addresses come of these parameters.
+Habits habits_of(const Module& module, const std::optional<Parameters>& through);
 
 }  // namespace ptxtune::ptx

@@ -31,6 +31,16 @@ bool match(const HostColumn& got, const HostColumn& expected, const Tolerance& t
   return true;
 }
 
+/// None for a buffer that the kernel reaches in another way, as through a struct.
+std::optional<ptx::Parameters> parameters_for(const std::string& buffer, const Launch& launch) {
+  ptx::Parameters parameters{launch.entry, {}};
+  for (std::uint32_t i = 0; i < launch.args.size(); ++i) {
+    const auto* address = std::get_if<BufferArg>(&launch.args[i]);
+    if (address != nullptr && address->buffer == buffer) parameters.indexes.push_back(i);
+  }
+  return parameters.indexes.empty() ? std::nullopt : std::optional(parameters);
+}
+
 }  // namespace
 
 bool may_have_cancelled(const Expected& expected, const Deviation& deviation) {
@@ -38,18 +48,18 @@ bool may_have_cancelled(const Expected& expected, const Deviation& deviation) {
   return expected.tolerance.follows_data && is_within_share(deviation, expected.values.len(), kMostShare);
 }
 
-void Kinship::turn_to(const Candidate& candidate) {
-  ptx_files_.clear();
-  for (const Launch& launch : candidate.launches) ptx_files_.push_back(launch.ptx);
-}
+void Kinship::turn_to(const Candidate& candidate) { launches_ = candidate.launches; }
 
-ptx::Habits Kinship::habits() {
+ptx::Habits Kinship::habits(const Difference& difference) {
+  // Among several launches, one may pass on what another has rounded or ordered.
+  const auto through = launches_.size() == 1 ? parameters_for(difference.check->buffer, launches_[0]) : std::nullopt;
   ptx::Habits all;
-  for (const std::string& file : ptx_files_) {
-    const auto [own, is_new] = habits_.try_emplace(file);
+  for (const Launch& launch : launches_) {
+    const std::string& file = launch.ptx;
+    const auto [own, is_new] = habits_.try_emplace({file, through});
     try {
       if (is_new)
-        own->second = ptx::habits_of(ptx::parse_module(read_code(folder_.resolve(file), kMaxJsonBytes), file));
+        own->second = ptx::habits_of(ptx::parse_module(read_code(folder_.resolve(file), kMaxJsonBytes), file), through);
     } catch (const InputError&) {
       continue;  // Code that cannot be read is no evidence.
     }
@@ -76,7 +86,7 @@ bool Kinship::is_rounded_otherwise(const Difference& difference) {
   const Column& got = difference.got;
   const double share = std::ranges::any_of(plan_.buffers, is_coarse) ? kMostShareOfCoarse : kMostShare;
   if (is_float(got.type) || tolerance.is_strict || tolerance.rtol + tolerance.atol + tolerance.mismatches > 0 ||
-      !is_within_share(difference.deviation, got.len(), share) || !habits().rounds_to_integers)
+      !is_within_share(difference.deviation, got.len(), share) || !habits(difference).rounds_to_integers)
     return false;
   // A lone miss may be an element that was never written.
   const Bits first = inspector_.element(got, difference.deviation.first.value_or(0));
@@ -135,7 +145,7 @@ std::optional<Caution> Kinship::kind_of(const Difference& difference) {
   // Most wrong outputs are ruled out by this, without the way through the host.
   const bool counts_parts = initial.value_or(0) == 0 || std::isnan(to_double(difference.got.type, initial.value_or(0)));
   const bool may_be_parts = !counts_parts || numbers_in(difference.got) != numbers_in(difference.expected.values);
-  const bool is_random = habits().draws_random_numbers;
+  const bool is_random = habits(difference).draws_random_numbers;
   if (!may_be_parts && !is_random) return std::nullopt;
   const std::string got = readback_.bytes(difference.got.span);
   const std::string expected = readback_.bytes(difference.expected.values.span);
@@ -153,12 +163,12 @@ bool Kinship::explains(const Difference& difference, Verdict& verdict, std::vect
   std::optional<Caution> kind;
   if (is_rounded_otherwise(difference)) {
     kind = Caution::kRoundedIntegers;
-  } else if (is_elected && habits().orders_by_atomics && has_same_rows({difference})) {
+  } else if (is_elected && habits(difference).orders_by_atomics && has_same_rows({difference})) {
     kind = Caution::kAtomicOrder;
     reordered.push_back(difference);
   } else if (is_elected) {
     const auto [known, is_new] = kinds_.try_emplace(
-        fmt::format("{} {} {} {}", difference.check->buffer, habits().draws_random_numbers,
+        fmt::format("{} {} {} {}", difference.check->buffer, habits(difference).draws_random_numbers,
                     inspector_.digest(difference.got.span), inspector_.digest(expected.values.span)));
     if (is_new) known->second = kind_of(difference);
     kind = known->second;

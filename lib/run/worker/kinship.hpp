@@ -46,7 +46,8 @@ class Kinship {
   bool keeps_rows(const std::vector<Difference>& reordered);
 
  private:
-  ptx::Habits habits();
+  /// Of the code that writes the output.
+  ptx::Habits habits(const Difference& difference);
   bool are_near_misses(const Difference& difference, double near);
   bool is_rounded_otherwise(const Difference& difference);
   bool has_same_rows(const std::vector<Difference>& columns);
@@ -59,8 +60,8 @@ class Kinship {
   Inspector& inspector_;
   Memory& memory_;
   Readback readback_;
-  std::vector<std::string> ptx_files_;
-  std::map<std::string, ptx::Habits> habits_;  ///< By file.
+  std::vector<Launch> launches_;
+  std::map<std::pair<std::string, std::optional<ptx::Parameters>>, ptx::Habits> habits_;  ///< By file and output.
   /// By a digest of the code and both outputs, since an audit brings the same ones hundreds of times.
   std::map<std::string, std::optional<Caution>> kinds_;
 };

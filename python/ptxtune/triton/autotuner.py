@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import gc
+import math
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -35,18 +36,22 @@ def _why_not_this_triton() -> str | None:
     return f"ptxtune knows Triton {_VERSIONS[0]} to {_VERSIONS[-1]}, and this is {triton.__version__}"
 
 
-def _dispatcher_of(tuner: Any) -> Any:
-    """None for a kernel that has nothing to choose or check."""
+def _options_of(tuner: Any) -> Options:
     function = tuner.base_fn
     given = _settings.of(function.__module__, function.__name__, tuner.arg_names)
-    options = given.over(vars(tuner).get("_ptxtune_options", Options())).over(_defaults)
+    return given.over(vars(tuner).get("_ptxtune_options", Options())).over(_defaults)
+
+
+def _dispatcher_of(tuner: Any) -> Any:
+    """None for a kernel that has nothing to choose or check."""
+    options = _options_of(tuner)
     if len(tuner.configs) == 1 and not options.reference:
         return None
     # Late, so that install() does not import PyTorch before the program has set up its environment.
     from ptxtune.triton.dispatch import Dispatcher, hide_from_torch_compile
 
     hide_from_torch_compile(_run)
-    return Dispatcher(tuner, options)
+    return Dispatcher(tuner, options, measures_itself=type(tuner)._bench is not _bench)
 
 
 def _run(tuner: Any, *args: Any, **kwargs: Any) -> Any:
@@ -78,8 +83,17 @@ def _configs(tuner: Any) -> Any:
     return [config for config in configs if text_of(dims_of(config)) not in refused] or configs
 
 
+def _bench(tuner: Any, *args: Any, config: Any, **kwargs: Any) -> Any:
+    """Where Triton chooses after all, it is not to choose one that was refused."""
+    name = tuner.base_fn.__name__
+    summary.leave(name, f"{type(tuner).__name__} has its own `run`")
+    if not _options_of(tuner).leave_to_triton and text_of(dims_of(config)) in Refusals(name, identity_of(tuner)).get():
+        return [math.inf] * 3
+    return _tritons_bench(tuner, *args, config=config, **kwargs)
+
+
 def _take_over(kind: type[Any]) -> None:
-    kind.run = _run
+    kind.run, kind._bench = _run, _bench
     kind.configs = property(_configs, lambda tuner, configs: vars(tuner).update(configs=configs))
 
 
@@ -90,11 +104,6 @@ def _note_those_that_went_round() -> None:
     for one in gc.get_objects():
         if issubclass(type(one), Autotuner) and "_ptxtune" not in vars(one) and vars(one).get("cache"):
             summary.leave(one.base_fn.__name__, f"{type(one).__name__} has its own `run`", warns=False)
-
-
-def _bench(tuner: Any, *args: Any, **kwargs: Any) -> Any:
-    summary.leave(tuner.base_fn.__name__, f"{type(tuner).__name__} has its own `run`")
-    return _tritons_bench(tuner, *args, **kwargs)
 
 
 def _remember_kernel(kernel: Any, *args: Any, **kwargs: Any) -> None:
@@ -174,5 +183,5 @@ def install(
         log.warning("ptxtune: all kernels are left to Triton's autotuner: %s", reason)
         return
     _take_over(Autotuner)
-    Autotuner._bench, JITFunction.__init__ = _bench, _remember_kernel
+    JITFunction.__init__ = _remember_kernel
     pool.kernels.update({id(one): one for one in gc.get_objects() if issubclass(type(one), JITFunction)})

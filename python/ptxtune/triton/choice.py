@@ -15,9 +15,8 @@ from ptxtune import programs
 from ptxtune.triton.calls import Request, dims_of, text_of
 from ptxtune.triton.contest import Contest, Outcome
 from ptxtune.triton.identity import described, digest, spelt
-from ptxtune.triton.kinds import facts_of, hidden_types
-from ptxtune.triton.memory import is_constant, leaves, tensor_of
-from ptxtune.triton.options import DeclinedError, Options, log
+from ptxtune.triton.kinds import facts_of, hidden_types, stay_constant
+from ptxtune.triton.options import DeclinedError, Options, PostponedError, log
 from ptxtune.triton.session import session
 from ptxtune.triton.summary import summary
 from ptxtune.triton.winners import Pin, Record, Refusals, Store, Winner
@@ -36,9 +35,10 @@ def _key_text(request: Request, key: tuple[Any, ...]) -> str:
 class Choice:
     config: Any
     constant: frozenset[str] = frozenset()
-    """It holds only while these inputs each hold one value."""
+    """It holds only while these tensors each hold one value."""
     is_blind: bool = False
-    is_checked: bool = True
+    is_postponed: bool = False
+    """It is unchecked, and a later call may allow a check."""
 
 
 class Key:
@@ -197,7 +197,7 @@ class Key:
         with contextlib.ExitStack() as turn:
             try:
                 if torch.cuda.is_current_stream_capturing():
-                    raise DeclinedError("a CUDA graph was being captured")
+                    raise PostponedError("a CUDA graph was being captured")
                 turn.enter_context(self._store.turn())
                 self._take_stored()
                 if choice := self._covering(request):
@@ -212,12 +212,4 @@ class Key:
                     raise
                 text = str(reason).partition("\n")[0]
                 summary.unchecked[request.name] = f"its winner was not checked for a new kind of call: {text}"
-                return Choice(self._choice(request, latest).config, is_checked=False)
-
-
-def stay_constant(named: dict[str, Any], constant: frozenset[str]) -> bool:
-    """It waits for the GPU, which the capture of a graph forbids."""
-    if not constant or torch.cuda.is_current_stream_capturing():
-        return True
-    tensors = {own: tensor_of(leaf) for name, value in named.items() for own, leaf in leaves(name, value)}
-    return all(is_constant(tensors[name]) for name in constant if isinstance(tensors.get(name), torch.Tensor))
+                return Choice(self._choice(request, latest).config, is_postponed=isinstance(reason, PostponedError))

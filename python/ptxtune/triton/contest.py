@@ -17,7 +17,8 @@ from ptxtune.triton import scout
 from ptxtune.triton.calls import Request
 from ptxtune.triton.compiler import Device
 from ptxtune.triton.job import Job
-from ptxtune.triton.options import DeclinedError, Options, log
+from ptxtune.triton.kinds import constant_of
+from ptxtune.triton.options import DeclinedError, Options, PostponedError, log
 from ptxtune.triton.session import session
 
 _GRAVE = ("wrong_result", "fault", "timeout")
@@ -63,8 +64,29 @@ class Contest:
         if options.look_ahead is not False:
             scout.send_ahead(request, device, session.pool(device.ordinal), options.evals)
         self._results = self._job.run(earlier)
+        self._right_without_zeros: set[int] | None = None
+        """Where the outputs' zeros were kept: the configurations that passed on poison too."""
+        if self._job.roles.zero_outputs and self._is_contested():
+            self._try_on_zeros(earlier)
         if self._job.memory.leaves_storage_out() and _reaches_outside(self._results):
             self._widen(lambda: Job(request, indexes, options, device, first, whole_storages=True), earlier)
+
+    def _is_contested(self) -> bool:
+        return not self._results.verdicts["best"] or any(
+            one.status == "wrong_result" for one in self._results.candidates
+        )
+
+    def _try_on_zeros(self, earlier: Sequence[Path]) -> None:
+        """Where the program clears an output, configurations may differ in which zeros they write again."""
+        right = [one for one in self._results.candidates if one.status == "ok" and self._results.verdicts["best"]]
+        self._right_without_zeros = set(map(self._index, right))
+        shutil.rmtree(self._results.folder)
+        self._results = self._job.run(earlier, keeps_zeros=True)
+
+    def _needed_zeros(self, winner: Candidate | None) -> list[str]:
+        if winner is None or self._right_without_zeros is None or self._index(winner) in self._right_without_zeros:
+            return []
+        return [text for one in self._job.roles.zero_outputs if (text := constant_of(one.name, one.views[0]))]
 
     def _widen(self, make_job: Callable[[], Job], earlier: Sequence[Path]) -> None:
         try:
@@ -74,7 +96,7 @@ class Contest:
                 return
             raise
         shutil.rmtree(self._results.folder)
-        self._job, self._results = job, job.run(earlier)
+        self._job, self._results = job, job.run(earlier, keeps_zeros=self._right_without_zeros is not None)
 
     def _hazards(self) -> list[str]:
         return list(self._results.winner.verdict.get("audit", {}).get("shared_hazards", ()))
@@ -118,7 +140,7 @@ class Contest:
             None if winner is None else self._index(winner),
             {index: one.status for index, one in tried.items()},
             timings,
-            frozenset(constant),
+            frozenset([*constant, *self._needed_zeros(winner)]),
             is_blind or self._is_blank(),
             None if winner is None else self._doubt(winner),
             self._results.folder,
@@ -149,7 +171,7 @@ class Contest:
         is_users_limit = "timeout" in statuses and self._options.timeout is not None
         if is_users_limit or len(statuses) > 1 or (statuses and self._options.reference):
             return NoWinnerError(results)
-        return DeclinedError(NoWinnerError(results))
+        return (PostponedError if self._is_blank() else DeclinedError)(NoWinnerError(results))
 
     def warn(self, winner_ms: float) -> None:
         results, name = self._results, self._request.name

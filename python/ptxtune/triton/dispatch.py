@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import time
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 import triton
-from triton.runtime.autotuner import Autotuner
 
 from ptxtune.errors import Error
 from ptxtune.triton import pool
 from ptxtune.triton.calls import Request, identity_of, layers_of, triton_key_of
-from ptxtune.triton.choice import Choice, Key, stay_constant
-from ptxtune.triton.kinds import Marks, hidden_types
-from ptxtune.triton.options import DeclinedError, Options
+from ptxtune.triton.choice import Choice, Key
+from ptxtune.triton.kinds import Marks, hidden_types, stay_constant
+from ptxtune.triton.options import DeclinedError, Options, PostponedError
 from ptxtune.triton.session import session
 from ptxtune.triton.summary import summary
 
@@ -43,6 +43,7 @@ class Route:
     """None where Triton chooses."""
     constant: frozenset[str] = frozenset()
     is_blind: bool = False
+    is_postponed: bool = False
     calls: int = 0
     derived: set[tuple[Any, ...]] = field(default_factory=set)
     """What the heuristics below the autotuner have given. They may tell apart calls that a mark does not."""
@@ -55,9 +56,16 @@ class Route:
         return self.calls & (self.calls - 1) == 0
 
 
+def _hashable(value: Any) -> object:
+    """Of what a heuristic gives, what may decide the code."""
+    if isinstance(value, tuple | list):
+        return tuple(map(_hashable, value))
+    return value if isinstance(value, Hashable) and not hasattr(value, "data_ptr") else None
+
+
 class Dispatcher:
-    def __init__(self, tuner: Any, options: Options) -> None:
-        self._options, self._name = options, tuner.base_fn.__name__
+    def __init__(self, tuner: Any, options: Options, measures_itself: bool) -> None:
+        self._options, self._name, self._measures_itself = options, tuner.base_fn.__name__, measures_itself
         layers, kernel = layers_of(tuner)
         self._heuristics = [item for layer in layers for item in layer.values.items()]
         constants = [one.name for one in getattr(kernel, "params", ()) if one.is_constexpr]
@@ -66,6 +74,8 @@ class Dispatcher:
         self._routes: dict[object, Route] = {}
         self._keys: dict[tuple[Any, ...], Key] = {}
         self._cached: dict[tuple[Any, ...], Any] = {}
+        self._postponed: set[tuple[Any, ...]] = set()
+        """The keys for which the autotuner's `cache` holds Triton's choice, until we can make ours."""
         self._identity = ("", "")
         pool.kernels[id(kernel)] = kernel
 
@@ -77,7 +87,7 @@ class Dispatcher:
         except (TypeError, RuntimeError) as error:
             summary.leave(self._name, f"ptxtune cannot read its arguments: {error}")
             return None
-        if route is not None and (route.config is None or self._still_holds(route, tuner, args, kwargs)):
+        if route is not None and self._still_holds(route, tuner, args, kwargs):
             return route.config
         with session.lock:
             began = time.perf_counter()
@@ -90,9 +100,15 @@ class Dispatcher:
         named = {**dict(zip(tuner.arg_names, args, strict=False)), **kwargs, **config.all_kwargs()}
         for name, heuristic in self._heuristics:
             named[name] = heuristic(named)
-        return tuple([value if not hasattr(value := named[name], "data_ptr") else None for name, _ in self._heuristics])
+        return tuple(
+            [value if isinstance(value := named[name], int) else _hashable(value) for name, _ in self._heuristics]
+        )
 
     def _still_holds(self, route: Route, tuner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+        if route.is_postponed and route.is_due_a_look():
+            return False
+        if route.config is None:
+            return True
         if tuner.cache.get(route.key) is not route.cached:
             return False
         if self._heuristics and self._derived(route.config, tuner, args, kwargs) not in route.derived:
@@ -107,7 +123,7 @@ class Dispatcher:
             self._keys = {own: state for own, state in self._keys.items() if own[0] != key}
             self._cached.pop(key, None)
         try:
-            if key in tuner.cache and key not in self._cached:
+            if key in tuner.cache and key not in self._cached and key not in self._postponed:
                 summary.leave(self._name, "the program has put a configuration in its `cache`", warns=False)
                 choice = Choice(None)
             else:
@@ -117,10 +133,13 @@ class Dispatcher:
         except Exception as error:
             # If the program's own hook or grid is at fault, Triton meets the same exception and raises it.
             summary.leave(self._name, error if isinstance(error, DeclinedError) else repr(error))
-            choice = Choice(None)
-        route = Route(key, tuner.cache.get(key), choice.config, choice.constant, choice.is_blind)
+            choice = Choice(None, is_postponed=isinstance(error, PostponedError))
+        (self._postponed.add if choice.is_postponed and not choice.config else self._postponed.discard)(key)
+        route = Route(key, tuner.cache.get(key), choice.config, choice.constant, choice.is_blind, choice.is_postponed)
+        earlier = self._routes.get(mark)
+        if earlier and earlier.is_postponed and route.is_postponed:
+            route.calls = earlier.calls
         if self._heuristics and route.config:
-            earlier = self._routes.get(mark)
             is_like = earlier and earlier.config is route.config and earlier.constant == route.constant
             route.derived = (earlier.derived if earlier and is_like else set()) | {
                 self._derived(route.config, tuner, args, kwargs)
@@ -128,7 +147,7 @@ class Dispatcher:
         if route.config and not self._marks.suit(route.config):  # As one that pruning has made up.
             self._marked_for.append(route.config)
             self._marks, self._routes = Marks(tuner.arg_names, self._exact, self._marked_for), {}
-        elif choice.is_checked or not torch.cuda.is_current_stream_capturing():
+        elif not choice.is_postponed or not torch.cuda.is_current_stream_capturing():
             self._routes[mark] = route
         return route
 
@@ -142,7 +161,7 @@ class Dispatcher:
         if options.leave_to_triton:
             summary.leave(self._name, "the settings say so", warns=False)
             return Choice(None)
-        if type(tuner)._bench is not Autotuner._bench:
+        if self._measures_itself:
             raise DeclinedError(f"{type(tuner).__name__} has its own way to measure")
         request, state = Request(tuner, args, kwargs, options.config), None
         if len(request.configs) == 1 and not options.reference:
@@ -157,7 +176,7 @@ class Dispatcher:
             summary.reused.update([] if state.was_tuned else [self._name])
             if state.was_tuned and triton.knobs.autotuning.print:
                 print(f"ptxtune chose {choice.config} for {self._name} with the key {key}, in {tuner.bench_time:.2f} s")
-        if key not in self._cached and len(tuner.configs) > 1:
+        if key not in tuner.cache and len(tuner.configs) > 1:
             tuner.pre_hook({**request.named, **kwargs, **choice.config.all_kwargs()}, reset_only=True)
         if key not in self._cached or (state and state.was_tuned):
             self._cached[key] = tuner.cache[key] = choice.config

@@ -12,7 +12,7 @@ from ptxtune.triton.compiler import Compiled, Device, Failure, Source, source_of
 from ptxtune.triton.hooks import start_of
 from ptxtune.triton.identity import has_loops
 from ptxtune.triton.memory import Memory
-from ptxtune.triton.options import DeclinedError
+from ptxtune.triton.options import DeclinedError, PostponedError
 from ptxtune.triton.pool import Outcome, Pool
 
 _MOST_TRIED_IN_FULL = 256
@@ -48,7 +48,7 @@ class Entrants:
         self.starts = {index: start_of(request, index, memory) for index in indexes}
         calls = {index: start.call for index, start in self.starts.items()}
         if any(0 in call.grid for call in calls.values()):
-            raise DeclinedError("its grid is empty")
+            raise PostponedError("its grid is empty")
         self.sources = {index: source_of(request.kernel, call, device) for index, call in calls.items()}
         self.alike = first_alike(request, calls, self.sources)
         self.indexes = list(dict.fromkeys(self.alike.values()))

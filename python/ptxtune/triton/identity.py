@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import ast
+import dataclasses
+import enum
 import functools
 import hashlib
 import inspect
 import json
 import re
+from argparse import Namespace
 from collections.abc import Iterator
-from types import CodeType, ModuleType
+from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any
 
 import triton.language as tl
@@ -17,7 +20,7 @@ from triton.runtime.jit import JITCallable
 
 from ptxtune.results import Value
 
-_PLAIN = (bool, int, float, str, bytes, type(None), tl.dtype)
+_PLAIN = (bool, int, float, str, bytes, type(None), tl.dtype, enum.Enum)
 
 
 def digest(value: object) -> str:
@@ -63,11 +66,17 @@ def _names_in(code: CodeType) -> Iterator[str]:
         yield from _names_in(inner) if isinstance(inner, CodeType) else ()
 
 
+def _is_record(value: Any) -> bool:
+    return isinstance(value, SimpleNamespace | Namespace) or (
+        dataclasses.is_dataclass(value) and not isinstance(value, type)
+    )
+
+
 def _function(function: Any, seen: set[int]) -> list[Any]:
     package = str(function.__module__).partition(".")[0]
     used = [function.__globals__.get(name) for name in _names_in(function.__code__)]
     own = [one for one in used if inspect.isfunction(one) and str(one.__module__).partition(".")[0] == package]
-    plain = [one for one in used if isinstance(one, (tuple, list, *_PLAIN))]
+    plain = [one for one in used if isinstance(one, (tuple, list, dict, tl.constexpr, *_PLAIN)) or _is_record(one)]
     held = inspect.getclosurevars(function).nonlocals
     return [_code_of(function.__code__), described([function.__defaults__, held, own, plain], seen)]
 
@@ -78,13 +87,17 @@ def described(value: Any, seen: set[int] | None = None) -> Any:
     if isinstance(value, _PLAIN):
         return str(value)
     if isinstance(value, tl.constexpr):
-        return described(value.value, seen)
+        inner = described(value.value, seen)
+        return spelt(value.value) if inner == type(value.value).__qualname__ else inner
     if isinstance(value, functools.partial):
         return described([value.func, value.args, value.keywords], seen)
     if id(value) in seen:
         return "as above"
     if isinstance(value, dict | list | tuple):
         return [described(part, seen | {id(value)}) for part in (value.items() if isinstance(value, dict) else value)]
+    if _is_record(value):
+        own = {name: getattr(value, name, None) for name in getattr(value, "__dataclass_fields__", None) or vars(value)}
+        return described([own, type(value).__call__ if callable(value) else None], seen | {id(value)})
     if isinstance(value, JITCallable):
         seen.add(id(value))
         return [value.src, [described(used, seen) for used in _used_by(value)]]

@@ -26,7 +26,7 @@ from ptxtune.triton.entrants import Entrants
 from ptxtune.triton.hooks import hooked
 from ptxtune.triton.launch import candidate_of
 from ptxtune.triton.memory import Buffer, Memory, tensor_of
-from ptxtune.triton.options import DeclinedError, Options, Tolerance
+from ptxtune.triton.options import DeclinedError, Options, PostponedError, Tolerance
 from ptxtune.triton.pool import Outcome
 from ptxtune.triton.roles import Roles
 from ptxtune.triton.session import session
@@ -71,7 +71,7 @@ class Job:
             return
         torch.cuda.empty_cache()
         if (free := torch.cuda.mem_get_info(self._device.ordinal)[0]) < needed:
-            raise DeclinedError(f"tuning needs {needed >> 20} MiB of the GPU's memory, and {free >> 20} are free")
+            raise PostponedError(f"tuning needs {needed >> 20} MiB of the GPU's memory, and {free >> 20} are free")
 
     def _named(self, names: Sequence[str]) -> list[Buffer]:
         return [buffer for name in names for buffer in self.memory.buffers_of(self._request.named.get(name))]
@@ -224,10 +224,10 @@ class Job:
                 with open(os.open(data / f"{name}.bin", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
                     file.write(buffer.elements(contents).data)
 
-    def run(self, earlier: Sequence[Path] = ()) -> Results:
+    def run(self, earlier: Sequence[Path], keeps_zeros: bool = False) -> Results:
         self.entrants.await_a_writer()
         while True:
-            self.roles: Roles = Roles(self.entrants, self.memory, self._options.scratch or (), self._terms)
+            self.roles: Roles = Roles(self.entrants, self.memory, self._options.scratch or (), self._terms, keeps_zeros)
             # The planner gives a reference function its inputs, so it must have them itself.
             lends = session.can_lend and not self._options.reference
             try:

@@ -7,6 +7,7 @@ together with which of its sizes are whole tiles. The others each give the class
 from __future__ import annotations
 
 import itertools
+import math
 import operator
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -19,7 +20,7 @@ from triton.tools.tensor_descriptor import TensorDescriptor
 
 from ptxtune.triton.calls import LAUNCH_KEYS, Request
 from ptxtune.triton.identity import spelt
-from ptxtune.triton.memory import leaves, tensor_of
+from ptxtune.triton.memory import is_constant, leaves, tensor_of
 
 _SPECIALISED = 16  # Triton compiles other code for multiples of it.
 _ALWAYS_CONSTANT = (str, JITCallable, tl.constexpr, tl.dtype)
@@ -38,6 +39,29 @@ def _class_of(size: int, tiles: Sequence[int]) -> tuple[object, ...]:
     return tuple([size % tile == 0 for tile in tiles]), sum([size > tile for tile in tiles]), size.bit_length() // 4
 
 
+def float_class(value: float) -> str:
+    return "zero" if value == 0 else "one" if value == 1 else "finite" if math.isfinite(value) else "other"
+
+
+def constant_of(name: str, tensor: Any) -> str | None:
+    """For a tensor that holds one value throughout, its name and that value's class. Integers may be lengths."""
+    if not is_constant(tensor):
+        return None
+    value = tensor[(0,) * tensor.dim()].item() if tensor.numel() else 0
+    kind = (max(value, -1) if value <= 1 else 1 << (value - 1).bit_length()) if isinstance(value, int) else None
+    return f"{name}={float_class(value) if kind is None else int(kind)}"
+
+
+def stay_constant(named: Mapping[str, Any], constant: frozenset[str]) -> bool:
+    """It waits for the GPU, which the capture of a graph forbids."""
+    if not constant or torch.cuda.is_current_stream_capturing():
+        return True
+    tensors = {own: tensor_of(leaf) for name, value in named.items() for own, leaf in leaves(name, value)}
+    names = {one: one.partition("=")[0] for one in constant}
+    given = {one: name for one, name in names.items() if isinstance(tensors.get(name), torch.Tensor)}
+    return all(constant_of(name, tensors[name]) == one for one, name in given.items())
+
+
 def _sizes_in(name: str, value: Any) -> Iterator[tuple[str, int]]:
     if isinstance(value, TensorDescriptor):
         yield from ((f"{name}[{axis}]", int(size)) for axis, size in enumerate((*value.shape, *value.strides)))
@@ -48,11 +72,14 @@ def _sizes_in(name: str, value: Any) -> Iterator[tuple[str, int]]:
 
 
 def _form_of(value: Any, with_box: bool) -> object:
-    """What Triton specialises on, besides integers."""
+    """What Triton specialises on besides integers, and what can hide a fault: a factor of 0 or 1, or no padding."""
+    if isinstance(value, float):
+        return float_class(value)
     if not isinstance(tensor := tensor_of(value), torch.Tensor):
         return spelt(value) if isinstance(value, _ALWAYS_CONSTANT) else type(value).__name__
     box = (tuple(value.block_shape) if with_box else (), value.padding) if isinstance(value, TensorDescriptor) else ()
-    return str(getattr(value, "dtype", tensor.dtype)), tensor.data_ptr() % _SPECIALISED, tensor.numel() >> 31 > 0, box
+    layout = tensor.data_ptr() % _SPECIALISED, tensor.numel() >> 31 > 0, tensor.is_contiguous()
+    return str(getattr(value, "dtype", tensor.dtype)), layout, box
 
 
 def hidden_types(named: Mapping[str, Any]) -> list[str]:
@@ -127,8 +154,10 @@ class Marks:
     def _rare(self, value: Any) -> object:
         if isinstance(value, tuple):
             return tuple([self._rare(part) for part in value])
-        if value is None or type(value) is float:
-            return type(value)
+        if value is None:
+            return None
+        if isinstance(value, float):
+            return float_class(value)
         if isinstance(value, (bool, *_ALWAYS_CONSTANT)):
             return (value,)
         return _form_of(value, with_box=True), *[self._sizes[size] for _, size in _sizes_in("", value)]
@@ -144,7 +173,7 @@ class Marks:
             *[
                 sizes[value]
                 if type(value) is int
-                else (value.dtype, value.data_ptr() & 15, shapes[value.shape])
+                else (value.dtype, value.data_ptr() & 15, shapes[value.shape], value.is_contiguous())
                 if isinstance(value, tensor)
                 else self._rare(value)
                 for value in others(values)

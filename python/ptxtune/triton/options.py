@@ -79,5 +79,9 @@ class DeclinedError(Exception):
     """Why this kernel is left to Triton's autotuner."""
 
 
+class PostponedError(DeclinedError):
+    """The reason lies in this call or this moment, so a later call is tried again."""
+
+
 class ScoutingError(BaseException):
     """Takes the fork of scout.py back to the program, without a launch."""

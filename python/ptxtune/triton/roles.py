@@ -11,8 +11,9 @@ from ptxtune import arrays
 from ptxtune.server import Terms
 from ptxtune.triton.compiler import Compiled
 from ptxtune.triton.entrants import Entrants
+from ptxtune.triton.kinds import constant_of
 from ptxtune.triton.launch import addresses_of
-from ptxtune.triton.memory import Buffer, Memory, is_constant, type_of
+from ptxtune.triton.memory import Buffer, Memory, type_of
 from ptxtune.triton.options import DeclinedError
 
 
@@ -29,9 +30,11 @@ class _Use:
 
 
 class Roles:
-    """By the configurations that are compiled so far."""
+    """By the configurations that are compiled so far. With `keeps_zeros`, an output of zeros is not poisoned."""
 
-    def __init__(self, entrants: Entrants, memory: Memory, scratch: Collection[str], terms: Terms) -> None:
+    def __init__(
+        self, entrants: Entrants, memory: Memory, scratch: Collection[str], terms: Terms, keeps_zeros: bool
+    ) -> None:
         self._entrants, self._memory, self._terms, self._scratch = entrants, memory, terms, scratch
         self._uses: dict[int, _Use] = {}
         self.of = self._roles()
@@ -47,17 +50,18 @@ class Roles:
         self._cleared = {buffer for buffer in memory.buffers if all(buffer in start.zeroed for start in starts)}
         rewritten = {buffer for start in starts for buffer in start.rewritten}
         self.poisoned: set[Buffer] = set()
+        self.zero_outputs: list[Buffer] = []
+        """Those that came as zeros, by design or by chance."""
         for buffer in (buffer for buffer, role in self.of.items() if role in ("out", "inout")):
             buffer.type, *others = {kind for use in uses for _, kind in use.written.get(buffer, ())}
             if others:
                 raise DeclinedError(f"it writes the elements of '{buffer.name}' as several types")
             if self.of[buffer] == "inout" or buffer in rewritten:
                 buffer.filler = self.poison_of(buffer) if memory.lies_among_others(buffer) else None
-            # An output may hold the right answer already, from an earlier call. Zeros may be meant, and stay.
-            elif buffer in self._cleared or all(map(memory.is_zero, buffer.views)):
-                self._cleared.add(buffer)
-            else:
-                self.poisoned.add(buffer)
+            elif buffer not in self._cleared:  # It may hold the right answer already, from an earlier call.
+                if is_zero := all(map(memory.is_zero, buffer.views)):
+                    self.zero_outputs.append(buffer)
+                (self._cleared if is_zero and keeps_zeros else self.poisoned).add(buffer)
 
     def _use(self, index: int, kernel: Compiled) -> _Use:
         if index in self._uses:
@@ -116,7 +120,7 @@ class Roles:
         """Those that hold one value throughout, as in a warm-up; and whether they leave no numbers that vary."""
         read = {buffer for use in self._all_uses() for buffer in use.read if self.of[buffer] in ("in", "inout")}
         inputs = [buffer for buffer in self._memory.buffers if buffer in read and not self.uniform_init(buffer)]
-        constant = [buffer for buffer in inputs if is_constant(buffer.views[0])]
+        constant = {buffer: text for buffer in inputs if (text := constant_of(buffer.name, buffer.views[0]))}
         data = [buffer for buffer in inputs if buffer.views[0].numel() > 1]
         data = [buffer for buffer in data if buffer.is_float()] or data
-        return [buffer.name for buffer in constant], bool(data) and all(buffer in constant for buffer in data)
+        return list(constant.values()), bool(data) and all(buffer in constant for buffer in data)

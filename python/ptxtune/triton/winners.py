@@ -54,7 +54,7 @@ class Winner:
     facts: frozenset[str] = frozenset()
     """Of the calls that it was checked on; see kinds.py."""
     constant: frozenset[str] = frozenset()
-    """The inputs that held one value throughout in those calls."""
+    """The tensors that held one value throughout in those calls, each with the class of that value."""
     is_passing: bool = False
     """It serves this process only."""
     is_blind: bool = False
