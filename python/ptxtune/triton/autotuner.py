@@ -60,16 +60,15 @@ def _run(tuner: Any, *args: Any, **kwargs: Any) -> Any:
     except AttributeError:
         dispatcher = vars(tuner).setdefault("_ptxtune", _dispatcher_of(tuner))
     try:
-        config = dispatcher and dispatcher.config_for(tuner, args, kwargs)
+        route = dispatcher and dispatcher.route_for(tuner, args, kwargs)
     except ScoutingError:
         return None
-    if config is None:
+    if route is None or (config := route.config) is None:
         return _tritons_run(tuner, *args, **kwargs)
     tuner.best_config = config
-    settings = config.all_kwargs()
     if config.pre_hook is not None:
-        config.pre_hook({**dict(zip(tuner.arg_names, args, strict=False)), **kwargs, **settings})
-    return tuner.fn.run(*args, **kwargs, **settings)
+        config.pre_hook({**dict(zip(tuner.arg_names, args, strict=False)), **kwargs, **route.settings})
+    return tuner.fn.run(*args, **kwargs, **route.settings)
 
 
 def _configs(tuner: Any) -> Any:

@@ -41,6 +41,8 @@ class Route:
     """What the autotuner's `cache` holds for the key. The program may change that."""
     config: Any
     """None where Triton chooses."""
+    settings: dict[str, Any]
+    """The configuration's, as they were checked."""
     constant: frozenset[str] = frozenset()
     is_blind: bool = False
     is_postponed: bool = False
@@ -79,8 +81,7 @@ class Dispatcher:
         self._identity = ("", "")
         pool.kernels[id(kernel)] = kernel
 
-    def config_for(self, tuner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        """None where Triton is to choose."""
+    def route_for(self, tuner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Route | None:
         try:
             mark = self._marks.of(args, kwargs)
             route = self._routes.get(mark)
@@ -88,16 +89,16 @@ class Dispatcher:
             summary.leave(self._name, f"ptxtune cannot read its arguments: {error}")
             return None
         if route is not None and self._still_holds(route, tuner, args, kwargs):
-            return route.config
+            return route
         with session.lock:
             began = time.perf_counter()
             try:
-                return self._route(tuner, args, kwargs, mark).config
+                return self._route(tuner, args, kwargs, mark)
             finally:
                 summary.seconds += time.perf_counter() - began
 
-    def _derived(self, config: Any, tuner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
-        named = {**dict(zip(tuner.arg_names, args, strict=False)), **kwargs, **config.all_kwargs()}
+    def _derived(self, route: Route, tuner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        named = {**dict(zip(tuner.arg_names, args, strict=False)), **kwargs, **route.settings}
         for name, heuristic in self._heuristics:
             named[name] = heuristic(named)
         return tuple(
@@ -111,7 +112,7 @@ class Dispatcher:
             return True
         if tuner.cache.get(route.key) is not route.cached:
             return False
-        if self._heuristics and self._derived(route.config, tuner, args, kwargs) not in route.derived:
+        if self._heuristics and self._derived(route, tuner, args, kwargs) not in route.derived:
             return False
         if not route.constant or not route.is_due_a_look():
             return True
@@ -135,14 +136,17 @@ class Dispatcher:
             summary.leave(self._name, error if isinstance(error, DeclinedError) else repr(error))
             choice = Choice(None, is_postponed=isinstance(error, PostponedError))
         (self._postponed.add if choice.is_postponed and not choice.config else self._postponed.discard)(key)
-        route = Route(key, tuner.cache.get(key), choice.config, choice.constant, choice.is_blind, choice.is_postponed)
+        settings = choice.config.all_kwargs() if choice.config else {}
+        route = Route(
+            key, tuner.cache.get(key), choice.config, settings, choice.constant, choice.is_blind, choice.is_postponed
+        )
         earlier = self._routes.get(mark)
         if earlier and earlier.is_postponed and route.is_postponed:
             route.calls = earlier.calls
         if self._heuristics and route.config:
             is_like = earlier and earlier.config is route.config and earlier.constant == route.constant
             route.derived = (earlier.derived if earlier and is_like else set()) | {
-                self._derived(route.config, tuner, args, kwargs)
+                self._derived(route, tuner, args, kwargs)
             }
         if route.config and not self._marks.suit(route.config):  # As one that pruning has made up.
             self._marked_for.append(route.config)

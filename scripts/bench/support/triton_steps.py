@@ -15,7 +15,7 @@ import torch
 from triton.runtime.autotuner import Autotuner
 
 TRITONS_RUN = Autotuner.run
-ROUNDS, STEPS_IN_A_ROUND = 15, 10
+ROUNDS, STEPS_IN_A_ROUND = 41, 10
 
 
 def keys() -> Iterator[tuple[str, Any, Any]]:
@@ -35,7 +35,7 @@ def seconds(step: Callable[[], object], count: int = 1) -> float:
 
 def worst_error(got: Sequence[Any], expected: Sequence[Any]) -> float:
     errors = [(one.float() - other).norm() / other.norm() for one, other in zip(got, expected, strict=True)]
-    return float(torch.stack(errors).max())
+    return float(torch.stack(errors).detach().max())
 
 
 def compare(program: dict[str, Any], winners: dict[str, str]) -> dict[str, float]:
@@ -62,7 +62,8 @@ def compare(program: dict[str, Any], winners: dict[str, str]) -> dict[str, float
     for _ in range(ROUNDS):
         own = seconds(step, STEPS_IN_A_ROUND)
         with under_triton():
-            rounds.append((own, seconds(step, STEPS_IN_A_ROUND)))
+            other = seconds(step, STEPS_IN_A_ROUND) + seconds(step, STEPS_IN_A_ROUND)
+        rounds.append(((own + seconds(step, STEPS_IN_A_ROUND)) / 2, other / 2))
     found["steady_ms"], found["their_steady_ms"] = (1000 * median(side) for side in zip(*rounds, strict=True))
     return found
 
