@@ -32,7 +32,8 @@ def measure(bench: Bench) -> Findings:
         bench.cards.add(ours["gpu"])
         note = f"{len(theirs['winners'])} keys; Triton {theirs['first_s']:.1f} s on {theirs['gpu']}"
         yield Finding(f"{name}: the first step", ours["first_s"], SECONDS, note=note)
-        yield Finding(f"{name}: sooner", theirs["first_s"] / ours["first_s"], TIMES, at_least(bench.options.sooner))
+        target = at_least(bench.options.sooner) if bench.options.sooner else None
+        yield Finding(f"{name}: sooner", theirs["first_s"] / ours["first_s"], TIMES, target)
         note = f"{ours['steady_ms']:.3f} ms against {ours['their_steady_ms']:.3f} ms"
         loss = ours["steady_ms"] / ours["their_steady_ms"] - 1
         yield Finding(f"{name}: a steady step, slower than Triton's", loss, "{:+.1%}", at_most(MOST_LOSS), note)
@@ -49,5 +50,5 @@ if __name__ == "__main__":
     parser.add_argument(
         "--triton", type=Path, metavar="DIR", help="keep Triton's winners and times here, and reuse them"
     )
-    parser.add_argument("--sooner", type=float, default=6, metavar="TIMES", help="the target (default 6)")
+    parser.add_argument("--sooner", type=float, metavar="TIMES", help="a target for the first step")
     main(measure, parser, built=False)

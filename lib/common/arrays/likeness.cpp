@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <set>
 #include <vector>
 
 #include "arrays/elements.hpp"
@@ -210,8 +211,7 @@ std::size_t count_patterns(const Side& side) {
   std::vector<std::uint64_t> patterns(std::min(side.len() / kStretch, kMostStretches));
   for (std::uint64_t i = 0; i < patterns.size() * kStretch; ++i)
     patterns[i / kStretch] = patterns[i / kStretch] * 2 + (side.value(i) == 0 ? 1 : 0);
-  std::ranges::sort(patterns);
-  return patterns.size() - std::ranges::unique(patterns).size();
+  return std::set(patterns.begin(), patterns.end()).size();
 }
 
 }  // namespace

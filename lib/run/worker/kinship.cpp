@@ -127,7 +127,7 @@ bool Kinship::keeps_rows(const std::vector<Difference>& reordered) {
   for (const Difference& one : reordered) by_length[one.got.len()].push_back(one);
   for (auto& [length, columns] : by_length) {
     // Integers sort alike on both sides, so they lead.
-    std::ranges::stable_partition(columns, [](const Difference& one) { return !is_float(one.got.type); });
+    std::ranges::stable_sort(columns, {}, [](const Difference& one) { return is_float(one.got.type); });
     if (columns.size() > RowsCheck::kMaxColumns || (columns.size() > 1 && !has_same_rows(columns))) return false;
   }
   return true;

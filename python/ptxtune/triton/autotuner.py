@@ -98,7 +98,7 @@ def _take_over(kind: type[Any]) -> None:
 
 def _note_those_that_went_round() -> None:
     """A subclass's own `run` may never call the one that was taken over."""
-    if Autotuner.run is not _run or all(kind.run is _run for kind in Autotuner.__subclasses__()):
+    if Autotuner._bench is not _bench or all(kind.run is _run for kind in Autotuner.__subclasses__()):
         return
     for one in gc.get_objects():
         if issubclass(type(one), Autotuner) and "_ptxtune" not in vars(one) and vars(one).get("cache"):

@@ -16,6 +16,8 @@ from triton.runtime.autotuner import Autotuner
 
 TRITONS_RUN = Autotuner.run
 ROUNDS, STEPS_IN_A_ROUND = 41, 10
+runs: list[Callable[..., object]] = []
+"""The last is the autotuner's `run`. A library may wrap that method, and both sides must go through its wrapper."""
 
 
 def keys() -> Iterator[tuple[str, Any, Any]]:
@@ -46,12 +48,12 @@ def compare(program: dict[str, Any], winners: dict[str, str]) -> dict[str, float
 
     @contextlib.contextmanager
     def under_triton() -> Iterator[None]:
-        ours, run = {tuner: tuner.cache for tuner in theirs}, Autotuner.run
-        Autotuner.run = TRITONS_RUN
+        ours = {tuner: tuner.cache for tuner in theirs}
+        runs.append(TRITONS_RUN)
         for tuner in theirs:
             tuner.cache = theirs[tuner]
         yield
-        Autotuner.run = run
+        runs.pop()
         for tuner in theirs:
             tuner.cache = ours[tuner]
 
@@ -74,6 +76,8 @@ def main() -> None:
         from ptxtune.triton.summary import summary
 
         ptxtune.triton.install()
+        runs.append(Autotuner.run)
+        Autotuner.run = lambda *args, **kwargs: runs[-1](*args, **kwargs)
     program = runpy.run_path(sys.argv[1])
     found = {"first_s": seconds(program["step"]), "gpu": torch.cuda.get_device_name()}
     found["winners"] = {name: str(tuner.cache[key]) for name, tuner, key in keys()}
