@@ -88,7 +88,8 @@ TEST_F(Audits, NoiseOnASharedGpuIsNoSignOfMemory) {
   write_kernel("[0]", "tmp[i] = ((const int*)x)[i];\ny[i] = work(tmp[i]);", kWork);
   replace(R"("f32", len = 128, role = "in", init = "random")", R"("i32", len = 128, role = "in", init = "iota")");
   int slower_afresh = 0;
-  for (int seed = 0; seed < 12; ++seed) {
+  // Which draws the audit gets depends on the machine's speed too, so no fixed seeds are sure to bring the noise.
+  for (int seed = 0; seed < 12 || (slower_afresh == 0 && seed < 100); ++seed) {
     ASSERT_THAT(tune({"--fresh"}, {{"FAKE_CUDA_NOISE", "0.5"},
                                    {"FAKE_CUDA_SEED", std::to_string(seed)},
                                    {"FAKE_CUDA_OTHER_PROCESSES", "1"}}),
