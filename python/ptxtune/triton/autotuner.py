@@ -71,6 +71,11 @@ def _run(tuner: Any, *args: Any, **kwargs: Any) -> Any:
     return tuner.fn.run(*args, **kwargs, **route.settings)
 
 
+def _without_refused(tuner: Any, configs: Sequence[Any]) -> list[Any]:
+    refused = Refusals(tuner.base_fn.__name__, identity_of(tuner)).get()
+    return [config for config in configs if text_of(dims_of(config)) not in refused]
+
+
 def _configs(tuner: Any) -> Any:
     """`torch.compile` tunes by itself, so it is shown none that were refused."""
     configs, guards = vars(tuner)["configs"], sys.modules.get("torch._guards")
@@ -78,15 +83,13 @@ def _configs(tuner: Any) -> Any:
         return configs
     name = tuner.base_fn.__name__
     summary.leave(name, "torch.compile tunes it, without the configurations that were refused", warns=False)
-    refused = Refusals(name, identity_of(tuner)).get()
-    return [config for config in configs if text_of(dims_of(config)) not in refused] or configs
+    return _without_refused(tuner, configs) or configs
 
 
 def _bench(tuner: Any, *args: Any, config: Any, **kwargs: Any) -> Any:
     """Where Triton chooses after all, it is not to choose one that was refused."""
-    name = tuner.base_fn.__name__
-    summary.leave(name, f"{type(tuner).__name__} has its own `run`")
-    if not _options_of(tuner).leave_to_triton and text_of(dims_of(config)) in Refusals(name, identity_of(tuner)).get():
+    summary.leave(tuner.base_fn.__name__, f"{type(tuner).__name__} has its own `run`")
+    if not _options_of(tuner).leave_to_triton and not _without_refused(tuner, [config]):
         return [math.inf] * 3
     return _tritons_bench(tuner, *args, config=config, **kwargs)
 

@@ -48,8 +48,9 @@ def constant_of(name: str, tensor: Any) -> str | None:
     if not is_constant(tensor):
         return None
     value = tensor[(0,) * tensor.dim()].item() if tensor.numel() else 0
-    kind = (max(value, -1) if value <= 1 else 1 << (value - 1).bit_length()) if isinstance(value, int) else None
-    return f"{name}={float_class(value) if kind is None else int(kind)}"
+    if not isinstance(value, int):
+        return f"{name}={float_class(value)}"
+    return f"{name}={max(int(value), -1) if value <= 1 else 1 << (value - 1).bit_length()}"
 
 
 def stay_constant(named: Mapping[str, Any], constant: frozenset[str]) -> bool:
@@ -57,9 +58,11 @@ def stay_constant(named: Mapping[str, Any], constant: frozenset[str]) -> bool:
     if not constant or torch.cuda.is_current_stream_capturing():
         return True
     tensors = {own: tensor_of(leaf) for name, value in named.items() for own, leaf in leaves(name, value)}
-    names = {one: one.partition("=")[0] for one in constant}
-    given = {one: name for one, name in names.items() if isinstance(tensors.get(name), torch.Tensor)}
-    return all(constant_of(name, tensors[name]) == one for one, name in given.items())
+    for earlier in constant:
+        name = earlier.partition("=")[0]
+        if isinstance(tensors.get(name), torch.Tensor) and constant_of(name, tensors[name]) != earlier:
+            return False
+    return True
 
 
 def _sizes_in(name: str, value: Any) -> Iterator[tuple[str, int]]:
