@@ -8,6 +8,7 @@
 
 #include "base/config.hpp"
 #include "formats/check.hpp"
+#include "formats/knob.hpp"
 #include "formats/launch.hpp"
 #include "formats/size_probes.hpp"
 #include "input/json.hpp"
@@ -63,7 +64,7 @@ struct Candidate {
   bool operator==(const Candidate&) const = default;
 };
 
-enum class Exclusion { kRefused, kCompileError, kOverLimit };
+enum class Exclusion { kRefused, kCompileError, kOverLimit, kProgramError };
 
 struct Excluded {
   std::string id;
@@ -102,11 +103,15 @@ struct Plan {
   SizeProbes probes;
   /// Names the inputs where the buffers alone do not, because they vary with the kernels; see inputs_digest().
   std::string inputs;
+  /// Its inputs, and any expected files, are from a run of the reference in the user's program; nobody stated them.
+  /// So integer inputs are never varied, and outputs may differ as those of right kernels do (worker/kinship.hpp).
+  bool recorded = false;
   std::vector<NamedSize> sizes;
   std::vector<Buffer> buffers;
   std::vector<Check> checks;
   std::optional<Reference> reference;
   std::optional<std::string> start;  ///< The ID of the configuration that reports put beside the winner.
+  std::vector<Knob> knobs;           ///< Where the source defines the dimensions. No result depends on them.
   std::vector<TraceField> trace;
   std::vector<Condition> conditions;
   std::vector<Output> outputs;

@@ -19,7 +19,7 @@ NamedSize read_size(const JsonNode& node) {
   return {node.at("name").as<std::string>(), wire::read_quantity(node.at("value"))};
 }
 
-JsonObject plan_head(const Plan& plan) {
+JsonObject plan_head(const Plan& plan, const std::filesystem::path& folder = {}) {
   JsonObject object;
   object.add("schema", kPlanSchema).add("kernel", plan.kernel);
   object.add_unless_empty("arch", plan.arch).add_unless_empty("compiler", plan.compiler);
@@ -36,6 +36,7 @@ JsonObject plan_head(const Plan& plan) {
                                 .take());
   }
   object.add_if_set("start", plan.start).add_list("trace", plan.trace, wire::trace_field_json);
+  object.add_list("knobs", plan.knobs, [&](const Knob& knob) { return wire::knob_json(knob, folder); });
   object.add_list("conditions", plan.conditions, wire::condition_json)
       .add_list("outputs", plan.outputs, wire::output_json);
   object.add_if(!plan.formulas.is_null(), "formulas", plan.formulas);
@@ -84,7 +85,7 @@ Plan read_plan_head(const JsonNode& file) {
   file.allow_only({"schema",    "kernel", "arch",       "compiler", "min_driver", "problem",    "allow_unsafe_reason",
                    "measure",   "work",   "workload",   "inputs",   "sizes",      "buffers",    "checks",
                    "reference", "trace",  "conditions", "outputs",  "excluded",   "candidates", "start",
-                   "formulas",  "probes"});
+                   "formulas",  "probes", "knobs"});
   if (const auto work = file.find("work")) work->allow_only({"bytes", "flops"});
   if (const auto measure = file.find("measure")) {
     measure->allow_only({"warmup", "repeats", "stopping", "cache", "timeout", "batch"});
@@ -103,6 +104,7 @@ Plan read_plan_head(const JsonNode& file) {
   file.read("probes", plan.probes, wire::read_probes);
   file.read("inputs", plan.inputs);
   file.read("start", plan.start);
+  file.read_list("knobs", plan.knobs, wire::read_knob);
   file.read_list("sizes", plan.sizes, read_size);
   file.read_list("buffers", plan.buffers, wire::read_buffer);
   file.read_list("checks", plan.checks, wire::read_check);
@@ -181,8 +183,8 @@ Json as_json(const Plan& plan) {
   return plan_head(plan).add("candidates", json_list(plan.candidates, wire::kAsJson)).take();
 }
 
-std::string format_plan(const Plan& plan) {
-  return format_json(plan_head(plan).take(), "candidates", plan.candidates.size(),
+std::string format_plan(const Plan& plan, const std::filesystem::path& folder) {
+  return format_json(plan_head(plan, folder).take(), "candidates", plan.candidates.size(),
                      [&](std::size_t i) { return as_json(plan.candidates[i]); });
 }
 

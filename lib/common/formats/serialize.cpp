@@ -23,6 +23,8 @@ void name_missing_entries(Plan& plan, const PlanFolder& folder) {
   });
 }
 
+fs::path real_folder_of(const fs::path& file) { return fs::weakly_canonical(fs::absolute(file).parent_path()); }
+
 }  // namespace
 
 Plan read_plan(const fs::path& path) {
@@ -30,12 +32,13 @@ Plan read_plan(const fs::path& path) {
   Plan plan = wire::parse_plan_as_written(read_text(file, kMaxJsonBytes), file.string());
   const PlanFolder folder(file.parent_path());
   name_missing_entries(plan, folder);
+  for (Knob& knob : plan.knobs) knob.file = (real_folder_of(file) / knob.file).lexically_normal();
   check_plan(plan, folder, file.string());
   return plan;
 }
 
 std::string format_readable_plan(const Plan& plan, const fs::path& path, std::uint64_t most_bytes) {
-  std::string text = format_plan(plan);
+  std::string text = format_plan(plan, real_folder_of(path));
   if (text.size() > most_bytes) {
     throw InputError(
         "{}: the plan of {} candidates would have {} bytes, and ptxtune reads at most {}, so it is not written; narrow "

@@ -52,7 +52,8 @@ std::string_view name_of(Role role);
 /// From and to a file's text. Unlike the functions on Json, these never hold more than one candidate as JSON.
 Plan parse_plan(std::string_view text, std::string_view origin);
 Verdicts parse_verdicts(std::string_view text, std::string_view origin);
-std::string format_plan(const Plan& plan);
+/// The knobs' files are relative to `folder`, unless that is empty; only read_plan() makes them absolute again.
+std::string format_plan(const Plan& plan, const std::filesystem::path& folder = {});
 std::string format_verdicts(const Verdicts& verdicts);
 
 /// Reads and calls check_plan(). A folder stands for the plan.json in it.

@@ -95,6 +95,11 @@ void for_each_candidate(AnyPlan& plan, const Visit& visit) {
   for (auto& candidate : plan.candidates) visit(candidate);
 }
 
+// knob_json.cpp
+/// Its file is relative to `folder`, unless that is empty.
+Json knob_json(const Knob& knob, const std::filesystem::path& folder);
+Knob read_knob(const JsonNode& node);
+
 // size_probes.cpp
 Json probes_json(const SizeProbes& probes);
 SizeProbes read_probes(const JsonNode& node);

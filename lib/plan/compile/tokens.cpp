@@ -38,11 +38,6 @@ std::size_t token_length(std::string_view text) {
   return end;
 }
 
-bool is_scalar_type(std::string_view word) {
-  constexpr std::array kTypes{"int", "unsigned", "long", "short", "char", "bool", "auto", "float", "double", "uint"};
-  return word.ends_with("_t") || std::ranges::find(kTypes, word) != kTypes.end();
-}
-
 /// Also as a pointer or a reference to one.
 bool follows_scalar_type(const std::vector<Token>& tokens, std::size_t at) {
   while (at > 0 && (tokens[at - 1] == "*" || tokens[at - 1] == "&" || tokens[at - 1] == "__restrict__")) --at;
@@ -53,7 +48,12 @@ bool follows_scalar_type(const std::vector<Token>& tokens, std::size_t at) {
 
 bool Token::is_word() const { return is_word_part(text[0]) && !is_digit(text[0]) && !text.ends_with('"'); }
 
-std::vector<Token> tokens_of(std::string_view text) {
+bool is_scalar_type(std::string_view word) {
+  constexpr std::array kTypes{"int", "unsigned", "long", "short", "char", "bool", "auto", "float", "double", "uint"};
+  return word.ends_with("_t") || std::ranges::find(kTypes, word) != kTypes.end();
+}
+
+std::vector<Token> tokens_of(std::string_view text, DirectiveNames names) {
   constexpr std::string_view kUnnamed = "#";
   std::vector<Token> tokens;
   std::string_view directive;
@@ -68,6 +68,7 @@ std::vector<Token> tokens_of(std::string_view text) {
       directive = {};
     } else if ((line_start && token == kUnnamed) || directive == kUnnamed) {
       directive = token;
+      if (names == DirectiveNames::kKept && token != kUnnamed) tokens.push_back({token, directive});
     } else {
       tokens.push_back({token, directive});
     }

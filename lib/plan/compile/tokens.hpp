@@ -17,8 +17,14 @@ struct Token {
   bool operator==(std::string_view spelling) const { return text == spelling; }
 };
 
-/// Without comments, and without the `#` and the name of each directive.
-std::vector<Token> tokens_of(std::string_view text);
+/// A name that is kept is the first token of its directive.
+enum class DirectiveNames { kDropped, kKept };
+
+/// Without comments, and without the `#` of each directive.
+std::vector<Token> tokens_of(std::string_view text, DirectiveNames names = DirectiveNames::kDropped);
+
+/// True for "int", "size_t" and the like.
+bool is_scalar_type(std::string_view word);
 
 using Words = std::set<std::string, std::less<>>;
 
