@@ -57,7 +57,8 @@ std::string Knob::spelling_of(const DimValue& other) const {
 
 std::string Knob::place() const {
   std::error_code no_folder;
-  return file.lexically_proximate(std::filesystem::current_path(no_folder)).string() + ':' + std::to_string(line);
+  const std::string relative = file.lexically_proximate(std::filesystem::current_path(no_folder)).string();
+  return (relative.starts_with("..") ? file.string() : relative) + ':' + std::to_string(line);
 }
 
 std::optional<std::size_t> Knob::offset_in(std::string_view bytes) const {

@@ -35,7 +35,7 @@ struct Knob {
   [[nodiscard]] bool says(const DimValue& other) const;
   /// The value in the manner of `text`, so that it keeps its type: "32u" for "16u".
   [[nodiscard]] std::string spelling_of(const DimValue& other) const;
-  /// "kernel.cu:12", from the working folder.
+  /// "kernel.cu:12", from the working folder if it lies in there.
   [[nodiscard]] std::string place() const;
   /// Where `text` starts in the file's bytes, also when its lines have moved. Nothing when they have changed.
   [[nodiscard]] std::optional<std::size_t> offset_in(std::string_view bytes) const;

@@ -71,6 +71,10 @@ Reply Compiler::translate_or_throw(const Source& source, const Variant& variant,
     reply = translate(source, variant, product);
     // Someone else may have had the host's memory. What is killed twice most likely takes too much itself.
     if (reply.outcome == Reply::Outcome::kKilled) reply = translate(source, variant, product);
+    if (source.copy) {
+      for (std::string* text : {&reply.log, &reply.ptx}) source.copy->name_real_files(*text);
+      for (std::string& file : reply.files) source.copy->name_real_files(file);
+    }
     std::vector<fs::path> files = source.user_headers;
     for (const std::string& file : reply.files) files.push_back(source.folder / file);
     return files;

@@ -58,14 +58,15 @@ class Gatherer {
     const std::scoped_lock lock(source_.learnt->mutex);
     std::shared_ptr<const Source>& known = source_.learnt->linked[file.file];
     if (known) return known;
-    Source other = read_source(file.file, file.options, file.options_folder, "", compiler_.toolkit(), source_.pinned);
+    Source other = read_source(file.file, file.options, file.options_folder, "", compiler_.toolkit(), source_.pinned,
+                               source_.knobs.knobs());
     other.is_linked_in = true;
     return known = std::make_shared<const Source>(std::move(other));
   }
 
   Output compiled(const LinkedFile& file) {
     const std::shared_ptr<const Source> other = read(file);
-    Variant variant{.macros = variant_.macros, .arch = variant_.arch};
+    Variant variant{.macros = variant_.macros, .arch = variant_.arch, .knobs = variant_.knobs};
     drop_unused_macros(variant, *other);
     return compiler_.compile(*other, variant);
   }

@@ -189,17 +189,6 @@ std::vector<Knob> find_knobs(std::span<const fs::path> files, std::span<const st
   return knobs;
 }
 
-std::vector<std::string> defined_names(std::span<const fs::path> files) {
-  Words names;
-  for (const fs::path& path : files) {
-    const ScannedFile file(path);
-    for (const Definition& definition : file.definitions) {
-      if (!definition.value.empty()) names.emplace(definition.name->text);
-    }
-  }
-  return {names.begin(), names.end()};
-}
-
 std::string with_changes(std::string bytes, std::span<const KnobChange> changes) {
   std::map<std::size_t, const KnobChange*, std::greater<>> last_first;
   for (const KnobChange& change : changes) {

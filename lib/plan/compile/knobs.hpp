@@ -41,9 +41,6 @@ KnobSurvey survey_knobs(std::span<const std::filesystem::path> files, std::span<
 std::vector<Knob> find_knobs(std::span<const std::filesystem::path> files, std::span<const std::string> names,
                              std::span<const std::string> options = {});
 
-/// Every name that `files` define with a value.
-std::vector<std::string> defined_names(std::span<const std::filesystem::path> files);
-
 /// The values of the knobs for which the files settle one. Any but an integer or a bool is a string.
 using ptxtune::written_values;
 

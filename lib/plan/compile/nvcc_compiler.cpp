@@ -115,7 +115,8 @@ NvccCompiler::NvccCompiler(const Toolkit& toolkit, const fs::path& cache_folder)
     : Compiler(toolkit, nvcc_identity(toolkit), cache_folder) {}
 
 Command NvccCompiler::command_for(const Source& source, const fs::path& scratch, Arguments first) const {
-  Command command{.argv = std::move(first), .environment = {{"TMPDIR", scratch.string()}}, .folder = source.folder};
+  Command command{
+      .argv = std::move(first), .environment = {{"TMPDIR", scratch.string()}}, .folder = source.working_folder()};
   command.argv.insert(command.argv.begin(), toolkit().file.string());
   for (const std::string& option : source.options.passed) {
     // A spec may hold "-Xcompiler -fPIC" as one string.
@@ -178,6 +179,11 @@ Reply NvccCompiler::run_nvcc(const Source& source, const Variant& variant, Mode 
   write_file(scratch / "unit.cu", unit_text(source, variant));
   Command command = command_for(
       source, scratch, {mode == Mode::kPreprocess ? "-E" : "-ptx", "-arch=" + Arch(variant.arch).virtual_name(), "-w"});
+  if (!variant.knobs.empty()) {
+    // They come first, as a header among the options may have a knob.
+    write_file(scratch / "knobs.h", variant.knobs);
+    command.argv.insert(command.argv.begin() + 1, {"-include", scratch / "knobs.h"});
+  }
   if (!source.options.asks_for_lines()) command.argv.emplace_back("-lineinfo");
   // nvcc's own -MD would preprocess a second time, for the host. It runs its steps in a shell, which reads TMPDIR.
   if (mode != Mode::kPreprocess) command.argv.emplace_back(R"(-Xcompiler=-MD,-MF,\"$TMPDIR/files\")");

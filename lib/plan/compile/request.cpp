@@ -37,15 +37,19 @@ std::vector<std::string> options_for(const Source& source, const Variant& varian
 
 Request make_request(const Source& source, const Variant& variant, const Toolkit& toolkit) {
   MacroText macros(variant.macros);
-  Request request{
-      .folder = source.folder.string(),
-      .name = source.name,
-      .prefix = prefix_of(source, variant),
-      .text = fmt::format("{}{}{}\n#line 1\n{}\n", kAnchor, macros.definitions, variant.preamble, source.text),
-      .headers = std::move(macros.headers),
-      .system_folders = source.system_folders(),
-      .options = options_for(source, variant, toolkit),
-      .names = variant.names};
+  Request request{.folder = source.working_folder().string(),
+                  .name = source.name,
+                  .prefix = prefix_of(source, variant),
+                  .text = fmt::format("{}{}{}{}\n#line 1\n{}\n", kAnchor, variant.knobs, macros.definitions,
+                                      variant.preamble, source.text),
+                  .headers = std::move(macros.headers),
+                  .system_folders = source.system_folders(),
+                  .options = options_for(source, variant, toolkit),
+                  .names = variant.names};
+  if (!variant.knobs.empty() && !source.options.pre_includes.empty()) {
+    request.headers["ptxtune_knobs"] = variant.knobs;
+    request.options.insert(request.options.begin(), "--pre-include=ptxtune_knobs");
+  }
   for (const auto& [name, text] : source.system_headers) request.system_headers.emplace(name, shielded(text));
   for (const auto& folder : toolkit.include_folders) request.toolkit_folders.push_back(folder.string());
   return request;

@@ -44,16 +44,17 @@ Route::Route(const Toolchain& toolchain, MacroHints hints, Probes probes)
 
 std::vector<Words> Route::withholdings(const Task& probe) const {
   const Source& source = *probe.source;
-  if (hints_.listed) return {{}};
   // A library may paste tokens or compute an #include, and so might use any name. One that it never spells is unlikely
   // to.
   const bool hides_includes = std::ranges::count(find_includes(source.text), "", &Include::name) > 0;
   Words likely;
   Words possible;
   for (const auto& [name, value] : probe.variant.macros) {
+    if (hints_.listed && !source.knobs.has(name)) continue;
     const bool unseen = hints_.template_arguments.contains(name) && !source.uses.in_code.contains(name);
-    if (unseen || source.uses.declared.contains(name)) possible.insert(name);
-    if (possible.contains(name) && !source.uses.tested.contains(name) && !(unseen && hides_includes))
+    if (!unseen && !source.uses.declared.contains(name) && !source.knobs.has(name)) continue;
+    possible.insert(name);
+    if (source.knobs.always_defines(name) || (!source.uses.tested.contains(name) && !(unseen && hides_includes)))
       likely.insert(name);
   }
   std::vector<Words> ladder{likely, possible, {}};
@@ -158,7 +159,9 @@ Way Route::search(const Task& own) {
   }
   if (failure && failure->refusal) std::rethrow_exception(failure->refusal);
   Words launch_only = way.withheld;
-  std::erase_if(launch_only, [&](const std::string& name) { return hints_.template_arguments.contains(name); });
+  std::erase_if(launch_only, [&](const std::string& name) {
+    return hints_.template_arguments.contains(name) || source.knobs.has(name);
+  });
   if (!launch_only.empty()) {
     log::info("{}: no macro is made of {}, which it declares itself", source.name, fmt::join(launch_only, ", "));
   }

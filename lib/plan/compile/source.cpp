@@ -69,6 +69,27 @@ class Scanner {
     }
   }
 
+  /// A file's text as it is compiled.
+  std::string code_of(const fs::path& file, std::string bytes, const fs::path& shown) {
+    if (source_.knobs.knobs().empty()) return as_code(std::move(bytes), shown, kMaxSourceBytes);
+    const fs::path real = fs::canonical(file);
+    const std::string with_macros = source_.knobs.put_into(real, bytes);
+    has_knobs_ |= with_macros != bytes;
+    routes_.insert(file);
+    return texts_[real] = as_code(with_macros, shown, kMaxSourceBytes);
+  }
+
+  [[nodiscard]] std::unique_ptr<PrivateCopy> private_copy() const {
+    if (!has_knobs_) return nullptr;
+    auto copy = std::make_unique<PrivateCopy>();
+    for (const fs::path& file : routes_) copy->add_route(file);
+    for (const auto& [file, text] : texts_) copy->add_file(file, text);
+    std::set<fs::path> folders(source_.options.include_folders.begin(), source_.options.include_folders.end());
+    folders.insert(source_.options.system_folders.begin(), source_.options.system_folders.end());
+    copy->complete(folders);
+    return copy;
+  }
+
   [[nodiscard]] std::string digest() const { return fingerprint(record_); }
 
  private:
@@ -83,9 +104,10 @@ class Scanner {
     if (!file && !is_toolkits_own(include.name)) file = find_in(source_.options.system_folders, include.name);
     if (!file) return false;
     const fs::path real = fs::canonical(*file);
+    if (!source_.knobs.knobs().empty()) routes_.insert(*file);
     if (user_files_.insert(real).second) {
       source_.user_headers.push_back(real);
-      const std::string text = as_code(read_pinned(source_, real, real), real, kMaxSourceBytes);
+      const std::string text = code_of(real, read_pinned(source_, real, real), real);
       record_ += fmt::format("{} {}\n", include.name, fingerprint(text));
       scan_user(text, file->parent_path());
     }
@@ -118,6 +140,9 @@ class Scanner {
   std::set<std::string> system_names_;
   std::set<std::string> system_files_;
   std::string record_;
+  bool has_knobs_ = false;
+  std::set<fs::path> routes_;              ///< Every path by which one of the user's files is reached.
+  std::map<fs::path, std::string> texts_;  ///< Kept only where there may be knobs.
 };
 
 }  // namespace
@@ -141,13 +166,14 @@ std::optional<std::string> Source::digest_of(const std::vector<std::string>& fil
 }
 
 Source read_source(const fs::path& file, const std::vector<std::string>& options, const fs::path& options_folder,
-                   std::string_view preamble, const Toolkit& toolkit, std::shared_ptr<PinnedFiles> pinned) {
-  Source source{.name = file.filename().string(), .pinned = std::move(pinned)};
+                   std::string_view preamble, const Toolkit& toolkit, std::shared_ptr<PinnedFiles> pinned,
+                   std::span<const Knob> knobs) {
+  Source source{.name = file.filename().string(), .knobs = KnobMacros(knobs), .pinned = std::move(pinned)};
   const std::string bytes =
       read_pinned(source, fs::weakly_canonical(fs::absolute(file).parent_path()) / source.name, file);
-  source.text = as_code(bytes, file, kMaxSourceBytes);
-  source.was_decoded = source.text != bytes;
   source.folder = fs::canonical(fs::absolute(file).parent_path());
+  Scanner scanner(source, toolkit);
+  source.text = scanner.code_of(source.folder / source.name, bytes, file);
   try {
     source.options = sort_options(options, options_folder.empty() ? "." : options_folder, source.folder, toolkit);
   } catch (const InputError& error) {
@@ -157,9 +183,10 @@ Source read_source(const fs::path& file, const std::vector<std::string>& options
   std::string opening;
   for (const std::string& option : source.options.passed) add_words(option, source.words);
   for (const std::string& name : source.options.pre_includes) opening += fmt::format("#include \"{}\"\n", name);
-  Scanner scanner(source, toolkit);
   scanner.scan_user(opening.append(preamble), source.folder);
   scanner.scan_user(source.text, source.folder);
+  source.copy = scanner.private_copy();
+  source.was_decoded = !source.copy && source.text != bytes;
   if (source.open_ended) source.system_headers.insert(standard_headers().begin(), standard_headers().end());
   source.digest = fingerprint(fmt::format("{}\n{}\n{}\n{}\n{}", source.name, fingerprint(source.text),
                                           fmt::join(source.options.passed, "\n"),

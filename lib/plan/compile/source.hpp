@@ -11,7 +11,9 @@
 #include <vector>
 
 #include "base/pinned_files.hpp"
+#include "compile/knob_macros.hpp"
 #include "compile/options.hpp"
+#include "compile/private_copy.hpp"
 #include "compile/steps.hpp"
 #include "compile/tokens.hpp"
 #include "input/text_file.hpp"
@@ -25,8 +27,10 @@ struct Source {
   std::filesystem::path folder;
   std::string name;
   std::string text;
-  bool was_decoded = false;  ///< `text` is not the file's bytes: see as_code().
+  bool was_decoded = false;  ///< `text` is not what a compiler would read from the file: see as_code().
   Options options;
+  KnobMacros knobs;
+  std::unique_ptr<PrivateCopy> copy;  ///< Of its files, with those macros in them; null where none has a knob.
   std::shared_ptr<const std::vector<LinkedFile>> project_files;  ///< Null, or more files that it may be linked with.
   bool is_linked_in = false;                                     ///< It is such a file itself.
 
@@ -53,6 +57,8 @@ struct Source {
   std::unique_ptr<Learnt> learnt = std::make_unique<Learnt>();
   std::shared_ptr<PinnedFiles> pinned;  ///< The versions of its files, which all sources of a run share.
 
+  /// Where a compiler runs: `folder`, or its place in the copy.
+  [[nodiscard]] std::filesystem::path working_folder() const { return copy ? copy->place_of(folder) : folder; }
   /// `options.system_folders` as a compiler is given them.
   [[nodiscard]] std::vector<std::string> system_folders() const;
   /// False when the source cannot be using this identifier.
@@ -64,6 +70,7 @@ struct Source {
 /// Relative paths among the options start from `options_folder`. `preamble` is source that comes before the file.
 Source read_source(const std::filesystem::path& file, const std::vector<std::string>& options,
                    const std::filesystem::path& options_folder, std::string_view preamble, const Toolkit& toolkit,
-                   std::shared_ptr<PinnedFiles> pinned = std::make_shared<PinnedFiles>());
+                   std::shared_ptr<PinnedFiles> pinned = std::make_shared<PinnedFiles>(),
+                   std::span<const Knob> knobs = {});
 
 }  // namespace ptxtune::compile

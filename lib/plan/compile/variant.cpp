@@ -11,7 +11,7 @@ namespace ptxtune::compile {
 std::string Variant::family() const {
   std::string text = fmt::format("{} {} {}\n{}\n", arch, only_names, preamble.size(), preamble);
   for (const auto& [name, value] : macros) text += fmt::format("{}={}\n", name, to_string(value));
-  return text;
+  return text + knobs;
 }
 
 std::string Variant::key() const { return fmt::format("{}\n{}", family(), fmt::join(names, "\n")); }
@@ -22,7 +22,9 @@ bool configures_toolkit(std::string_view name) {
 }
 
 void drop_unused_macros(Variant& variant, const Source& source) {
+  if (!source.copy) variant.knobs.clear();
   Words used_elsewhere;
+  add_words(variant.knobs, used_elsewhere);
   for (const std::string& name : variant.names) add_words(name, used_elsewhere);
   for (const auto& [name, value] : variant.macros) {
     if (const auto* text = std::get_if<std::string>(&value)) add_words(*text, used_elsewhere);

@@ -16,6 +16,7 @@ struct Variant {
   std::vector<std::string> names;  ///< C++ expressions whose PTX names are wanted, such as "reduce<128>" or "&table".
   /// Nothing is wanted of the code but `names`, so variants that differ only in those can share a compilation.
   bool only_names = false;
+  std::string knobs;  ///< KnobMacros::definitions().
 
   /// Equal for variants that differ in nothing but `names`.
   [[nodiscard]] std::string family() const;
@@ -25,7 +26,7 @@ struct Variant {
 
 /// What a spec says of a source's dimensions.
 struct MacroHints {
-  bool listed = false;       ///< It names the macros, so none is withheld.
+  bool listed = false;       ///< It names the macros, so none but a knob is withheld.
   Words template_arguments;  ///< Those that an entry uses.
   bool operator==(const MacroHints&) const = default;
 };

@@ -5,8 +5,8 @@
 
 namespace ptxtune::planner {
 
-/// Warns of each dimension of a user's kernel that changes no candidate's code, launches or buffers, as when the source
-/// misspells or redefines it. `plan` must hold the whole space.
-void warn_of_idle_dimensions(const spec::Problems& problems, const std::vector<Plan>& plans);
+/// Looks for the user's dimensions that change no candidate's code, launches or buffers. One that the source defines is
+/// an InputError, unless `--set` may be the cause; any other draws a warning. Each plan must hold the whole space.
+void check_idle_dimensions(const spec::Problems& problems, const std::vector<Plan>& plans);
 
 }  // namespace ptxtune::planner

@@ -18,11 +18,12 @@ Sources::Sources(const compile::Toolchain* toolchain, std::filesystem::path spec
 
 std::shared_ptr<const compile::Source> Sources::read(const Unit& unit) {
   const std::lock_guard lock(mutex_);
-  auto& source =
-      sources_[fmt::format("{}\n{}\n{}\n", unit.file.string(), fmt::join(unit.options, "\n"), unit.preamble)];
+  auto& source = sources_[fmt::format("{}\n{}\n{}\n{}", unit.file.string(), fmt::join(unit.options, "\n"),
+                                      unit.preamble, fmt::ptr(unit.knobs.get()))];
   if (source) return source;
-  compile::Source read = compile::read_source(unit.file, unit.options, spec_folder_, unit.preamble,
-                                              toolchain_->first().toolkit(), pinned_);
+  compile::Source read =
+      compile::read_source(unit.file, unit.options, spec_folder_, unit.preamble, toolchain_->first().toolkit(), pinned_,
+                           unit.knobs ? *unit.knobs : std::vector<Knob>{});
   read.project_files = unit.project_files;
   source = std::make_shared<const compile::Source>(std::move(read));
   for (const std::string& arch : source->options.architectures) {
@@ -47,7 +48,10 @@ compile::Task Sources::task_of(const Recipe& recipe, std::size_t unit) {
     if (!is_plain_name(launch.entry)) names.insert(launch.entry);
     for (const Symbol& symbol : launch.symbols) names.insert("&" + symbol.name);
   }
-  return {read(own), {own.macros, own.preamble, arch_, {names.begin(), names.end()}, only_names && !names.empty()}};
+  compile::Task task{read(own),
+                     {own.macros, own.preamble, arch_, {names.begin(), names.end()}, only_names && !names.empty()}};
+  task.variant.knobs = task.source->knobs.definitions(own.macros);
+  return task;
 }
 
 compile::Route& Sources::route_of(const Unit& unit) {

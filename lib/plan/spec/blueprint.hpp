@@ -25,9 +25,10 @@ struct Unit {
   std::vector<std::string> options;
   std::string preamble;  ///< Generated source that is put before the file.
   compile::MacroHints hints;
-  std::filesystem::path cubin;  ///< Beside PTX, or empty.
+  std::filesystem::path cubin;  ///< A cubin or a fatbin: beside PTX, or alone with no `file`. May be empty.
   bool is_gated = true;         ///< False for PTX whose compiler answers for its barriers.
   std::shared_ptr<const std::vector<compile::LinkedFile>> project_files;  ///< See compile::Source.
+  std::shared_ptr<const std::vector<Knob>> knobs;  ///< Null, or the definitions that `macros` override.
   bool operator==(const Unit&) const = default;
 };
 
@@ -39,6 +40,7 @@ struct Recipe {
   Candidate candidate;
   std::optional<std::string> over_limit;     ///< Why this configuration cannot work, if that is known already.
   std::optional<std::string> compile_error;  ///< Why a compile command made no code for it.
+  std::optional<std::string> program_error;  ///< Why the user's program gave no launches for it.
 
   [[nodiscard]] std::size_t unit_of(std::size_t launch) const {
     return unit_of_launch.empty() ? 0 : unit_of_launch.at(launch);

@@ -63,7 +63,7 @@ KernelBlueprint::KernelBlueprint(KernelSpec kernel, Constants constants)
 }
 
 void KernelBlueprint::open(SourceSpec& source) {
-  require_file(source.file, source.place);
+  if (!source.file.empty() || source.cubin.empty()) require_file(source.file, source.place);
   if (!source.cubin.empty()) require_file(source.cubin, source.place);
   if (!kernel_.strings.empty()) {
     source.options = source.place.blame([&] {
@@ -93,7 +93,8 @@ Unit KernelBlueprint::unit_for(const SourceSpec& source, const Config& config) c
             }),
             .preamble = source.preamble,
             .hints = {source.macros.has_value(), in_entries_},
-            .project_files = source.project.linked};
+            .project_files = source.project.linked,
+            .knobs = source.knobs};
   unit.options.insert(unit.options.begin(), source.project.options.begin(), source.project.options.end());
   if (source.macros)
     std::erase_if(unit.macros, [&](const auto& macro) { return std::ranges::count(*source.macros, macro.first) == 0; });
@@ -157,6 +158,7 @@ Plan KernelBlueprint::shared(const StoreData& store) {
   Evaluator evaluator(kernel_.buffers, constants_, no_config);
   Plan plan;
   plan.work = work(evaluator, false);
+  plan.knobs = kernel_.knobs;
   for (BufferSpec& buffer : kernel_.buffers) store_initial_data(buffer, store);
   if (space_ && !kernel_.command) add_formulas(kernel_, *space_, plan);
   write_out_floats();

@@ -29,6 +29,7 @@ struct SourceSpec {
   ProjectFlags project;                            ///< Those flags, once the blueprint has read them.
   std::optional<std::vector<std::string>> macros;  ///< The only dimensions that are macros.
   Place place;
+  std::shared_ptr<const std::vector<Knob>> knobs;  ///< Null until settle() has found them.
 };
 
 /// Elements from an array file (arrays/array_file.hpp) or, when `file` is empty, these little-endian bytes.
@@ -113,6 +114,8 @@ struct KernelSpec {
   Config strings;                        ///< The constants that are strings, for entries and options.
   std::uint32_t tensor_map_align = 128;  ///< As the compiler's cuda.h declares it.
   Freedom freedom;
+  std::vector<Knob> knobs;      ///< Those of all the launches' sources.
+  bool space_is_fixed = false;  ///< It is another tool's, so the knobs' values are not added to it.
 };
 
 }  // namespace ptxtune::spec

@@ -5,6 +5,9 @@
 #include "base/arch.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "spec/program_spec.hpp"
+#include "spec/source_knobs.hpp"
+#include "spec/written_start.hpp"
 
 namespace ptxtune::spec {
 namespace {
@@ -39,7 +42,7 @@ void settle_start(Spec& spec, const space::Space& space, const Settings& setting
   spec.start.reset();
 }
 
-Settled settle_one(Spec spec, const Overrides& overrides, bool start_must_be_legal) {
+Settled settle_one(Spec spec, const Overrides& overrides, bool start_must_be_legal, KnobFinder& finder) {
   if (spec.space.origin.empty()) spec.space.origin = spec.file.string();
   for (const auto& [name, text] : overrides.settings) apply_setting(spec, name, text);
   if (overrides.arch) spec.arch = Arch::parse(*overrides.arch).name();
@@ -53,18 +56,30 @@ Settled settle_one(Spec spec, const Overrides& overrides, bool start_must_be_leg
     workload->input = overrides.input;
   }
   space::Space space(spec.space);
+  const bool names_start = spec.start.has_value();
   settle_start(spec, space, overrides.settings, start_must_be_legal);
   if (auto* kernel = std::get_if<KernelSpec>(&spec.subject); kernel != nullptr && kernel->check.reference) {
     kernel->check.reference->dims.merge(spec.start ? Config(*spec.start) : space.config(space.first()));
   }
-  return {std::move(spec), std::move(space)};
+  if (auto* kernel = std::get_if<KernelSpec>(&spec.subject)) {
+    kernel->knobs = finder.fill_in(*kernel, spec);
+    if (!names_start && !kernel->space_is_fixed && start_as_written(spec, kernel->knobs, overrides.settings)) {
+      kernel->freedom.has_start = true;
+      space = space::Space(spec.space);
+    }
+  }
+  if (auto* program = std::get_if<ProgramSpec>(&spec.subject)) {
+    find_knobs(*program, spec.space.dimensions);
+    if (!names_start && start_as_written(spec, program->knobs, overrides.settings)) space = space::Space(spec.space);
+  }
+  return {std::move(spec), std::move(space), !overrides.settings.empty()};
 }
 
 }  // namespace
 
 bool Spec::has_source() const {
   const auto* kernel = std::get_if<KernelSpec>(&subject);
-  if (kernel == nullptr) return true;
+  if (kernel == nullptr) return std::holds_alternative<WorkloadSpec>(subject);
   const auto is_compiled = [&](const LaunchSpec& launch) { return !launch.source.value_or(kernel->source).is_ptx; };
   return std::ranges::any_of(kernel->launches, is_compiled) ||
          (kernel->check.reference && std::ranges::any_of(kernel->check.reference->launches, is_compiled));
@@ -80,12 +95,13 @@ ProblemValues Spec::problem() const {
 
 Problems settle(std::vector<Spec> specs, const Overrides& overrides) {
   Problems problems;
+  KnobFinder finder;
   bool has_start = false;
   for (Spec& spec : specs) {
     // The constraints may forbid `start` at some sizes, but not at all of them.
     const bool last_chance = !has_start && &spec == &specs.back();
-    problems.push_back(
-        for_problem(spec.problem(), specs.size(), [&] { return settle_one(std::move(spec), overrides, last_chance); }));
+    problems.push_back(for_problem(spec.problem(), specs.size(),
+                                   [&] { return settle_one(std::move(spec), overrides, last_chance, finder); }));
     has_start = has_start || problems.back().spec.start;
   }
   return problems;

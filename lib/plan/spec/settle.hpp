@@ -13,12 +13,14 @@ namespace ptxtune::spec {
 struct Settled {
   Spec spec;
   space::Space space;
+  bool has_settings = false;  ///< `--set` has changed it.
 };
 
 /// One or more; several make a sweep.
 using Problems = std::vector<Settled>;
 
-/// Opens no file. Throws InputError for a setting that names nothing, an empty space or an illegal `start`.
+/// Reads a kernel's sources for their knobs. Throws InputError for a setting that names nothing, an empty space or an
+/// illegal `start`.
 Problems settle(std::vector<Spec> specs, const Overrides& overrides);
 
 SweepPlan sweep_plan_of(const Problems& problems);

@@ -21,7 +21,7 @@ spec::KernelSpec read_kernel(const JsonNode& section, const spec::Spec& spec) {
   if (lower_case(language.as<std::string>()) != "cuda")
     language.fail(fmt::format("ptxtune tunes CUDA kernels, not {}", excerpt(language.as<std::string>())));
   const JsonNode file = section.at("KernelFile");
-  spec::KernelSpec kernel;
+  spec::KernelSpec kernel{.space_is_fixed = true};
   kernel.source = {.file = find_file(file, spec.file), .place = place_of(file)};
   kernel.source.is_ptx = lower_case(kernel.source.file.extension().string()) == ".ptx";
   section.read("CompilerOptions", kernel.source.options);

@@ -17,7 +17,6 @@
 #include "planner/idle_dimensions.hpp"
 #include "planner/interrupts.hpp"
 #include "tuner/earlier.hpp"
-#include "workloads/registry/registry.hpp"
 
 namespace ptxtune::tune {
 namespace {
@@ -37,7 +36,7 @@ std::string as_argument(const fs::path& path) { return (path.string().starts_wit
 Job::Job(const spec::Problems& problems, const Options& options, Means means)
     : problems_(problems),
       options_(options),
-      with_(means),
+      with_(std::move(means)),
       budget_(Budget(options.run.budget_s, options.began).for_problems(problems.size())),
       listed_(spec::sweep_plan_of(problems)),
       files_(RunFiles::in_folder(options.folder, listed_)),
@@ -98,12 +97,12 @@ void Job::compile() {
   }
   log::debug("planned {} configurations", added_);
   const bool complete = all_added() && !proposals_.was_hurried();
+  if (complete && proposals_.covers_space()) planner::check_idle_dimensions(problems_, plans_);
   send(feed::End{.complete = complete});
-  if (complete && proposals_.covers_space()) planner::warn_of_idle_dimensions(problems_, plans_);
 }
 
 bool Job::begin_planner() {
-  planner_.emplace(problems_, folder_, with_.compilers, workloads::make_blueprint, options_.planner);
+  planner_.emplace(problems_, folder_, with_.compilers, with_.make_blueprint, options_.planner);
   compilations_.emplace(*planner_, with_.news);
   if (with_.runner == nullptr) {
     planner_->begin(planner_->needs_arch() ? arch_without_runner(planner_->project_architectures()) : "");
