@@ -28,7 +28,8 @@ bool begins_like(Product product, std::string_view start) {
     return has_title && std::ranges::any_of(openings, [&](std::string_view words) { return body.starts_with(words); });
   };
   if (product == Product::kExport)
-    return first_line.find("written by `ptxtune export`") != start.npos || has_json_schema("ptxtune.table.");
+    return first_line.find("written by `ptxtune export`") != start.npos || has_json_schema("ptxtune.table.") ||
+           (first_line.starts_with("--- ") && has("@@ written by `ptxtune export`"));
   if (product == Product::kDiff) {
     const bool is_of_folders = first_line.ends_with(" pair of files") || first_line.ends_with(" pairs of files");
     return has_json_schema("ptxtune.diff.") || is_of_folders ||

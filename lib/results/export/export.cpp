@@ -15,6 +15,7 @@ const std::vector<Format>& formats() {
       {.name = "header", .write = write_header, .joins_runs = true},
       {.name = "cmake", .write = write_cmake, .extensions = {".cmake"}, .joins_runs = true},
       {.name = "launcher", .write = write_launcher, .joins_runs = true, .holds_code = true},
+      {.name = "patch", .write = write_patch, .extensions = {".patch", ".diff"}},
       {.name = "json", .write = write_json},
       {.name = "t4", .write = write_t4, .extensions = {".json"}},
       {.name = "results.v1", .write = write_launchbound},

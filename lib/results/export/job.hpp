@@ -28,6 +28,8 @@ std::string write_cmake(Job& job);
 std::string write_launcher(Job& job);
 /// The table for other languages. With formulas, it also says how to launch each kernel, and where its code is.
 std::string write_json(Job& job);
+/// A unified diff that gives the knobs in the source the winner's values.
+std::string write_patch(Job& job);
 std::string write_t4(Job& job);
 std::string write_launchbound(Job& job);
 
