@@ -99,6 +99,49 @@ TEST_F(Init, DescriptorsGetAPlaceAndTheDraftPlans) {
   }
 }
 
+TEST_F(Init, TheKnobsThatTheKernelUsesAreDimensions) {
+  folder.write("knobs.h", "constexpr int kRows = 2, kUnused = 3;\n#define STAGED 0\n#define WARP_SIZE 32\n");
+  const std::string text = draft(R"(#include "knobs.h"
+#define TILE 16
+#define WIDTH (TILE + 1)
+#define RUNS 10
+__device__ int rows() { return kRows; }
+__global__ void k(float* y, int w, int h) {
+  const int x = blockIdx.x * TILE + threadIdx.x;
+#if STAGED
+  __syncthreads();
+#endif
+  y[(blockIdx.y * TILE + threadIdx.y) * w + x] = WIDTH + WARP_SIZE + rows();
+}
+void run(float* y, int w, int h) {
+  const dim3 block(TILE, TILE, 1);
+  for (int i = 0; i < RUNS; ++i) k<<<dim3(w / TILE, h / TILE), block>>>(y, w, h);
+})");
+  for (const char* line : {"start = { STAGED = 0, TILE = 16, kRows = 2 }", R"(grid = ["w/TILE", "h/TILE"])",
+                           R"(block = ["TILE", "TILE"])", R"(len = "h * w", role = "out")"}) {
+    EXPECT_THAT(text, HasSubstr(line)) << run.err;
+  }
+  EXPECT_THAT(planned().knobs, SizeIs(3));
+}
+
+TEST_F(Init, AliasesArraysAndFunctionsGiveDraftsThatPlan) {
+  for (const auto& [source, words] : std::vector<std::pair<std::string, std::string>>{
+           {"struct P { using count = unsigned; static const int kMost = 4; count n; float* y; };\n"
+            "__global__ void k(P p) { p.y[p.n] = 1; }",
+            R"({ struct = [{ u32 = "n" }, "y"] })"},
+           {"using Grid = float[8][8];\n__global__ void k(Grid y) { y[1][threadIdx.x] = 1; }",
+            R"(y = { type = "f32", len = "n", role = "out" })"},
+           {"__global__ void k(float (*y)[8]) { y[1][threadIdx.x] = 1; }",
+            R"(y = { type = "f32", len = "n", role = "out" })"},
+           {"__device__ float half_of(float x) { return x / 2; }\n"
+            "template <float (*F)(float), int N> __global__ void k(float* y) { y[blockIdx.x * N + threadIdx.x] = F(1); "
+            "}",
+            R"(start = { F = "half_of", N = 32 })"}}) {
+    EXPECT_THAT(draft(source), HasSubstr(words));
+    EXPECT_THAT(planned().candidates, Not(IsEmpty())) << source;
+  }
+}
+
 TEST_F(Init, AMissingHeaderIsAPlaceToFillIn) {
   EXPECT_THAT(draft("#include <helpers.h>\n" + kCopy), HasSubstr("that finds helpers.h"));
 }

@@ -63,12 +63,15 @@ std::pair<std::string_view, bool> role_in(Tokens body, const std::string& name) 
   bool writes = false;
   for (std::size_t at = 0; at + 1 < body.size(); ++at) {
     if (body[at] != name) continue;
+    if (at > 1 && body[at - 1] == "." && (body[at - 2].ends_with("Idx") || body[at - 2].ends_with("Dim"))) continue;
     const std::string_view before = at > 0 ? body[at - 1] : ";";
     if (body[at + 1] == "+" && at + 2 < body.size() && body[at + 2] == "=") continue;
     const bool is_dereferenced =
         before == "*" && at > 1 && (body[at - 2] == ";" || body[at - 2] == "{" || body[at - 2] == ")");
     if ((body[at + 1] != "[" && !is_dereferenced) || before == "&") return {"inout", false};
-    const Tokens after = body.subspan(std::min(is_dereferenced ? at + 1 : closing(body, at + 1) + 1, body.size()));
+    std::size_t end = at + 1;
+    while (end < body.size() && body[end] == "[") end = closing(body, end) + 1;
+    const Tokens after = body.subspan(std::min(end, body.size()));
     const std::string next = spelt(after.first(std::min<std::size_t>(after.size(), 2)));
     const bool assigned = next.starts_with('=') && next != "==";
     if (next.starts_with('.')) return {"inout", false};
@@ -82,8 +85,12 @@ std::pair<std::string_view, bool> role_in(Tokens body, const std::string& name) 
 class Drafter {
  public:
   Drafter(const Program& program, const Kernel& kernel, const std::map<std::string, std::string>& template_values,
-          compile::Words taken)
-      : program_(program), kernel_(kernel), template_values_(template_values), taken_(std::move(taken)) {}
+          compile::Words taken, std::string length)
+      : program_(program),
+        kernel_(kernel),
+        template_values_(template_values),
+        taken_(std::move(taken)),
+        length_(std::move(length)) {}
 
   Arguments run() {
     const auto first_count = std::ranges::find_if(kernel_.parameters, [&](Declaration parameter) {
@@ -94,7 +101,9 @@ class Drafter {
     made_.size = add_constant(first_count != kernel_.parameters.end() ? first_count->name : "n");
     for (Declaration parameter : kernel_.parameters) {
       if (parameter.name.empty()) parameter.name = fmt::format("argument{}", made_.values.size() + 1);
-      if (!parameter.extent.empty()) parameter.stars += 1;
+      Declaration resolved = parameter;
+      resolve(resolved);
+      if (!resolved.extent.empty()) parameter.stars += 1;
       parameter.extent = {};
       made_.values.push_back(value_of(parameter));
     }
@@ -113,6 +122,7 @@ class Drafter {
   std::string add_constant(std::string name) {
     if (name == made_.size) return name;
     while (!taken_.insert(name).second) name += '_';
+    made_.names.insert(name);
     made_.constants.push_back({name + " = 1024", "its value"});
     return name;
   }
@@ -122,8 +132,9 @@ class Drafter {
     const std::optional<ElementType> element = parse_element_type(type);
     // Integers may be indexes, which must not be negative.
     const char* init = element && !is_float(*element) ? "random" : "normal";
-    made_.buffers.push_back({fmt::format(R"({} = {{ type = "{}", len = "{}", role = "{}"{} }})", name, type, made_.size,
-                                         role, role == "out" ? "" : fmt::format(R"(, init = "{}")", init)),
+    made_.buffers.push_back({fmt::format(R"({} = {{ type = "{}", len = "{}", role = "{}"{} }})", name, type,
+                                         length_.empty() ? made_.size : length_, role,
+                                         role == "out" ? "" : fmt::format(R"(, init = "{}")", init)),
                              std::move(todo)});
     return name;
   }
@@ -169,8 +180,9 @@ class Drafter {
   Line structure(const std::vector<Declaration>& fields) {
     std::vector<std::string> texts;
     std::vector<std::string> todos;
-    for (const Declaration& field : fields) {
+    for (Declaration field : fields) {
       Line line = value_of(field);
+      resolve(field);
       texts.push_back(std::move(line.text));
       if (!field.extent.empty()) line.todo = fmt::format("all {} of {}", spelt(field.extent), field.name);
       if (!line.todo.empty()) todos.push_back(std::move(line.todo));
@@ -183,6 +195,9 @@ class Drafter {
     const std::string written = declaration.type;
     const std::optional<Number> number = resolve(declaration);
     if (declaration.type == "CUtensorMap") return tensor_map(declaration);
+    if (declaration.is_function)
+      return {"{ u64 = 0 }",
+              fmt::format("no spec can pass the function {}; make it a template argument", declaration.name)};
     if (declaration.stars > 0) return pointer(declaration, number);
     if (declaration.type == "cudaTextureObject_t" || declaration.type == "CUtexObject") {
       return {fmt::format(R"({{ texture = {{ buffer = "{}", shape = ["{}"] }} }})",
@@ -203,6 +218,7 @@ class Drafter {
   const Kernel& kernel_;
   const std::map<std::string, std::string>& template_values_;
   compile::Words taken_;
+  std::string length_;
   compile::Words buffers_;
   Arguments made_;
   int nesting_ = 0;
@@ -211,8 +227,9 @@ class Drafter {
 }  // namespace
 
 Arguments arguments_of(const Program& program, const Kernel& kernel,
-                       const std::map<std::string, std::string>& template_values, compile::Words taken) {
-  return Drafter(program, kernel, template_values, std::move(taken)).run();
+                       const std::map<std::string, std::string>& template_values, compile::Words taken,
+                       std::string length) {
+  return Drafter(program, kernel, template_values, std::move(taken), std::move(length)).run();
 }
 
 }  // namespace ptxtune::draft

@@ -51,11 +51,16 @@ void add_template_parameters(Space& space, const Program& program, const Kernel&
     const std::size_t index = space.template_arguments.size();
     std::string value = index < used.size() ? used[index] : spelt(parameter.initial);
     const bool is_type = parameter.type == "class" || parameter.type == "typename";
-    const bool is_known = is_type ? !value.empty() && value != parameter.name : literal_of(value).has_value();
+    const bool is_text = is_type || parameter.is_function;
+    const bool is_known = is_text ? !value.empty() && value != parameter.name : literal_of(value).has_value();
     if (!is_known) value = is_type ? "float" : parameter.type == "bool" ? "false" : "32";
-    const std::string first = is_type ? in_quotes(value) : literal_of(value).value_or(value);
+    if (!is_known && parameter.is_function) value = program.function_returning(parameter.type);
+    const std::string first = is_text ? in_quotes(value) : literal_of(value).value_or(value);
     space.add(parameter.name, first, first,
-              is_known ? "more values to try" : fmt::format("the {} to try", is_type ? "types" : "values"));
+              is_known ? "more values to try"
+                       : fmt::format("the {} to try", is_type   ? "types"
+                                                      : is_text ? "functions"
+                                                                : "values"));
     space.template_values[parameter.name] = value;
     space.template_arguments.push_back(parameter.name);
   }
@@ -74,8 +79,35 @@ bool is_formula_of(const std::string& text, const compile::Words& names) {
   }
 }
 
-/// The threads along each axis: the kernel's own bound, or a dimension that is named as such, or else new dimensions.
-std::vector<std::string> add_block(Space& space, const Reading& reading) {
+bool are_formulas_of(const std::vector<std::string>& texts, const compile::Words& names) {
+  return !texts.empty() && texts.size() <= 3 &&
+         std::ranges::all_of(texts, [&](const std::string& text) { return is_formula_of(text, names); });
+}
+
+/// The program's own grid where the draft has all its names, and else blocks that cover the size.
+std::vector<std::string> grid_of(const LaunchShape& written, const std::vector<std::string>& block, const Space& space,
+                                 const Arguments& arguments) {
+  compile::Words names = space.names;
+  names.insert(arguments.names.begin(), arguments.names.end());
+  if (written.block == block && are_formulas_of(written.grid, names)) return written.grid;
+  std::vector<std::string> grid;
+  grid.reserve(block.size());
+  for (const std::string& axis : block) grid.push_back(fmt::format("ceil_div({}, {})", arguments.size, axis));
+  return grid;
+}
+
+/// The product of the constants that the grid covers, where it covers several.
+std::string length_under(const std::vector<std::string>& grid, const Arguments& arguments) {
+  compile::Words covered;
+  for (const std::string& axis : grid) compile::add_words(axis, covered);
+  std::erase_if(covered, [&](const std::string& word) { return !arguments.names.contains(word); });
+  return covered.size() == 2 ? fmt::format("{}", fmt::join(covered, " * ")) : "";
+}
+
+/// The threads along each axis: those of the program's launch where they follow a dimension, or the kernel's own bound,
+/// or a dimension that is named as such, or else new dimensions.
+std::vector<std::string> add_block(Space& space, const Reading& reading, const LaunchShape& written) {
+  if (are_formulas_of(written.block, space.names) && !are_formulas_of(written.block, {})) return written.block;
   const bool is_flat = !has_in_row(reading.kernel().body, {"threadIdx", ".", "y"});
   for (const std::string& bound : reading.launch_bounds()) {
     if (!is_formula_of(bound, space.names)) continue;
@@ -88,6 +120,8 @@ std::vector<std::string> add_block(Space& space, const Reading& reading) {
   for (const std::string& name : space.names) {
     std::string plain = lower_case(name);
     std::erase(plain, '_');
+    if (is_flat && has_in_row(reading.kernel().body, {"blockIdx", ".", "x", "*", name, "+", "threadIdx"}))
+      return {name};
     if (std::ranges::count(kUsualNames, plain) > 0) return std::vector(is_flat ? 1 : 2, name);
   }
   std::vector<std::string> axes =
@@ -100,21 +134,17 @@ std::vector<std::string> add_block(Space& space, const Reading& reading) {
   return axes;
 }
 
-std::vector<Line> launch_lines(const Reading& reading, const Space& space, const std::vector<std::string>& block,
+std::vector<Line> launch_lines(const Reading& reading, const Space& space, const LaunchShape& shape,
                                const Arguments& arguments) {
   const Kernel& kernel = reading.kernel();
-  const auto axes = [&](const auto& spell) {
-    std::vector<std::string> parts;
-    std::ranges::transform(block, std::back_inserter(parts),
-                           [&](const std::string& axis) { return in_quotes(spell(axis)); });
+  const auto axes = [](std::vector<std::string> parts) {
+    std::ranges::transform(parts, parts.begin(), in_quotes);
     return parts.size() == 1 ? parts[0] : fmt::format("[{}]", fmt::join(parts, ", "));
   };
   const std::string list = fmt::format("<{}>", fmt::join(space.template_arguments, ", "));
-  std::vector<Line> lines{
-      {"entry = " + in_quotes(kernel.name + (kernel.is_template ? list : ""))},
-      {"grid = " + axes([&](const std::string& axis) { return fmt::format("ceil_div({}, {})", arguments.size, axis); }),
-       "as the program launches it"},
-      {"block = " + axes([](const std::string& axis) { return axis; }), "likewise"}};
+  std::vector<Line> lines{{"entry = " + in_quotes(kernel.name + (kernel.is_template ? list : ""))},
+                          {"grid = " + axes(shape.grid), "as the program launches it"},
+                          {"block = " + axes(shape.block), "likewise"}};
   if (has_in_row(reading.program().tokens(), {"extern", "__shared__"})) {
     lines.push_back({"shared_bytes = 0", "the bytes of `extern __shared__` memory, if this kernel uses any"});
   }
@@ -162,8 +192,14 @@ std::string draft_spec(const Request& request) {
     space.add(name, first, first,
               value.empty() ? "the values to try, since the source leaves it undefined" : "more values to try");
   }
-  const std::vector<std::string> block = add_block(space, reading);
-  const Arguments arguments = arguments_of(reading.program(), reading.kernel(), space.template_values, space.names);
+  for (const auto& [name, value] : reading.written().likely_knobs(reading.kernel()))
+    space.add(name, to_string(value), to_string(value), "more values to try, or remove it here and from start");
+  const LaunchShape written = reading.written().launch_of(reading.kernel());
+  LaunchShape shape{.block = add_block(space, reading, written)};
+  Arguments arguments = arguments_of(reading.program(), reading.kernel(), space.template_values, space.names);
+  shape.grid = grid_of(written, shape.block, space, arguments);
+  if (const std::string length = length_under(shape.grid, arguments); !length.empty())
+    arguments = arguments_of(reading.program(), reading.kernel(), space.template_values, space.names, length);
   const std::vector<Line> start{{fmt::format("start = {{ {} }}", fmt::join(space.start, ", ")),
                                  "what you ship today; nothing that disagrees with it can win"}};
   return "# A draft by `ptxtune init`. Settle each TODO, then run `ptxtune tune`. Paths start from this file's "
@@ -171,7 +207,7 @@ std::string draft_spec(const Request& request) {
          section("[kernel]", kernel_lines(request, reading)) + section("[problem]", arguments.constants) +
          section("[space]", space.start.empty() ? std::vector<Line>{} : start) +
          section("[space.dims]", space.dimensions) + section("[buffers]", arguments.buffers) +
-         section("[[launch]]", launch_lines(reading, space, block, arguments));
+         section("[[launch]]", launch_lines(reading, space, shape, arguments));
 }
 
 }  // namespace ptxtune::draft

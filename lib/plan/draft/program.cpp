@@ -12,28 +12,26 @@ bool is_one_of(std::string_view token, std::initializer_list<std::string_view> w
   return std::ranges::count(words, token) > 0;
 }
 
-/// What lies between the bracket at `open` and its partner.
-Tokens inside(Tokens tokens, std::size_t open) { return tokens.subspan(open + 1, closing(tokens, open) - open - 1); }
-
-/// At each `separator` that no bracket encloses.
-std::vector<Tokens> split_at(Tokens tokens, std::string_view separator) {
-  std::vector<Tokens> parts;
-  for (std::size_t start = 0, at = 0; start < tokens.size(); ++at) {
-    if (at < tokens.size() && is_one_of(tokens[at], {"(", "[", "{", "<"})) {
-      if (const std::size_t end = closing(tokens, at); end < tokens.size()) at = end;
-    }
-    if (at < tokens.size() && tokens[at] != separator) continue;
-    parts.push_back(tokens.subspan(start, at - start));
-    start = at + 1;
-  }
-  return parts;
-}
-
 Declaration read_declaration(Tokens tokens) {
   Declaration declaration;
   if (const std::vector<Tokens> sides = split_at(tokens, "="); sides.size() == 2) {
     tokens = sides[0];
     declaration.initial = sides[1];
+  }
+  // As in "float (*rows)[32]" and "float (*f)(float)".
+  if (const auto open = std::ranges::find(tokens, "(");
+      open != tokens.end() && open + 1 != tokens.end() && open[1] == "*") {
+    const auto at = static_cast<std::size_t>(open - tokens.begin());
+    const std::size_t end = closing(tokens, at);
+    if (end + 1 < tokens.size()) {
+      Declaration pointer = read_declaration(tokens.first(at));
+      ++pointer.stars;
+      const std::string_view name = tokens[end - 1];
+      pointer.name = is_word(name) && !name.starts_with("__restrict") ? name : "";
+      pointer.is_function = tokens[end + 1] == "(";
+      pointer.initial = declaration.initial;
+      return pointer;
+    }
   }
   std::vector<std::string_view> type;
   for (std::size_t at = 0; at < tokens.size(); ++at) {
@@ -78,6 +76,21 @@ std::size_t closing(Tokens tokens, std::size_t open) {
     if (is_one_of(tokens[at], {"(", "[", "{"}) || (is_angle && tokens[at] == "<")) at = closing(tokens, at);
   }
   return tokens.size();
+}
+
+Tokens inside(Tokens tokens, std::size_t open) { return tokens.subspan(open + 1, closing(tokens, open) - open - 1); }
+
+std::vector<Tokens> split_at(Tokens tokens, std::string_view separator) {
+  std::vector<Tokens> parts;
+  for (std::size_t start = 0, at = 0; start < tokens.size(); ++at) {
+    if (at < tokens.size() && is_one_of(tokens[at], {"(", "[", "{", "<"})) {
+      if (const std::size_t end = closing(tokens, at); end < tokens.size()) at = end;
+    }
+    if (at < tokens.size() && tokens[at] != separator) continue;
+    parts.push_back(tokens.subspan(start, at - start));
+    start = at + 1;
+  }
+  return parts;
 }
 
 std::string spelt(Tokens tokens) {
@@ -146,12 +159,7 @@ void Program::read_declarations() {
     if (all[at] == "struct" && all[end] == "{" && all[start] != "template") read_struct(at);
     if (all[at] == "namespace" && all[end] == "{")
       scopes.emplace_back(scopes.back().first + spelt(rest) + (rest.empty() ? "" : "::"), closing(all, end));
-    if (is_one_of(all[at], {"typedef", "using"}) && all[end] == ";") {
-      Declaration alias = read_declaration(rest);
-      const std::string name = all[at] == "using" ? alias.type : alias.name;
-      if (all[at] == "using") alias = read_declaration(alias.initial);
-      if (!alias.type.empty()) aliases_.emplace(name, alias);
-    }
+    if (is_one_of(all[at], {"typedef", "using"}) && all[end] == ";") read_alias(all.subspan(at, end - at));
     // Only a namespace's or an `extern "C"` block's braces are entered.
     if (all[at] == "{" && std::ranges::count(all.subspan(start, at - start), "namespace") == 0 &&
         (at == 0 || all[at - 1] != "\"C\""))
@@ -185,16 +193,26 @@ void Program::read_kernel(std::size_t start, std::size_t marker, const std::stri
   }
 }
 
+void Program::read_alias(Tokens statement) {
+  Declaration alias = read_declaration(statement.subspan(1));
+  const std::string name = statement[0] == "using" ? alias.type : alias.name;
+  if (statement[0] == "using") alias = read_declaration(alias.initial);
+  if (!alias.type.empty()) aliases_.emplace(name, alias);
+}
+
 void Program::read_struct(std::size_t at) {
   const Tokens all = tokens_;
   const std::size_t open = at + 1 + (all[at + 1] == "{" ? 0 : 1);
   if (all[open] != "{" || closing(all, open) + 1 >= all.size()) return;  // It has a base, or an alignment of its own.
   std::vector<Declaration> fields;
   for (const Tokens statement : split_at(inside(all, open), ";")) {
-    if (std::ranges::any_of(statement, [](std::string_view token) {
-          return is_one_of(token, {"(", "{", ":", "static", "using", "typedef"});
-        }))
+    if (!statement.empty() && is_one_of(statement[0], {"using", "typedef"})) {
+      read_alias(statement);
+      continue;
+    }
+    if (std::ranges::any_of(statement, [](std::string_view token) { return is_one_of(token, {"(", "{", ":"}); }))
       return;
+    if (std::ranges::count(statement, "static") > 0) continue;
     const std::size_t first = fields.size();
     for (Declaration& field : read_declarations_in(statement)) {
       // In "int rows, cols", the second has only its name.
@@ -213,6 +231,8 @@ bool Program::expand_alias(Declaration& declaration) const {
   declaration.type = alias->second.type;
   declaration.is_const = alias->second.is_const || (declaration.is_const && alias->second.stars == 0);
   declaration.stars += alias->second.stars;
+  declaration.is_function |= alias->second.is_function;
+  if (declaration.extent.empty() && declaration.stars == 0) declaration.extent = alias->second.extent;
   return true;
 }
 
@@ -249,6 +269,16 @@ std::vector<std::string> Program::first_instantiation(const Kernel& kernel) cons
       arguments.push_back(with_constants(argument, kMostSteps));
   }
   return arguments;
+}
+
+std::string Program::function_returning(const std::string& type) const {
+  for (std::size_t at = 1; at + 1 < tokens_.size(); ++at) {
+    const auto is_this = [&](const Kernel& kernel) { return kernel.name.ends_with(tokens_[at]); };
+    if (tokens_[at + 1] == "(" && is_word(tokens_[at]) && type.ends_with(tokens_[at - 1]) &&
+        std::ranges::none_of(kernels_, is_this))
+      return std::string(tokens_[at]);
+  }
+  return {};
 }
 
 std::vector<std::string> Program::constant_variables() const {

@@ -18,9 +18,10 @@ struct Declaration {
   std::string name;  ///< Empty when it has none.
   std::string type;  ///< Without qualifiers, stars and `std::`: "unsigned int", "class", "Pack<float>".
   int stars = 0;
-  bool is_const = false;  ///< Of what a pointer points to.
-  Tokens extent;          ///< Of an array.
-  Tokens initial;         ///< Its default.
+  bool is_const = false;     ///< Of what a pointer points to.
+  bool is_function = false;  ///< It points to a function, which returns `type`.
+  Tokens extent;             ///< Of an array.
+  Tokens initial;            ///< Its default.
 };
 
 struct Kernel {
@@ -51,6 +52,8 @@ class Program {
   [[nodiscard]] const std::vector<Declaration>* fields_of(const std::string& type) const;
   /// The template arguments where the program first uses the kernel, with its constants replaced by their values.
   [[nodiscard]] std::vector<std::string> first_instantiation(const Kernel& kernel) const;
+  /// The first function that returns this type, other than a kernel; empty where there is none.
+  [[nodiscard]] std::string function_returning(const std::string& type) const;
   /// The `__constant__` variables that the program's own code declares.
   [[nodiscard]] std::vector<std::string> constant_variables() const;
   [[nodiscard]] bool own_code_has(std::string_view part) const;
@@ -61,6 +64,8 @@ class Program {
   void read_declarations();
   void read_kernel(std::size_t start, std::size_t marker, const std::string& scope);
   void read_struct(std::size_t at);
+  /// Of a `using` or `typedef` statement.
+  void read_alias(Tokens statement);
   [[nodiscard]] std::string with_constants(Tokens expression, int depth) const;
 
   std::vector<std::string_view> tokens_;
@@ -73,6 +78,10 @@ class Program {
 
 /// The place of the bracket that closes the one at `open`, or the size when none does.
 std::size_t closing(Tokens tokens, std::size_t open);
+/// What lies between the bracket at `open` and its partner.
+Tokens inside(Tokens tokens, std::size_t open);
+/// At each `separator` that no bracket encloses.
+std::vector<Tokens> split_at(Tokens tokens, std::string_view separator);
 /// The tokens as text.
 std::string spelt(Tokens tokens);
 

@@ -52,6 +52,7 @@ Reading::Reading(const Request& request) {
   source_ = compile::read_source(request.source, options, "", "", toolchain_.first().toolkit());
   read_program();
   kernel_ = &chosen_kernel(program_->kernels(), request);
+  written_ = std::make_unique<Written>(request.source, options);
 }
 
 void Reading::read_program() {

@@ -8,6 +8,7 @@
 #include "compile/toolchain.hpp"
 #include "draft/draft.hpp"
 #include "draft/program.hpp"
+#include "draft/written.hpp"
 
 namespace ptxtune::draft {
 
@@ -22,6 +23,7 @@ class Reading {
 
   [[nodiscard]] const Program& program() const { return *program_; }
   [[nodiscard]] const Kernel& kernel() const { return *kernel_; }
+  [[nodiscard]] const Written& written() const { return *written_; }
   /// The kernel's bound on threads: as written, with its macros, and then as the compiler sees it.
   [[nodiscard]] std::vector<std::string> launch_bounds() const;
   /// The macros that a build may set: those with a default under `#ifndef`, and those that are used but not defined.
@@ -39,6 +41,7 @@ class Reading {
   std::string text_;
   std::string missing_header_;
   std::unique_ptr<Program> program_;
+  std::unique_ptr<Written> written_;
   const Kernel* kernel_ = nullptr;
 };
 
