@@ -138,7 +138,7 @@ Outcome Trial::run_command(const Command& command) {
 
 std::unique_ptr<Process> Trial::start(Command command) {
   const Fd sink = memory_file("output");
-  command.descriptors = {{STDOUT_FILENO, sink.get()}, {STDERR_FILENO, sink.get()}};
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) command.descriptors[stream] = sink.get();
   return std::make_unique<Process>(command);
 }
 

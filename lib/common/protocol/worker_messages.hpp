@@ -105,7 +105,7 @@ struct Job {
   double cutoff_ms = 0;           ///< kMeasure: anything slower is out of the race. 0 when nothing is.
   std::uint32_t samples = 0;      ///< kSample.
   std::uint32_t batch = 1;        ///< kSample: used if the candidate can be batched.
-  double run_ms = 0;              ///< kSample, kRecheck: about how long a run takes.
+  double run_ms = 0;              ///< kSample, kRecheck: about how long a run really takes.
   std::uint32_t own_workers = 1;  ///< Processes on this GPU that are not other users.
   std::string save_folder;
   Basis basis;
@@ -118,9 +118,11 @@ struct Job {
   Alignments alignment;                      ///< kTrial: the least that each buffer is given.
   Placing placing = Placing::kAsMeasured;    ///< kTrial.
   std::map<std::string, std::string> files;  ///< kExpect: by buffer.
+  bool follows_programs = false;             ///< The tuner's programs have had the GPU since the last job.
   static auto members(auto& m) {
     return std::tie(m.kind, m.candidate, m.cutoff_ms, m.samples, m.batch, m.run_ms, m.own_workers, m.save_folder,
-                    m.basis, m.effort, m.problem, m.flush, m.inputs, m.probe, m.edges, m.alignment, m.placing, m.files);
+                    m.basis, m.effort, m.problem, m.flush, m.inputs, m.probe, m.edges, m.alignment, m.placing, m.files,
+                    m.follows_programs);
   }
 };
 

@@ -72,6 +72,7 @@ void WorkerPool::open_job(std::uint32_t idle_processes) {
 }
 
 void WorkerPool::close_job() {
+  turn_.give_up();
   assembly_queue_.clear();
   if (std::exchange(ran_unsafe_, false)) replace_worker();
   for (WorkerProcess& worker : workers_) worker.forget_problems();
@@ -90,6 +91,7 @@ void WorkerPool::set_up(const worker::Setup& setup) {
 }
 
 void WorkerPool::idle() {
+  turn_.give_up();
   start_workers();
   attend();
 }
@@ -123,6 +125,12 @@ WorkerProcess& WorkerPool::acquire(const std::vector<worker::Assemble>& ptx_file
     if (active_ == nullptr || active_->busy() || active_->assemblies() > 0) continue;
     if (!any_pending(ptx_files)) return *active_;
     if (ready_standby() == nullptr) hand_out_assemblies(*active_);
+  }
+}
+
+WorkerProcess& WorkerPool::acquire_in_turn(const std::vector<worker::Assemble>& ptx_files) {
+  for (;; attend()) {
+    if (WorkerProcess& worker = acquire(ptx_files); turn_.ask()) return worker;
   }
 }
 
@@ -198,7 +206,8 @@ void WorkerPool::start_cold() {
 
 worker::Outcome WorkerPool::run(worker::Job job, const std::vector<worker::Assemble>& ptx_files) {
   for (bool is_last = false;; is_last = true) {
-    WorkerProcess& worker = acquire(ptx_files);
+    WorkerProcess& worker = acquire_in_turn(ptx_files);
+    job.follows_programs |= turn_.follows_programs();
     job.own_workers = static_cast<std::uint32_t>(workers_.size()) + options_.idle_processes;
     const Clock::time_point start = Clock::now();
     std::optional<worker::Outcome> outcome = attempt(job, worker, is_last);

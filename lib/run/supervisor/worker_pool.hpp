@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "base/gpu_turns.hpp"
 #include "supervisor/worker_process.hpp"
 
 namespace ptxtune::supervisor {
@@ -29,6 +30,8 @@ namespace ptxtune::supervisor {
 ///
 /// A job whose worker was killed, stopped or found dead is tried once more. Under MPS a fault kills every context, and
 /// no new one can be made until all are gone; there, all workers start anew after a failure.
+///
+/// A job starts only while none of the tuner's programs runs; see base/gpu_turns.hpp.
 ///
 /// A pool must stay on the thread that made it, because a worker dies with the thread that started it.
 class WorkerPool {
@@ -56,7 +59,7 @@ class WorkerPool {
   /// Frees all that the job had on the GPU. The workers stay, with their contexts.
   void close_job();
   void set_up(const worker::Setup& setup);
-  /// Looks after the workers for a moment.
+  /// Looks after the workers for a moment, in which programs may have the GPU.
   void idle();
   /// Waits until no worker is creating its context, which disturbs timings.
   void settle();
@@ -76,6 +79,8 @@ class WorkerPool {
 
  private:
   WorkerProcess& acquire(const std::vector<worker::Assemble>& ptx_files);
+  /// As acquire(), once it is this pool's turn.
+  WorkerProcess& acquire_in_turn(const std::vector<worker::Assemble>& ptx_files);
   /// Unless it is the last attempt, empty when something other than the job ended the worker.
   std::optional<worker::Outcome> attempt(const worker::Job& job, WorkerProcess& worker, bool is_last);
   /// What the worker was doing, if it passed its deadline.
@@ -93,6 +98,7 @@ class WorkerPool {
   Options options_;
   AssemblyQueue& assembly_queue_;
   Fd reference_file_ = memory_file("reference");
+  MeasuringTurn turn_;  ///< Ends after the workers.
   std::list<WorkerProcess> workers_;
   WorkerProcess* active_ = nullptr;
   WorkerProcess* on_job_ = nullptr;

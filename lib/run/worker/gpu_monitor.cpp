@@ -1,6 +1,8 @@
 #include "worker/gpu_monitor.hpp"
 
 #include <algorithm>
+#include <thread>
+#include <utility>
 
 #include "base/log.hpp"
 
@@ -10,6 +12,7 @@ namespace {
 constexpr double kIdleS = 1;
 constexpr double kWakeUpS = 0.02;
 constexpr double kBetweenLooksS = 0.01;
+constexpr double kLongestLeavingS = 2;
 /// A clock this far below that of earlier samples may come back if it is given a moment.
 constexpr double kRetakenBelow = 0.75;
 /// Once this many retakes have not helped, samples are flagged at once until conditions are good again.
@@ -55,6 +58,15 @@ bool GpuMonitor::read() {
   return true;
 }
 
+void GpuMonitor::see_leavers_out(std::uint32_t own_workers) {
+  const auto others = [&] { return std::max(nvml_.state().compute_processes, own_workers) - own_workers; };
+  std::uint32_t left = others();
+  for (const Clock::time_point end = after(kLongestLeavingS); left > strangers_ && Clock::now() < end; left = others())
+    std::this_thread::sleep_for(Seconds(kBetweenLooksS));
+  strangers_ = left;
+  next_reading_ = {};
+}
+
 GpuMonitor::Conditions GpuMonitor::watch(std::uint32_t own_workers, const Take& take) {
   ClockTally tally;
   std::uint32_t processes = 0;
@@ -73,6 +85,7 @@ GpuMonitor::Conditions GpuMonitor::watch(std::uint32_t own_workers, const Take& 
 }
 
 GpuMonitor::Conditions GpuMonitor::sample(std::uint32_t own_workers, const Take& take) {
+  if (std::exchange(has_leavers_, false)) see_leavers_out(own_workers);
   if (seconds_since(last_busy_) > kIdleS) warm_up(kWakeUpS);
   while (true) {
     Conditions found = watch(own_workers, take);

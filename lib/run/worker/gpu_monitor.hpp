@@ -28,6 +28,8 @@ class GpuMonitor {
   void begin_warming_up(double seconds);
   /// For samples that may choose a winner. Whatever ran in the meantime has warmed the GPU too.
   void finish_warming_up();
+  /// Programs that have ended may take a moment to leave the GPU. The next samples wait for that.
+  void expect_leavers() { has_leavers_ = true; }
   /// Calls `take`, after waking an idle GPU, and again a bounded number of times while conditions are bad. Returns
   /// those of the last taking.
   Conditions sample(std::uint32_t own_workers, const Take& take);
@@ -36,6 +38,7 @@ class GpuMonitor {
   void warm_up(double seconds);
   /// False when the last reading is too recent for another.
   bool read();
+  void see_leavers_out(std::uint32_t own_workers);
   Conditions watch(std::uint32_t own_workers, const Take& take);
 
   const driver::Nvml& nvml_;
@@ -46,6 +49,8 @@ class GpuMonitor {
   driver::GpuState state_;
   std::uint32_t top_mhz_ = 0;  ///< The highest clock of any samples so far.
   int retakes_in_a_row_ = 0;
+  bool has_leavers_ = false;
+  std::uint32_t strangers_ = 0;  ///< The processes that stayed when leavers were last waited for.
 };
 
 }  // namespace ptxtune::worker

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "base/files.hpp"
+#include "base/gpu_turns.hpp"
 #include "base/log.hpp"
 
 namespace ptxtune::tune {
@@ -16,6 +17,7 @@ Command runner_command(std::uint32_t ordinal, bool is_alone, const Fd& feed_end)
   Command command{.argv = {executable_path().parent_path() / "ptxtune-runner", "--feed", std::to_string(ordinal)},
                   .descriptors = {{feed::kFd, feed_end.get()}}};
   if (is_alone) command.argv.emplace_back("alone");
+  share_gpu_turns(command);
   return command;
 }
 
