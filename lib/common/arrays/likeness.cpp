@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <set>
 #include <vector>
 
@@ -35,13 +36,14 @@ class Side {
   std::optional<Bits> initial_;
 };
 
-/// An axis of the array: `slots` elements, `stride` apart.
+/// An axis of both arrays, along which each has so many `sums`, of slots that are `stride` apart.
 struct Axis {
-  std::uint64_t slots;
+  std::uint64_t sums;
   std::uint64_t stride;
 
-  [[nodiscard]] std::uint64_t index(std::uint64_t sum, std::uint64_t slot) const {
-    return (sum / stride * slots + slot) * stride + sum % stride;
+  [[nodiscard]] std::uint64_t slots(const Side& side) const { return side.len() / sums; }
+  [[nodiscard]] std::uint64_t index(const Side& side, std::uint64_t sum, std::uint64_t slot) const {
+    return (sum / stride * slots(side) + slot) * stride + sum % stride;
   }
 };
 
@@ -63,14 +65,16 @@ class Folding {
 
   /// The shortest axes come first. A longer one may span several true ones, and would hide what is misplaced in those.
   [[nodiscard]] bool finds_an_axis() const {
-    const std::uint64_t len = got_.len();
-    if (!fold({len, 1}, 0).is_roughly_right()) return false;
-    for (const std::uint64_t slots : divisors_of(len)) {
+    if (got_.len() == 0 || expected_.len() == 0 || !fold({1, 1}, 0).is_roughly_right()) return false;
+    const std::uint64_t common = std::gcd(got_.len(), expected_.len());
+    for (const std::uint64_t share : divisors_of(common)) {
+      const std::uint64_t sums = common / share;
+      if (most_slots({sums, 1}) == 1) continue;
       bool fits_partly = false;
-      for (const std::uint64_t stride : slots > 1 ? divisors_of(len / slots) : std::vector<std::uint64_t>{}) {
-        const Axis axis{slots, stride};
+      for (const std::uint64_t stride : divisors_of(sums)) {
+        const Axis axis{sums, stride};
         const std::vector<Sums> all = fold_while_it_may_fit(axis);
-        if (all.size() == len / slots && agree(axis, all)) return true;
+        if (all.size() == sums && agree(axis, all)) return true;
         fits_partly |= agree_in_part(all);
       }
       if (fits_partly) return false;
@@ -92,26 +96,30 @@ class Folding {
     [[nodiscard]] bool is_roughly_right() const { return std::fabs(got - expected) <= size() / 4; }
   };
 
+  [[nodiscard]] std::uint64_t most_slots(Axis axis) const { return std::max(axis.slots(got_), axis.slots(expected_)); }
+
   [[nodiscard]] Sums fold(Axis axis, std::uint64_t sum) const {
     Sums sums;
-    for (std::uint64_t slot = 0, i = axis.index(sum, 0); slot < axis.slots; ++slot, i += axis.stride) {
-      const double got = got_.part(i);
-      const double expected = expected_.part(i);
-      sums.got += got;
-      sums.expected += expected;
-      sums.squares += got * got + expected * expected;
-      if (got != 0) sums.got_slots = slot + 1;
-      if (expected != 0) sums.expected_slots = slot + 1;
-    }
+    const auto add = [&](const Side& side, double& total, std::uint64_t& used) {
+      const std::uint64_t slots = axis.slots(side);
+      for (std::uint64_t slot = 0, i = axis.index(side, sum, 0); slot < slots; ++slot, i += axis.stride) {
+        const double part = side.part(i);
+        total += part;
+        sums.squares += part * part;
+        if (part != 0) used = slot + 1;
+      }
+    };
+    add(got_, sums.got, sums.got_slots);
+    add(expected_, sums.expected, sums.expected_slots);
     return sums;
   }
 
   /// A caller adds up all the leading slots, so where it does not start with zeros, none may be left out.
   [[nodiscard]] bool has_hole(const Side& side, const Side& other, Axis axis, std::uint64_t sum,
                               std::uint64_t used) const {
-    if (outputs_.initial.value_or(0) == 0 || other.is_unwritten(axis.index(sum, 0))) return false;
+    if (outputs_.initial.value_or(0) == 0 || other.is_unwritten(axis.index(other, sum, 0))) return false;
     for (std::uint64_t slot = 0; slot < used; ++slot) {
-      if (side.is_unwritten(axis.index(sum, slot))) return true;
+      if (side.is_unwritten(axis.index(side, sum, slot))) return true;
     }
     return false;
   }
@@ -128,9 +136,9 @@ class Folding {
   [[nodiscard]] std::vector<Sums> fold_while_it_may_fit(Axis axis) const {
     constexpr std::uint64_t kMostRoughMisses = 64;
     std::vector<Sums> all;
-    for (std::uint64_t sum = 0, misses = 0; sum < got_.len() / axis.slots; ++sum) {
+    for (std::uint64_t sum = 0, misses = 0; sum < axis.sums; ++sum) {
       const Sums& sums = all.emplace_back(fold(axis, sum));
-      if (std::min(sums.got_slots, sums.expected_slots) == axis.slots) return {};
+      if (std::min(sums.got_slots, sums.expected_slots) == most_slots(axis)) return {};
       if (!sums.is_roughly_right() && ++misses > kMostRoughMisses + sum / 8) break;
     }
     return all;
@@ -163,8 +171,8 @@ class Folding {
           has_hole(got_, expected_, axis, sum, got_slots) || has_hole(expected_, got_, axis, sum, expected_slots))
         return false;
       double rest = 0;
-      for (std::uint64_t slot = std::min(got_slots, expected_slots); slot < axis.slots; ++slot)
-        rest += longer.part(axis.index(sum, slot));
+      for (std::uint64_t slot = std::min(got_slots, expected_slots); slot < axis.slots(longer); ++slot)
+        rest += longer.part(axis.index(longer, sum, slot));
       errors += error;
       further += std::fabs(rest);
     }

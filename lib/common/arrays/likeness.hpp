@@ -13,13 +13,14 @@ namespace ptxtune {
 struct TwoOutputs {
   ElementType type = ElementType::kF32;
   std::string_view got;
-  std::string_view expected;  ///< As long as `got`.
+  std::string_view expected;  ///< As long as `got`, unless they are partial sums.
   Tolerance tolerance;
   std::optional<Bits> initial;  ///< What every element held before.
 };
 
 /// True when, along some axis, each fills a different number of leading slots, and their sums agree. The sums must need
 /// the further slots, so a dropped tail is no such case. The shape is not known, so every axis that fits is tried.
+/// Where their lengths differ, it is along that axis.
 bool are_partial_sums(const TwoOutputs& outputs);
 
 /// True when each is the same array with other elements set to zero: about as many, as varied, and scattered.
