@@ -92,3 +92,44 @@ extern "C" __global__ void lists_multiples(unsigned* count, unsigned* numbers, u
   numbers[row] = i;
   squares[row] = i * i;
 }
+
+extern "C" __global__ void adds_scaled(float* out, const float* in) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  out[i] += factor * in[i];
+}
+
+__device__ unsigned tickets;
+
+/// Each block takes the next 128 elements, if any are left.
+extern "C" __global__ void takes_tickets(float* out, const float* in) {
+  __shared__ unsigned ticket;
+  if (threadIdx.x == 0) ticket = atomicAdd(&tickets, 1);
+  __syncthreads();
+  const unsigned i = ticket * 128 + threadIdx.x;
+  if (i < 1024) out[i] = 2 * in[i];
+}
+
+/// Leaves a sum for each block, of the first `n` elements.
+extern "C" __global__ void sums_by_block(float* out, const float* in, int n) {
+  float sum = 0;
+  for (int i = blockIdx.x; i < n; i += gridDim.x) sum += in[i];
+  if (threadIdx.x == 0) out[blockIdx.x] = sum;
+}
+
+extern "C" __global__ void follows_pointers(float* out, const float* const* places) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  out[i] = 2 * *places[i];
+}
+
+/// Traps unless the indexes ascend.
+extern "C" __global__ void gathers(float* out, const float* in, const int* indexes) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i > 0 && indexes[i] <= indexes[i - 1]) __trap();
+  out[i] = 2 * in[indexes[i]];
+}
+
+/// Right only where `in` counts from 0.
+extern "C" __global__ void ignores_its_input(float* out, const float* in) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  out[i] = 2 * i;
+}

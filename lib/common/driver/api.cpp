@@ -25,6 +25,7 @@ Api open_driver() {
   PTXTUNE_OPTIONAL_DRIVER_FUNCTIONS(PTXTUNE_DRIVER_FIND)
 #undef PTXTUNE_DRIVER_FIND
   resolve(table.event_elapsed_time, "cuEventElapsedTime");
+  table.parameter_info = reinterpret_cast<decltype(table.parameter_info)>(::dlsym(library, "cuFuncGetParamInfo"));
   return table;
 }
 

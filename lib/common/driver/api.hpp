@@ -87,6 +87,8 @@ struct Api {
 #undef PTXTUNE_DRIVER_MEMBER
   /// The export "cuEventElapsedTime". CUDA 13's header renames it to a version that older drivers lack.
   CUresult (*event_elapsed_time)(float*, CUevent, CUevent) = nullptr;
+  /// The export "cuFuncGetParamInfo", which drivers and headers have from CUDA 12.4 on.
+  CUresult (*parameter_info)(CUfunction, std::size_t, std::size_t*, std::size_t*) = nullptr;
 };
 
 /// Opens libcuda.so.1 on first use. Throws MachineError when there is no driver, or one older than CUDA 12.

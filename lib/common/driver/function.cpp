@@ -12,6 +12,17 @@ std::uint32_t Function::attribute(CUfunction_attribute which) const {
   return static_cast<std::uint32_t>(value);
 }
 
+std::optional<std::vector<std::size_t>> Function::parameter_bytes() const {
+  for (std::vector<std::size_t> sizes;;) {
+    std::size_t offset = 0;
+    std::size_t bytes = 0;
+    const CUresult result = call(api().parameter_info, function_, sizes.size(), &offset, &bytes);
+    if (result == CUDA_ERROR_INVALID_VALUE) return sizes;  // There is no further one.
+    if (result != CUDA_SUCCESS) return std::nullopt;
+    sizes.push_back(bytes);
+  }
+}
+
 void Function::set(CUfunction_attribute which, std::uint32_t value) const {
   check(api().cuFuncSetAttribute(function_, which, static_cast<int>(value)), "setting the kernel's attributes");
 }

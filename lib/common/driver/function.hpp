@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "driver/handles.hpp"
 
@@ -28,6 +29,8 @@ class Function {
 
   [[nodiscard]] CUfunction handle() const { return function_; }
   [[nodiscard]] std::uint32_t attribute(CUfunction_attribute which) const;
+  /// The size of each parameter; empty where the driver cannot tell.
+  [[nodiscard]] std::optional<std::vector<std::size_t>> parameter_bytes() const;
   void set(CUfunction_attribute which, std::uint32_t value) const;
   /// How an SM splits its memory between L1 and shared memory.
   void prefer_shared(bool prefers) const;

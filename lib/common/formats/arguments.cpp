@@ -27,9 +27,36 @@ std::optional<ElementType> argument_type(const Arg& arg) {
                     arg);
 }
 
-/// Each parameter's C++ type without its qualifiers, or "" where the name does not show it.
-std::vector<std::string> declared_types(const ptx::EntrySignature& entry) {
-  std::string text = ptx::demangled(entry.name);
+bool can_stand_for(ElementType given, ElementType taken) {
+  if (size_of(given) != size_of(taken)) return false;
+  // C has no type for a half, so its bits often travel as an unsigned short, in either direction.
+  if (given == ElementType::kU16 || taken == ElementType::kU16 || taken == ElementType::kU8) return true;
+  return is_float(given) ? given == taken : !is_float(taken) || size_of(taken) <= 2;
+}
+
+std::optional<std::string> size_mismatch(const Launch& launch, const std::vector<std::size_t>& parameter_bytes) {
+  const char* whose = launch.ptx.empty() && !launch.cubin.empty() ? "kernel's" : "PTX";
+  const std::size_t given = launch.args.size();
+  const std::size_t taken = parameter_bytes.size();
+  for (std::size_t i = 0; i < std::max(given, taken); ++i) {
+    const std::size_t argument = i < given ? argument_bytes(launch.args[i]) : 0;
+    const std::size_t parameter = i < taken ? parameter_bytes[i] : 0;
+    if (i < given && i < taken && argument == parameter) continue;
+    const std::string counts = given == taken ? "" : fmt::format(" ({} arguments for {} parameters)", given, taken);
+    const auto* record = i < given ? std::get_if<Record>(&launch.args[i]) : nullptr;
+    const bool wants_address = record != nullptr && argument == TensorMap::kBytes && !record->patches.empty() &&
+                               parameter == sizeof(std::uint64_t);
+    return fmt::format("argument {} of '{}' has {} bytes, but the {} parameter has {} bytes{}{}", i + 1, launch.entry,
+                       argument, whose, parameter, counts,
+                       wants_address ? "; to pass its address, make it the init of a u8 buffer" : "");
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> declared_types(const std::string& kernel, std::size_t count) {
+  std::string text = ptx::demangled(kernel);
   for (const std::string_view qualifier : {" const", " volatile", " restrict", " __restrict"}) {
     erase_all(text, qualifier);
   }
@@ -43,43 +70,15 @@ std::vector<std::string> declared_types(const ptx::EntrySignature& entry) {
     if (depth < 1) break;
     end = at;
   }
-  return types.size() == entry.parameter_bytes.size() ? types : std::vector<std::string>(entry.parameter_bytes.size());
+  return types.size() == count ? types : std::vector<std::string>(count);
 }
 
-/// Of a C++ scalar, or of a short vector of floats. Vectors of integers carry any data.
 std::optional<ElementType> pointee_type_of(std::string_view declared) {
   if (const auto scalar = element_type_of(declared)) return scalar;
   const bool is_vector = declared.ends_with('2') || declared.ends_with('3') || declared.ends_with('4');
   const auto lane = is_vector ? element_type_of(declared.substr(0, declared.size() - 1)) : std::nullopt;
   return lane && is_float(*lane) ? lane : std::nullopt;
 }
-
-bool can_stand_for(ElementType given, ElementType taken) {
-  if (size_of(given) != size_of(taken)) return false;
-  // C has no type for a half, so its bits often travel as an unsigned short, in either direction.
-  if (given == ElementType::kU16 || taken == ElementType::kU16 || taken == ElementType::kU8) return true;
-  return is_float(given) ? given == taken : !is_float(taken) || size_of(taken) <= 2;
-}
-
-std::optional<std::string> size_mismatch(const Launch& launch, const std::vector<std::size_t>& parameter_bytes) {
-  const std::size_t given = launch.args.size();
-  const std::size_t taken = parameter_bytes.size();
-  for (std::size_t i = 0; i < std::max(given, taken); ++i) {
-    const std::size_t argument = i < given ? argument_bytes(launch.args[i]) : 0;
-    const std::size_t parameter = i < taken ? parameter_bytes[i] : 0;
-    if (i < given && i < taken && argument == parameter) continue;
-    const std::string counts = given == taken ? "" : fmt::format(" ({} arguments for {} parameters)", given, taken);
-    const auto* record = i < given ? std::get_if<Record>(&launch.args[i]) : nullptr;
-    const bool wants_address = record != nullptr && argument == TensorMap::kBytes && !record->patches.empty() &&
-                               parameter == sizeof(std::uint64_t);
-    return fmt::format("argument {} of '{}' has {} bytes, but the PTX parameter has {} bytes{}{}", i + 1, launch.entry,
-                       argument, parameter, counts,
-                       wants_address ? "; to pass its address, make it the init of a u8 buffer" : "");
-  }
-  return std::nullopt;
-}
-
-}  // namespace
 
 std::optional<ElementType> element_type_of(std::string_view declared) {
   using enum ElementType;
@@ -106,7 +105,7 @@ std::optional<ElementType> element_type_of(std::string_view declared) {
 
 std::optional<std::string> argument_mismatch(const Launch& launch, const ptx::EntrySignature& entry) {
   if (auto mismatch = size_mismatch(launch, entry.parameter_bytes)) return mismatch;
-  const std::vector<std::string> declared = declared_types(entry);
+  const std::vector<std::string> declared = declared_types(entry.name, entry.parameter_bytes.size());
   for (std::size_t i = 0; i < launch.args.size(); ++i) {
     std::string ptx_type = entry.parameter_types[i];
     if (ptx_type.starts_with('s')) ptx_type[0] = 'i';
@@ -130,7 +129,7 @@ std::optional<std::string> argument_mismatch(const Launch& launch, const ptx::En
 std::vector<std::string> pointer_doubts(const Launch& launch, const ptx::EntrySignature& entry,
                                         const std::vector<Buffer>& buffers) {
   std::vector<std::string> doubts;
-  const std::vector<std::string> declared = declared_types(entry);
+  const std::vector<std::string> declared = declared_types(entry.name, entry.parameter_bytes.size());
   for (std::size_t i = 0; i < std::min(launch.args.size(), declared.size()); ++i) {
     const auto* address = std::get_if<BufferArg>(&launch.args[i]);
     if (address == nullptr || !declared[i].ends_with('*')) continue;

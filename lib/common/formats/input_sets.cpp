@@ -61,6 +61,7 @@ Kind variation_of_given(const Buffer& buffer, InputSet inputs) {
 }
 
 Buffer in_set(Buffer buffer, InputSet inputs) {
+  if (buffer.is_opaque) return buffer;
   if (is_drawn(buffer.init)) {
     vary_drawn(buffer, inputs);
   } else if (const Kind kind = holds_input(buffer) ? variation_of_given(buffer, inputs) : Kind::kNone;

@@ -96,7 +96,11 @@ struct LaunchLeaves : FillLeaves {
   [[nodiscard]] Json json(const Dim3& axes) const { return &axes == &launch.grid ? grid_json(launch) : Json(axes); }
   static Json json(const Arg& arg) { return arg_json(arg); }
   static Json json(const Symbol& symbol) {
-    return JsonObject().add("name", symbol.name).add("value", arg_json(symbol.value)).take();
+    return JsonObject()
+        .add("name", symbol.name)
+        .add("value", arg_json(symbol.value))
+        .add_if(symbol.always, "always", true)
+        .take();
   }
 
   void read(const JsonNode& node, Dim3& axes) const {
@@ -105,8 +109,9 @@ struct LaunchLeaves : FillLeaves {
   }
   static void read(const JsonNode& node, Arg& arg) { arg = read_arg(node); }
   static void read(const JsonNode& node, Symbol& symbol) {
-    node.allow_only({"name", "value"});
+    node.allow_only({"name", "value", "always"});
     symbol = {node.at("name").as<std::string>(), read_arg(node.at("value"))};
+    node.read("always", symbol.always);
   }
 
   AnyLaunch& launch;
@@ -131,27 +136,30 @@ Dim3 read_dim3(const JsonNode& node) {
 
 void add_launch(JsonObject& object, const Launch& launch) {
   object.add_unless_empty("label", launch.label)
-      .add("ptx", launch.ptx)
+      .add_unless_empty("ptx", launch.ptx)
       .add_unless_empty("cubin", launch.cubin)
       .add("entry", launch.entry);
   for (const bool shapes : {true, false}) {
     add_fields(object, launch, LaunchLeaves(launch),
                [&]<typename Member>(const Member& /*field*/) { return kIsShape<Member> == shapes; });
   }
-  object.add_if(!launch.timed, "timed", false);
+  object.add_if(!launch.timed, "timed", false).add_if(launch.weight != 1, "weight", launch.weight);
 }
 
 Launch read_launch(const JsonNode& node, const std::string& default_ptx, JsonNode::Words owner_keys) {
   Launch launch;
-  allow_fields(node, launch, owner_keys, "ptx", "cubin", "entry", "label", "timed");
-  launch.ptx = default_ptx.empty() || node.find("ptx") ? node.at("ptx").as<std::string>() : default_ptx;
+  allow_fields(node, launch, owner_keys, "ptx", "cubin", "entry", "label", "timed", "weight");
   node.read("cubin", launch.cubin);
+  if (launch.cubin.empty() && default_ptx.empty()) require_member(node, "ptx");
+  if (launch.cubin.empty()) launch.ptx = default_ptx;
+  node.read("ptx", launch.ptx);
   node.read("label", launch.label);
   node.read("entry", launch.entry);
   read_fields(node, launch, LaunchLeaves(launch));
   if (launch.blocks_per_sm == 0) require_member(node, "grid");
   require_member(node, "block");
   node.read("timed", launch.timed);
+  node.read("weight", launch.weight);
   return launch;
 }
 

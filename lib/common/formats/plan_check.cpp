@@ -158,7 +158,12 @@ class PlanChecker {
   }
 
   void check_launch(const Launch& launch) const {
-    at_place([] { return "ptx"; }, [&] { scope_.require_file(launch.ptx); });
+    constexpr double kLeastWeight = 1e-3;
+    constexpr double kMostWeight = 1e12;
+    if (!(launch.weight >= kLeastWeight && launch.weight <= kMostWeight))
+      throw InputError("weight must be from {} to {:g}, not {}", kLeastWeight, kMostWeight, launch.weight);
+    if (!launch.ptx.empty() || launch.cubin.empty())
+      at_place([] { return "ptx"; }, [&] { scope_.require_file(launch.ptx); });
     if (!launch.cubin.empty()) at_place([] { return "cubin"; }, [&] { scope_.require_file(launch.cubin); });
     for (const std::string& formula : launch.grid_formulas) {
       if (!formula.empty()) at_place([] { return "grid"; }, [&] { check_integer(formula, ElementType::kU32); });
@@ -182,9 +187,10 @@ class PlanChecker {
   void check_check(const ValuesCheck& check) const {
     check_columns({check.buffer}, check.count);
     const Buffer& buffer = scope_.buffer(check.buffer);
-    if (!check.file.empty()) scope_.require_elements({check.file, check.key}, buffer, !check.count);
-    for (const auto& [inputs, file] : check.other_files)
-      scope_.require_elements({file, check.key}, buffer, !check.count);
+    // What a program's configuration leaves may have any length; its verdict says whether that is right.
+    const bool is_whole = !check.count && !plan_.recorded;
+    if (!check.file.empty()) scope_.require_elements({check.file, check.key}, buffer, is_whole);
+    for (const auto& [inputs, file] : check.other_files) scope_.require_elements({file, check.key}, buffer, is_whole);
     for (const std::string& other : check.any_order) {
       if (!check.count && scope_.value_of(scope_.buffer(other).len) != scope_.value_of(buffer.len)) {
         throw InputError("'{}' and '{}' make rows together, so they need the same len, or a count", buffer.name, other);

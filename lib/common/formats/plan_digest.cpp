@@ -44,7 +44,7 @@ Candidate by_content(Candidate candidate, const PlanFolder& folder) {
   candidate.gate = {};
   candidate.listed.clear();
   for (Launch& launch : candidate.launches) {
-    launch.ptx = folder.fingerprint(launch.ptx);
+    if (!launch.ptx.empty()) launch.ptx = folder.fingerprint(launch.ptx);
     if (!launch.cubin.empty()) launch.cubin = folder.fingerprint(launch.cubin);
   }
   name_by_content(candidate.buffers, folder);
@@ -89,7 +89,8 @@ std::string inputs_digest(const Plan& plan, const PlanFolder& folder) {
 }
 
 std::string setup_digest(const Plan& plan, const PlanFolder& folder) {
-  Plan setup{.sizes = plan.sizes,
+  Plan setup{.recorded = plan.recorded,
+             .sizes = plan.sizes,
              .buffers = plan.buffers,
              .checks = plan.checks,
              .trace = plan.trace,

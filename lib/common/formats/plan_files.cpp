@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -25,6 +26,28 @@ std::vector<Item> overlaid(std::vector<Item> items, const std::vector<Item>& own
 }
 
 bool climbs_out(const fs::path& relative) { return relative.empty() || *relative.begin() == ".."; }
+
+/// The data that a program's host made for its kernels. A buffer of one value throughout holds none.
+std::vector<Buffer> data_among(std::vector<Buffer> buffers) {
+  std::erase_if(buffers, [](const Buffer& buffer) {
+    return std::holds_alternative<std::monostate>(buffer.init) || std::holds_alternative<FillInit>(buffer.init);
+  });
+  std::ranges::sort(buffers, {}, &Buffer::name);
+  return buffers;
+}
+
+/// Likewise, in the order in which it was given, and without repeats.
+std::vector<Arg> values_of_variables(const Candidate& candidate) {
+  std::map<std::string_view, const Arg*> latest;
+  std::vector<Arg> values;
+  for (const Launch& launch : candidate.launches) {
+    for (const Symbol& symbol : launch.symbols) {
+      const Arg* before = std::exchange(latest[symbol.name], &symbol.value);
+      if (before == nullptr || *before != symbol.value) values.push_back(symbol.value);
+    }
+  }
+  return values;
+}
 
 }  // namespace
 
@@ -65,7 +88,7 @@ std::vector<fs::path> PlanFolder::files_of(const Plan& plan, const Candidate& ca
     add(values->file);
     for (const auto& [inputs, file] : values->other_files) add(file);
   }
-  for (const Launch& launch : candidate.launches) std::ranges::for_each(std::array{launch.ptx, launch.cubin}, add);
+  for (const Launch* launch : kernels_of(candidate)) std::ranges::for_each(std::array{launch->ptx, launch->cubin}, add);
   return files;
 }
 
@@ -76,13 +99,24 @@ const Loan* PlanFolder::loan_of(const Buffer& buffer) const {
 }
 
 std::vector<Buffer> buffers_of(const Plan& plan, const Candidate& candidate) {
-  return overlaid(plan.buffers, candidate.buffers, &Buffer::name);
+  std::vector<Buffer> buffers = overlaid(plan.buffers, candidate.buffers, &Buffer::name);
+  for (Buffer& buffer : buffers) buffer.is_opaque = plan.recorded && !is_float(buffer.type);
+  return buffers;
 }
 
-std::vector<std::string> entries_in(const Candidate& candidate, const std::string& ptx) {
-  std::vector<std::string> entries;
+std::vector<const Launch*> kernels_of(const Candidate& candidate) {
+  std::set<std::array<std::string_view, 3>> seen;
+  std::vector<const Launch*> firsts;
   for (const Launch& launch : candidate.launches) {
-    if (launch.ptx == ptx && std::ranges::count(entries, launch.entry) == 0) entries.push_back(launch.entry);
+    if (seen.insert({launch.ptx, launch.cubin, launch.entry}).second) firsts.push_back(&launch);
+  }
+  return firsts;
+}
+
+std::map<std::string, std::vector<std::string>> entries_by_ptx(const Candidate& candidate) {
+  std::map<std::string, std::vector<std::string>> entries;
+  for (const Launch* launch : kernels_of(candidate)) {
+    if (!launch->ptx.empty()) entries[launch->ptx].push_back(launch->entry);
   }
   return entries;
 }
@@ -97,6 +131,21 @@ bool needs_reference(const Check& check) {
                        [](const DigestCheck& digest) { return !digest.digest; },
                        [](const RowsCheck& rows) { return !rows.rows || (!rows.checksum && !rows.columns.empty()); }},
       check);
+}
+
+bool has_recorded_reference(const Plan& plan) {
+  return plan.recorded && !plan.checks.empty() && plan.reference && plan.reference->kind != Reference::Kind::kFirst;
+}
+
+bool vary_alike(const Plan& plan, const Candidate& one, const Candidate* other, InputSet inputs) {
+  const Candidate plain;
+  const std::vector<Buffer> ones = buffers_of(plan, one);
+  const std::vector<Buffer> others = buffers_of(plan, other != nullptr ? *other : plain);
+  if (!vary_alike(ones, others, inputs)) return false;
+  if (!plan.recorded || inputs == InputSet::kPlanned) return true;
+  // What the host made for one of them alone may be made from a shared input, and would not follow its variation.
+  return data_among(ones) == data_among(others) &&
+         (other == nullptr || values_of_variables(one) == values_of_variables(*other));
 }
 
 }  // namespace ptxtune

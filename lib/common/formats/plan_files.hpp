@@ -41,13 +41,21 @@ class PlanFolder {
 
 /// The plan's buffers with the candidate's added or put in their place.
 std::vector<Buffer> buffers_of(const Plan& plan, const Candidate& candidate);
-/// The kernels that a candidate launches from one PTX file.
-std::vector<std::string> entries_in(const Candidate& candidate, const std::string& ptx);
 /// Likewise the trace fields.
 std::vector<TraceField> trace_of(const Plan& plan, const Candidate& candidate);
+/// The first of a candidate's launches of each kernel.
+std::vector<const Launch*> kernels_of(const Candidate& candidate);
+/// The kernels that it launches from each PTX file.
+std::map<std::string, std::vector<std::string>> entries_by_ptx(const Candidate& candidate);
 
 /// True when the check takes something from the reference.
 bool needs_reference(const Check& check);
+/// True when the expected files are the named reference's own outputs, so that it can give those of other inputs.
+bool has_recorded_reference(const Plan& plan);
+
+/// Whether two candidates get the same problem in that set of inputs. Without `other`, that is whatever made the
+/// plan's files.
+bool vary_alike(const Plan& plan, const Candidate& one, const Candidate* other, InputSet inputs);
 
 /// Throws InputError unless the parts fit together: unique IDs and names, every buffer that is named exists, patches
 /// lie inside their records, tolerances are not negative, a reference exists where one is needed, and every file exists

@@ -27,6 +27,7 @@ JsonObject plan_head(const Plan& plan, const std::filesystem::path& folder = {})
   object.add("problem", as_json(plan.problem)).add_if_set("allow_unsafe_reason", plan.allow_unsafe_reason);
   wire::add_work(object.add("measure", as_json(plan.measure)), plan.work);
   object.add_if(!plan.workload.is_null(), "workload", plan.workload).add_unless_empty("inputs", plan.inputs);
+  object.add_if(plan.recorded, "recorded", true);
   object.add_list("sizes", plan.sizes, size_json).add_list("buffers", plan.buffers, wire::kAsJson);
   object.add("checks", json_list(plan.checks, wire::kAsJson));
   if (const auto& reference = plan.reference) {
@@ -85,7 +86,7 @@ Plan read_plan_head(const JsonNode& file) {
   file.allow_only({"schema",    "kernel", "arch",       "compiler", "min_driver", "problem",    "allow_unsafe_reason",
                    "measure",   "work",   "workload",   "inputs",   "sizes",      "buffers",    "checks",
                    "reference", "trace",  "conditions", "outputs",  "excluded",   "candidates", "start",
-                   "formulas",  "probes", "knobs"});
+                   "formulas",  "probes", "recorded",   "knobs"});
   if (const auto work = file.find("work")) work->allow_only({"bytes", "flops"});
   if (const auto measure = file.find("measure")) {
     measure->allow_only({"warmup", "repeats", "stopping", "cache", "timeout", "batch"});
@@ -103,6 +104,7 @@ Plan read_plan_head(const JsonNode& file) {
   if (const auto formulas = file.find("formulas")) plan.formulas = formulas->json();
   file.read("probes", plan.probes, wire::read_probes);
   file.read("inputs", plan.inputs);
+  file.read("recorded", plan.recorded);
   file.read("start", plan.start);
   file.read_list("knobs", plan.knobs, wire::read_knob);
   file.read_list("sizes", plan.sizes, read_size);
@@ -121,7 +123,7 @@ Plan read_plan_head(const JsonNode& file) {
 std::string name_of_first_kernel(const Plan& plan, const JsonNode& file) {
   if (plan.candidates.empty()) return file.at("kernel").as<std::string>();
   const Launch& launch = plan.candidates.front().launches.front();
-  return launch.entry.empty() ? std::filesystem::path(launch.ptx).stem().string() : launch.entry;
+  return launch.entry.empty() ? std::filesystem::path(launch.code_file()).stem().string() : launch.entry;
 }
 
 /// What a spec without `[check]` gets. A plan opts out with an empty list.

@@ -5,6 +5,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "formats/arguments.hpp"
+#include "formats/machine_code.hpp"
 #include "formats/signature_cache.hpp"
 #include "formats/wire.hpp"
 #include "input/text_file.hpp"
@@ -35,9 +36,14 @@ const SignatureCache::Entry& SignatureCache::of(const std::string& ptx) {
 std::vector<std::string> ptx_problems(const Plan& plan, const PlanFolder& folder) {
   SignatureCache cache(folder);
   std::set<std::string_view> malformed;
+  std::set<std::string_view> cubins;
   std::vector<std::string> problems;
   wire::for_each_candidate(plan, [&](const Candidate& candidate) {
     for (const Launch& launch : candidate.launches) {
+      if (!launch.cubin.empty() && cubins.insert(launch.cubin).second &&
+          !is_machine_code(read_file(folder.resolve(launch.cubin), kMaxJsonBytes)))
+        problems.push_back(fmt::format("{} is not a cubin or a fatbin, or is cut short", launch.cubin));
+      if (launch.ptx.empty()) continue;
       const SignatureCache::Entry& file = cache.of(launch.ptx);
       if (const auto* error = std::get_if<std::string>(&file)) {
         if (malformed.insert(launch.ptx).second) problems.push_back(*error);

@@ -139,6 +139,7 @@ Json as_json(const Verdict& verdict) {
   add_metrics(object, verdict);
   object.add("stop_reason", name_of(verdict.stop_reason));
   object.add("warmup", verdict.warmup).add("repeats", verdict.repeats).add("batch", verdict.batch);
+  object.add_if(verdict.mean_weight != 1, "mean_weight", verdict.mean_weight);
   object.add_unless_empty("flags", verdict.flags);
   if (verdict.clocks) object.add("clocks", as_json(*verdict.clocks));
   object.add_if(verdict.flush != Flush::kWrite, "flush", wire::word_for(verdict.flush));
@@ -169,6 +170,8 @@ Verdict wire::read_verdict(const JsonNode& node) {
   node.read("warmup", verdict.warmup);
   node.read("repeats", verdict.repeats);
   node.read("batch", verdict.batch);
+  node.read("mean_weight", verdict.mean_weight);
+  if (!(verdict.mean_weight > 0)) node.at("mean_weight").expected("a number above 0");
   node.read("flags", verdict.flags);
   node.read("clocks", verdict.clocks, read_clocks);
   node.read("flush", verdict.flush, read_word<Flush>);

@@ -8,6 +8,10 @@
 
 namespace ptxtune {
 
+double run_ms_of(const Verdict& verdict) { return verdict.summary.value().median_ms / verdict.mean_weight; }
+
+double event_overhead_ms(const Verdict& verdict) { return kEventOverheadMs * verdict.mean_weight; }
+
 bool can_win(const Verdict& verdict) {
   return verdict.status == Status::kOk && !verdict.unsafe_candidate && verdict.summary &&
          std::isfinite(verdict.summary->median_ms);

@@ -116,6 +116,7 @@ enum class Caution {
   kAtomicOrder,
   kRandomStream,
   kRoundedIntegers,
+  kChangesSymbols,  ///< Its kernels change a variable that it gives a value, so each run must set that again.
 };
 
 /// Only in older files: the kernel is much slower from fresh state. Unlike other flags, it does not blame the machine.
@@ -139,9 +140,10 @@ struct Verdict {
   std::optional<stats::Summary> summary;
   Metrics metrics;  ///< Read them with metric_of(), which knows the time too.
   StopReason stop_reason = StopReason::kNone;
-  std::uint32_t warmup = 0;        ///< As planned.
-  std::uint32_t repeats = 0;       ///< As planned.
-  std::uint32_t batch = 1;         ///< Runs in each sample.
+  std::uint32_t warmup = 0;   ///< As planned.
+  std::uint32_t repeats = 0;  ///< As planned.
+  std::uint32_t batch = 1;    ///< Runs in each sample.
+  double mean_weight = 1;     ///< Of its launches, by their times: a sample over this is how long a run really took.
   std::vector<std::string> flags;  ///< Doubts about the timings.
   std::optional<Clocks> clocks;    ///< During `times_ms`.
   Flush flush = Flush::kWrite;
@@ -221,6 +223,12 @@ struct Verdicts {
   std::vector<Verdict> candidates;
   bool operator==(const Verdicts&) const = default;
 };
+
+/// How long one run really takes, whatever its launches weigh. It must have a time.
+double run_ms_of(const Verdict& verdict);
+
+/// About what a pair of events adds to a sample of one run, at its launches' weights.
+double event_overhead_ms(const Verdict& verdict);
 
 /// True for an `ok` candidate that has a time and is not unsafe.
 bool can_win(const Verdict& verdict);

@@ -27,7 +27,7 @@ constexpr auto words_of(StopReason /*tag*/) {
 constexpr auto words_of(Caution /*tag*/) {
   return word_list("zeros_pass", "negative_inputs", "agrees_with_most", "failed_as_reference", "unaudited",
                    "cubin_unfit", "keeps_lines", "own_fault", "partial_sums", "atomic_order", "random_stream",
-                   "rounded_integers");
+                   "rounded_integers", "changes_symbols");
 }
 constexpr auto words_of(InputSet /*tag*/) {
   return word_list("planned", "second", "signed", "bytes", "sloped", "spiky", "filled", "stirred", "halved");
@@ -45,7 +45,9 @@ constexpr auto words_of(Flush /*tag*/) { return word_list("write", "read"); }
 constexpr auto words_of(Stopping /*tag*/) { return word_list("race", "fixed"); }
 constexpr auto words_of(CacheMode /*tag*/) { return word_list("warm", "cold"); }
 constexpr auto words_of(GateVerdict /*tag*/) { return word_list("clean", "caveat", "refused"); }
-constexpr auto words_of(Exclusion /*tag*/) { return word_list("refused", "compile_error", "over_limit"); }
+constexpr auto words_of(Exclusion /*tag*/) {
+  return word_list("refused", "compile_error", "over_limit", "program_error");
+}
 constexpr auto words_of(Role /*tag*/) { return word_list("in", "out", "inout", "scratch"); }
 constexpr auto words_of(Reference::Kind /*tag*/) { return word_list("configuration", "kernel", "first"); }
 constexpr auto words_of(Observation::Kind /*tag*/) {

@@ -80,7 +80,8 @@ struct Buffer {
   Quantity len = std::int64_t{0};  ///< In elements.
   Role role = Role::kScratch;
   Init init;
-  Variation variation;  ///< Of the `init`, in another InputSet. No plan holds it.
+  Variation variation;     ///< Of the `init`, in another InputSet. No plan holds it.
+  bool is_opaque = false;  ///< Any other contents may be invalid, so no InputSet varies it. No plan holds it.
   bool operator==(const Buffer&) const = default;
 };
 

@@ -158,7 +158,8 @@ Arg Evaluator::argument(const Value& value) {
 }
 
 ptxtune::Launch Evaluator::launch(const Launch& symbolic) {
-  ptxtune::Launch made{.label = symbolic.label, .entry = symbolic.entry, .timed = symbolic.timed};
+  ptxtune::Launch made{
+      .label = symbolic.label, .entry = symbolic.entry, .timed = symbolic.timed, .weight = symbolic.weight};
   for_each_field(FieldEvaluator{*this, &made}, symbolic, made);
   return made;
 }

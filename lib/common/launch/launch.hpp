@@ -50,12 +50,15 @@ struct Fill {
   bool operator==(const Fill&) const = default;
 };
 
-/// A `__constant__` or `__device__` variable of the launch's module, set before the run and not timed.
+/// A `__constant__` or `__device__` variable of the launch's module, and what it holds when the launch starts. The
+/// first value that a run gives it is set before the run, and each change before its launch. Neither is timed.
 template <typename Value>
 struct BasicSymbol {
   std::string name;
   /// A buffer's address gives the buffer's initial contents from there on.
   Value value;
+  /// Set just before this launch even if it is no change, as for a counter that the kernels before it have moved.
+  bool always = false;
   bool operator==(const BasicSymbol&) const requires std::equality_comparable<Value>
   = default;
 };
@@ -77,8 +80,9 @@ struct BasicLaunch {
   using Axes = std::array<Count, 3>;
 
   std::string label;  ///< What trace fields call this step; may be empty.
-  std::string ptx;    ///< Relative to the plan file.
-  std::string cubin;  ///< Likewise, or empty: the same code, which the runner loads instead where it fits the GPU.
+  std::string ptx;    ///< Relative to the plan file. Empty where there is only the `cubin`.
+  /// Likewise, or empty: the same code as a cubin or a fatbin, which the runner loads instead where it fits the GPU.
+  std::string cubin;
   std::string entry;
   Axes grid{Count{1}, Count{1}, Count{1}};
   /// Where one is not empty, the runner works it out as a Quantity and replaces that axis of `grid`.
@@ -98,6 +102,8 @@ struct BasicLaunch {
   /// False for a launch that only prepares the outputs for comparing. It follows the timed ones, in checking runs
   /// alone.
   bool timed = true;
+  /// How many launches of a program this one stands for. Its time counts that many times in a sample.
+  double weight = 1;
   bool operator==(const BasicLaunch&) const requires std::equality_comparable<Count>
   = default;
 
@@ -113,6 +119,9 @@ struct BasicLaunch {
         field_row("args", &BasicLaunch::args, Always::kInCandidates), field_row("symbols", &BasicLaunch::symbols),
         field_row("fills", &BasicLaunch::fills));
   }
+
+  /// The file that messages name as its code.
+  [[nodiscard]] const std::string& code_file() const { return ptx.empty() ? cubin : ptx; }
 
   /// False where the device decides this axis of the grid.
   [[nodiscard]] bool knows_grid(std::size_t axis) const {

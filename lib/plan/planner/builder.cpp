@@ -47,6 +47,7 @@ struct Builder::Job {
     Launch& launch = launches()[index];
     const Module& module = module_of(index);
     if (module.error) return exclude(Exclusion::kCompileError, *module.error);
+    if (module.ptx.empty()) return std::nullopt;  // The runner asks the driver about it.
     const ptx::EntrySignature* entry = module.find_entry(launch.entry);
     if (entry == nullptr) {
       // A kernel that the source mentions may be left out by an #if in this configuration only.
@@ -120,6 +121,7 @@ void Builder::advance(const std::shared_ptr<Job>& job) {
 Built Builder::assemble(Job& job) const {
   if (job.recipe.over_limit) return job.exclude(Exclusion::kOverLimit, *job.recipe.over_limit);
   if (job.recipe.compile_error) return job.exclude(Exclusion::kCompileError, *job.recipe.compile_error);
+  if (job.recipe.program_error) return job.exclude(Exclusion::kProgramError, *job.recipe.program_error);
   for (const SharedModule& module : job.modules) {
     if (module->failure) std::rethrow_exception(module->failure);
   }
@@ -137,12 +139,13 @@ Built Builder::assemble(Job& job) const {
   for (std::size_t i = 0; i < job.launches().size(); ++i) {
     const Module& module = job.module_of(i);
     const std::lock_guard lock(module.path_mutex);
-    if (module.path.empty()) {
-      module.path = shop_.folder.store_code(module.ptx, ".ptx");
+    if (module.path.empty() && module.cubin_path.empty()) {
+      if (!module.ptx.empty()) module.path = shop_.folder.store_code(module.ptx, ".ptx");
       if (module.assembly) module.cubin_path = shop_.folder.store_code(module.assembly->cubin, ".cubin");
     }
     job.launches()[i].ptx = module.path;
     job.launches()[i].cubin = module.cubin_path;
+    if (module.ptx.empty()) continue;
     min_driver =
         std::max(min_driver, ptx::oldest_driver(module.signatures.version_major, module.signatures.version_minor));
   }

@@ -19,9 +19,10 @@ void check_supplied_ptx(const Plan& shared, const Recipe& recipe, std::map<std::
   for (std::size_t i = 0; i < recipe.candidate.launches.size(); ++i) {
     const Unit& unit = recipe.units.at(recipe.unit_of(i));
     if (!unit.is_ptx) continue;
-    const auto [place, is_new] = modules.try_emplace(unit.file);
+    const auto [place, is_new] = modules.try_emplace(unit.file.empty() ? unit.cubin : unit.file);
     Module& module = place->second;
     if (is_new) module.load(unit);
+    if (module.ptx.empty()) continue;
     const Launch& launch = recipe.candidate.launches[i];
     const ptx::EntrySignature* entry = module.find_entry(launch.entry);
     const std::optional<std::string> problem =

@@ -67,7 +67,8 @@ Json CompileCommand::ask(const Config& config) const {
 /// Copies the files into the plan at once, so that the program may write the next configuration's over them.
 void CompileCommand::keep_files(Candidate& candidate) const {
   for (Launch& launch : candidate.launches) {
-    launch.ptx = shop_.folder.store_code(read_code(command_.folder / launch.ptx, kMaxCodeBytes), ".ptx");
+    if (!launch.ptx.empty())
+      launch.ptx = shop_.folder.store_code(read_code(command_.folder / launch.ptx, kMaxCodeBytes), ".ptx");
     if (launch.cubin.empty()) continue;
     launch.cubin = shop_.folder.store_code(read_file(command_.folder / launch.cubin, kMaxCodeBytes), ".cubin");
   }
@@ -102,7 +103,7 @@ Recipe CompileCommand::with_answer(Recipe recipe, const Config& config, Json ans
   check_candidate(head_, candidate, PlanFolder(root), kAnswer);
   for (const Launch& launch : candidate.launches) {
     recipe.unit_of_launch.push_back(recipe.units.size());
-    recipe.units.push_back({.file = root / launch.ptx,
+    recipe.units.push_back({.file = launch.ptx.empty() ? fs::path() : root / launch.ptx,
                             .is_ptx = true,
                             .cubin = launch.cubin.empty() ? fs::path() : root / launch.cubin,
                             .is_gated = is_gated});

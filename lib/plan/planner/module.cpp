@@ -13,6 +13,7 @@
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "formats/machine_code.hpp"
 #include "input/text_file.hpp"
 
 namespace ptxtune::planner {
@@ -54,11 +55,14 @@ bool is_plain_name(std::string_view name) {
 }
 
 void Module::load(const Unit& unit) {
-  ptx = read_code(unit.file, kMaxCodeBytes);
-  signatures = ptx::read_signatures(ptx, unit.file.string());
+  if (!unit.file.empty()) {
+    ptx = read_code(unit.file, kMaxCodeBytes);
+    signatures = ptx::read_signatures(ptx, unit.file.string());
+  }
   if (unit.cubin.empty()) return;
-  if (!assembly.emplace(compile::Assembly{read_file(unit.cubin, kMaxCodeBytes)}).cubin.starts_with("\177ELF")) {
-    throw InputError("{}: this is not a cubin; make one with `ptxas` or `nvcc -cubin`", unit.cubin.string());
+  if (!is_machine_code(assembly.emplace(compile::Assembly{read_file(unit.cubin, kMaxCodeBytes)}).cubin)) {
+    throw InputError("{}: this is not a cubin or a fatbin, or is cut short; make one with `ptxas` or `nvcc -cubin`",
+                     unit.cubin.string());
   }
 }
 

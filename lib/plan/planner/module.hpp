@@ -22,13 +22,13 @@ struct Module {
   std::exception_ptr failure;                     ///< A fault that ends the run.
   std::optional<std::string> error;               ///< Why there is no PTX, which costs only these configurations.
   std::shared_ptr<const compile::Source> source;  ///< Null for supplied PTX.
-  std::string ptx;
+  std::string ptx;                                ///< Empty for supplied machine code alone, of which nothing is known.
   std::optional<compile::Assembly> assembly;
   ptx::Signatures signatures;
   std::optional<gate::Judge> judge;
   std::map<std::string, std::string> lowered;  ///< The PTX's names for C++ expressions.
 
-  /// From supplied PTX, without the `judge`, which only planning needs. Throws InputError.
+  /// From supplied code, without the `judge`, which only planning needs. Throws InputError.
   void load(const Unit& unit);
   void take(std::shared_ptr<const compile::Source> from, const compile::Variant& variant, compile::Output output);
   /// The entry with this name in the PTX or, if only one has it, in C++. Null when there is none.

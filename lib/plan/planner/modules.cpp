@@ -26,7 +26,7 @@ SharedModule Modules::get(const Recipe& recipe, std::size_t unit, Waiter waiter)
         std::erase(files, "");
         return files;
       });
-      if (supplied.is_gated) module.judge.emplace(module.ptx);
+      if (supplied.is_gated && !module.ptx.empty()) module.judge.emplace(module.ptx);
     });
   }
 

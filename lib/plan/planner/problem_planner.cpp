@@ -89,7 +89,8 @@ Order ProblemPlanner::order_for(Config config) const {
 }
 
 const spec::ReferenceSpec* ProblemPlanner::named_reference() const {
-  return std::ranges::any_of(head_.checks, needs_reference) ? blueprint_->reference() : nullptr;
+  const bool is_used = head_.recorded || std::ranges::any_of(head_.checks, needs_reference);
+  return is_used ? blueprint_->reference() : nullptr;
 }
 
 std::optional<Order> ProblemPlanner::named_reference_order() const {
@@ -167,7 +168,7 @@ Plan ProblemPlanner::head(bool is_home) {
   if (plan.arch.empty()) plan.arch = built->target;
   plan.min_driver = built->min_driver;
   code_digest_ = candidate_digest(std::get<Candidate>(built->result), PlanFolder(shop_.folder.root()));
-  if (std::ranges::any_of(plan.checks, needs_reference)) {
+  if (std::ranges::any_of(plan.checks, needs_reference) || (plan.recorded && named != nullptr)) {
     const Reference::Kind kind = named == nullptr          ? Reference::Kind::kFirst
                                  : named->launches.empty() ? Reference::Kind::kConfiguration
                                                            : Reference::Kind::kKernel;

@@ -76,9 +76,11 @@ std::optional<SourceSpec> read_source(const Node& table, const Scope& scope) {
       member->key_place.fail("'{}' are the compiler's, and need a 'source' beside them", key);
   }
   const Node* cubin = table.find("cubin");
-  if (cubin != nullptr && ptx == nullptr)
-    cubin->key_place.fail("a 'cubin' needs the 'ptx' that it was made from beside it");
+  if (cubin != nullptr && source != nullptr)
+    cubin->key_place.fail("a 'cubin' stands alone, or beside the 'ptx' that it was made from; not beside a 'source'");
   const Node* file = source != nullptr ? source : ptx;
+  if (file == nullptr && cubin != nullptr)
+    return SourceSpec{.is_ptx = true, .cubin = scope.path(*cubin), .place = cubin->place};
   if (file == nullptr) return std::nullopt;
   if (source != nullptr && source->string().ends_with(".ptx")) {
     source->key_place.fail("'source' is CUDA C++; write ptx = \"{}\"", source->string());

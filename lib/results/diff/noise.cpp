@@ -49,7 +49,7 @@ double median_error(const stats::Summary& summary, double spread) {
 
 /// The events' own time is shared by a sample's runs, so it does not cancel between unlike batches.
 double batch_bias(const TimedPair& pair) {
-  const auto share = [](const Verdict* verdict) { return kEventOverheadMs / std::max(verdict->batch, 1U); };
+  const auto share = [](const Verdict* verdict) { return event_overhead_ms(*verdict) / std::max(verdict->batch, 1U); };
   const double longer_ms = std::max(pair.before->summary->median_ms, pair.after->summary->median_ms);
   return std::abs(share(pair.before) - share(pair.after)) / longer_ms;
 }

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "export/templates.hpp"
+#include "formats/machine_code.hpp"
 #include "input/limits.hpp"
 #include "input/text_file.hpp"
 #include "report/escape.hpp"
@@ -17,7 +18,7 @@ namespace {
 /// In words, which compile much faster than bytes and are aligned as the driver wants. Zeros follow.
 std::string words_of_code(const fs::path& file, Code code) {
   const std::string bytes = code == Code::kPtx ? read_code(file, kMaxJsonBytes) : read_file(file, kMaxJsonBytes);
-  if (code == Code::kCubin && !bytes.starts_with("\177ELF"))
+  if (code == Code::kCubin && !is_machine_code(bytes))
     throw InputError("{} is not a cubin; delete it and measure again, which resumes", file.string());
   std::vector<std::uint64_t> words(bytes.size() / sizeof(std::uint64_t) + 1);
   std::memcpy(words.data(), bytes.data(), bytes.size());

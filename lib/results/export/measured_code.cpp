@@ -35,6 +35,7 @@ class CodeFinder {
   }
 
   [[nodiscard]] bool ran_own_cubin(std::size_t problem, const std::string& id, const Launch& launch) const {
+    if (launch.ptx.empty()) return true;
     return !launch.cubin.empty() &&
            !find_verdict(tuning_.results.runs[problem], id)->cautions.contains(Caution::kCubinUnfit);
   }
@@ -51,10 +52,17 @@ class CodeFinder {
   LaunchCode code(const LaunchOrigin& origin, const std::string& id, formulas::Launch& exported) {
     const Launch& launch = measured(origin.problem, id).launches.at(origin.position);
     take_what_the_code_showed(exported, launch);
+    const Verdict& verdict = *find_verdict(tuning_.results.runs[origin.problem], id);
+    LaunchCode found{.entry = launch.entry,
+                     .cubin = cubin(origin.problem, id, launch),
+                     .is_from_driver = !ran_own_cubin(origin.problem, id, launch),
+                     .changes_symbols = verdict.cautions.contains(Caution::kChangesSymbols)};
+    if (launch.ptx.empty()) return found;
     // A launch that names no entry means the module's only one.
-    return {launch.entry.empty() ? ptx::read_signatures(ptx(launch), launch.ptx).entries.at(0).name : launch.entry,
-            folder_.resolve(launch.ptx), cubin(origin.problem, id, launch), !ran_own_cubin(origin.problem, id, launch),
-            ptx(launch).find(".reqnctapercluster") != std::string::npos};
+    if (launch.entry.empty()) found.entry = ptx::read_signatures(ptx(launch), launch.ptx).entries.at(0).name;
+    found.ptx = folder_.resolve(launch.ptx);
+    found.has_own_cluster = ptx(launch).find(".reqnctapercluster") != std::string::npos;
+    return found;
   }
 
   /// Does nothing for a problem where the kernel has no time.
@@ -118,6 +126,17 @@ void add_init(KernelCode& code, const Buffer& buffer) {
   }
 }
 
+std::string varying_symbol_of(const Candidate& candidate) {
+  std::map<std::pair<std::string_view, std::string_view>, const Arg*> firsts;
+  for (const Launch& launch : candidate.launches) {
+    for (const Symbol& symbol : launch.symbols) {
+      if (*firsts.try_emplace({launch.code_file(), symbol.name}, &symbol.value).first->second != symbol.value)
+        return symbol.name;
+    }
+  }
+  return "";
+}
+
 void require_whole_outputs(const Tuning& tuning, const Kernel& kernel) {
   if (kernel.service.partly_written.empty()) return;
   throw InputError(
@@ -146,6 +165,7 @@ std::vector<KernelCode> measured_code(const Tuning& tuning, const std::vector<Pr
   for (Kernel& kernel : table.kernels) {
     require_whole_outputs(tuning, kernel);
     KernelCode& code = all.emplace_back();
+    code.varying_symbol = varying_symbol_of(finder.measured(kernel.home, kernel.id));
     for (std::size_t at = 0; at < kernel.origins.size(); ++at)
       code.launches.push_back(finder.code(kernel.origins[at], kernel.id, kernel.run.launches[at]));
     for (std::size_t p = 0; p < table.problems.size(); ++p) {

@@ -10,10 +10,11 @@ namespace ptxtune::exporter {
 
 struct LaunchCode {
   std::string entry;
-  std::filesystem::path ptx;
+  std::filesystem::path ptx;     ///< Empty where there is none.
   std::filesystem::path cubin;   ///< The machine code that was measured. It may not exist.
   bool is_from_driver = false;   ///< The measuring driver made that, and not the plan's compiler.
   bool has_own_cluster = false;  ///< Its PTX may name a cluster size.
+  bool changes_symbols = false;  ///< As Caution::kChangesSymbols.
 };
 
 /// What each element of a buffer starts as.
@@ -30,6 +31,7 @@ struct KernelCode {
   std::vector<Fill> resets;
   std::vector<InitialValue> initial_values;  ///< Those that start as one other element repeated.
   std::vector<std::string> other_inits;      ///< Such buffers that start as anything else.
+  std::string varying_symbol;                ///< A variable that its launches give several values, if there is one.
 };
 
 /// By kernel. The table's launches take over what the planner learnt from the code. Throws InputError where the plans

@@ -103,8 +103,8 @@ class RunWriter {
                                  report::identifier(buffer)));
   }
 
-  void add_symbol(const formulas::Symbol& symbol, std::size_t module, RunParts& parts) {
-    const std::optional<std::string> bytes = constant_bytes(symbol.value);
+  void add_symbol(const formulas::Symbol& symbol, std::size_t module, const LaunchCode& code, RunParts& parts) {
+    const std::optional<std::string> bytes = code.changes_symbols ? std::nullopt : constant_bytes(symbol.value);
     const std::size_t variable = load_.add_variable(module, symbol.name, bytes);
     if (bytes) return;
     cautions_.insert(fmt::format("Each call sets the variable {}, so calls that may overlap must give it one value.",
@@ -145,7 +145,7 @@ class RunWriter {
     Blanks blanks{{"launch", at}, {"function", load_.add_function(module, code.entry, launch)}, {"values", ""}};
     RunParts own{.working = shape_statements(launch, code, blanks)};
     for (const formulas::Value& argument : launch.args) blanks["values"] += declare(argument, own) + ", ";
-    for (const formulas::Symbol& symbol : launch.symbols) add_symbol(symbol, module, own);
+    for (const formulas::Symbol& symbol : launch.symbols) add_symbol(symbol, module, code, own);
     for (const Fill& one : launch.fills) own.launching += fill(one);
     own.launching += fill_in("launch", blanks);
 

@@ -34,9 +34,7 @@ bool prepare_finals(std::deque<DeviceRunner>& runners, const Budget& budget) {
 std::vector<worker::Assemble> staggered_files(const Candidate& candidate, const PlanFolder& folder) {
   std::vector<worker::Assemble> files;
   if (!candidate.stagger) return files;
-  files.reserve(candidate.launches.size());
-  for (const Launch& launch : candidate.launches)
-    files.push_back({folder.root() / launch.ptx, entries_in(candidate, launch.ptx)});
+  for (const auto& [ptx, entries] : entries_by_ptx(candidate)) files.push_back({folder.root() / ptx, entries});
   return files;
 }
 
@@ -44,16 +42,15 @@ std::vector<worker::Assemble> staggered_files(const Candidate& candidate, const 
 
 std::vector<worker::Assemble> ptx_files(const Candidate& candidate, const PlanFolder& folder) {
   std::vector<worker::Assemble> files;
-  files.reserve(candidate.launches.size());
-  for (const Launch& launch : candidate.launches) {
-    if (launch.cubin.empty()) files.push_back({folder.root() / launch.ptx});
+  for (const Launch* launch : kernels_of(candidate)) {
+    if (launch->cubin.empty()) files.push_back({folder.root() / launch->ptx});
   }
   return files;
 }
 
 const Candidate* needed_reference(const Plan& plan) {
-  const bool needed = plan.reference && std::any_of(plan.checks.begin(), plan.checks.end(), needs_reference);
-  return needed ? &plan.reference->candidate : nullptr;
+  const bool needed = has_recorded_reference(plan) || std::ranges::any_of(plan.checks, needs_reference);
+  return plan.reference && needed ? &plan.reference->candidate : nullptr;
 }
 
 bool cannot_be_reference(const Verdict& verdict) {
@@ -244,8 +241,7 @@ double DeviceRunner::audit_seconds() const {
 }
 
 bool DeviceRunner::vary_alike(const Candidate& one, const Candidate* other, InputSet inputs) const {
-  return ptxtune::vary_alike(buffers_of(plan_, one), other != nullptr ? buffers_of(plan_, *other) : plan_.buffers,
-                             inputs);
+  return ptxtune::vary_alike(plan_, one, other, inputs);
 }
 
 bool DeviceRunner::establish_reference(const Candidate& wanted) {

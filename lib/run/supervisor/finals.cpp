@@ -41,8 +41,8 @@ Finals::Finals(DeviceRunner& runner, CandidateTable& table, Evidence& evidence, 
   for (CandidateTable::Entry& entry : table.entries()) entries_[entry.candidate.id] = &entry;
   const std::optional<std::string> leader = fastest();
   if (!leader) return;
-  const double cutoff_ms =
-      kContenderFactor * entries_.at(*leader)->verdict.summary.value().median_ms + kEventOverheadMs;
+  const Verdict& best = entries_.at(*leader)->verdict;
+  const double cutoff_ms = kContenderFactor * best.summary.value().median_ms + event_overhead_ms(best);
   for (const CandidateTable::Entry& entry : table.entries()) {
     const Verdict& verdict = entry.verdict;
     if (can_win(verdict) && verdict.cautions.contains(Caution::kKeepsLines) &&
@@ -79,7 +79,7 @@ std::optional<std::string> Finals::fastest() const {
 std::optional<worker::Outcome> Finals::run_job(const std::string& id, worker::Job job) {
   CandidateTable::Entry& entry = *entries_.at(id);
   job.candidate = entry.candidate;
-  job.run_ms = entry.verdict.summary.value().median_ms;
+  job.run_ms = run_ms_of(entry.verdict);
   worker::Outcome outcome = runner_.run(std::move(job));
   entry.verdict.gpu_seconds = std::round((entry.verdict.gpu_seconds + outcome.verdict.gpu_seconds) * 1e6) / 1e6;
   if (outcome.verdict.status == Status::kOk) return outcome;
@@ -189,7 +189,7 @@ void Finals::time_in_full(const std::string& id) {
   if (!entries_.contains(id)) return;
   Verdict& verdict = entries_.at(id)->verdict;
   if (!can_win(verdict) || !missed_final(verdict)) return;
-  const double run_ms = verdict.summary.value().median_ms;
+  const double run_ms = run_ms_of(verdict);
   const std::size_t room = room_of(verdict);
   // With so few repeats, its first samples must count too.
   const bool adds = room < kFewestOfAFinalist;
@@ -232,7 +232,7 @@ void Finals::audit_runners_up(const std::string& winner) {
     const bool is_slow_start =
         entry.verdict.id == runner_.plan().start && own.median_ms > kContenderFactor * best.median_ms;
     if ((was_in_final && !is_slow_start) || stats::tied(best, own) ||
-        (is_handful && own.median_ms < kWithinReach * (best.median_ms + kEventOverheadMs)))
+        (is_handful && own.median_ms < kWithinReach * (best.median_ms + event_overhead_ms(entry.verdict))))
       finalists.push_back(&entry);
   }
   std::ranges::stable_sort(finalists, {},

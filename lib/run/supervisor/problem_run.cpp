@@ -256,7 +256,7 @@ void ProblemRun::keep_code(const std::set<std::string>& members, std::set<std::s
 std::set<std::string> ProblemRun::ptx_fingerprints() {
   std::set<std::string> all;
   for (const CandidateTable::Entry& entry : table_.entries()) {
-    for (const Launch& launch : entry.candidate.launches) all.insert(source_.folder().fingerprint(launch.ptx));
+    for (const auto& [ptx, entries] : entries_by_ptx(entry.candidate)) all.insert(source_.folder().fingerprint(ptx));
   }
   return all;
 }

@@ -58,7 +58,7 @@ std::vector<Entrant> contenders_of(const std::vector<Verdict*>& field, const Rac
   const Verdict& leader = *entrants.front().verdict;
   std::erase_if(entrants, [&](const Entrant& entrant) {
     Verdict& verdict = *entrant.verdict;
-    const double at_best = verdict.summary->min_ms - kEventOverheadMs / verdict.batch;
+    const double at_best = verdict.summary->min_ms - event_overhead_ms(verdict) / verdict.batch;
     const bool is_out =
         at_best > kContenderFactor * std::max(limits.drift, clock_handicap(verdict, leader)) * median_of(leader);
     if (is_out && stopping == Stopping::kRace) verdict.stop_reason = StopReason::kDropped;
@@ -77,7 +77,7 @@ class Contest {
         track_(track),
         stage_seconds_(stage_seconds) {
     const Verdict& leader = *entrants_.front().verdict;
-    const double run_ms = median_of(leader);
+    const double run_ms = run_ms_of(leader);
     const bool automatic = !fixed_ && settings.batch == 0 && leader.batch > 1;
     batch_ = automatic ? std::max(leader.batch, worker::auto_batch(run_ms, worker::Precision::kFinal)) : leader.batch;
     turn_ =

@@ -42,7 +42,7 @@ std::string_view way_out(InputSet inputs) {
 
 void check_on(Basis basis, Examiner& examiner, const Subject& subject, Poisons poisons) {
   examiner.bind(subject.candidate, basis);
-  subject.pipeline.refresh_symbols(examiner.tools().stream);
+  subject.pipeline.variables().refresh_lasting(examiner.tools().stream);
   try {
     check_allowing_for_rounding(examiner, subject, poisons);
   } catch (const Rejection& rejection) {
@@ -120,7 +120,9 @@ void Auditor::look_for_memory(const Subject& subject, const Modules& fresh, Find
   // Variables are set back rather than loaded again, so that both runs find the code in the caches.
   const Readback readback(with_.stream, with_.memory);
   std::vector<std::pair<driver::Span, std::string>> variables;
-  for (const driver::Span& span : fresh.variables()) variables.emplace_back(span, readback.bytes(span));
+  for (const driver::Span& span : fresh.variables()) {
+    if (!subject.pipeline.variables().resets(span.address)) variables.emplace_back(span, readback.bytes(span));
+  }
 
   double fresh_ms = HUGE_VAL;
   double repeated_ms = HUGE_VAL;

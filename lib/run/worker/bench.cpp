@@ -1,6 +1,7 @@
 #include "worker/bench.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/files.hpp"
 #include "formats/kept_code.hpp"
@@ -37,6 +38,12 @@ auto as_its_own_fault(const Step& step) {
 
 double fastest(const std::vector<double>& times) { return *std::min_element(times.begin(), times.end()); }
 
+double mean_weight_of(const std::vector<Sample>& samples) {
+  Sample sum;
+  for (const Sample& sample : samples) sum = {sum.real_ms + sample.real_ms, sum.weighted_ms + sample.weighted_ms};
+  return sum.weighted_ms > 0 && sum.real_ms > 0 ? std::round(sum.weighted_ms / sum.real_ms * 1e4) / 1e4 : 1;
+}
+
 }  // namespace
 
 Bench::Bench(Setup setup, const Equipment& equipment, KeptContents& kept, Memory::MakeRoom make_room)
@@ -57,6 +64,7 @@ Bench::Bench(Setup setup, const Equipment& equipment, KeptContents& kept, Memory
 Outcome Bench::run(const Job& job) {
   Verdict verdict{.id = job.candidate.id, .dims = job.candidate.dims, .status = Status::kOk};
   Findings findings;
+  if (job.follows_programs) with_.monitor.expect_leavers();
   try {
     attempt(job, verdict, findings);
     const bool needs_pace = job.kind == Job::Kind::kMeasure && plan_.measure.stopping == Stopping::kFixed;
@@ -103,7 +111,7 @@ Pipeline Bench::load(const Candidate& candidate, Modules& modules) {
   with_.heartbeat.begin(Activity::kLoading);
   Pipeline pipeline = as_its_own_fault([&] { return Pipeline(candidate, with_.device, modules, memory_, sizes_); });
   with_.heartbeat.begin(Activity::kCopying);
-  pipeline.set_symbols(with_.stream);
+  pipeline.variables().set_lasting(with_.stream);
   return pipeline;
 }
 
@@ -116,6 +124,7 @@ void Bench::attempt(const Job& job, Verdict& verdict, Findings& findings) {
     if (examiner_.holds_other_bases() && driver::Device::free_bytes() < with_.info.memory_bytes / 2)
       examiner_.release_other_bases();
     placements_.release();
+    Variables::release_staged(memory_);
     if (modules_.size() > kMostModules) modules_.clear();
   }
   for (const Buffer& own : job.candidate.buffers) as_its_own_fault([&] { return memory_.bytes_of_buffer(own); });
@@ -197,9 +206,9 @@ void Bench::survey(const Job& job, Findings& findings) {
 }
 
 void Bench::keep_code(const Job& job) {
-  for (const Launch& launch : job.candidate.launches) {
-    if (modules_.get(launch).code == Code::kCubin) continue;
-    const std::string ptx = read_code(folder_.resolve(launch.ptx), kMaxJsonBytes);
+  for (const Launch* launch : kernels_of(job.candidate)) {
+    if (modules_.get(*launch).code == Code::kCubin) continue;
+    const std::string ptx = read_code(folder_.resolve(launch->ptx), kMaxJsonBytes);
     const std::string image = with_.cache.image(ptx);
     if (image != ptx) write_file(kept_cubin(job.save_folder, ptx, with_.info), image);
   }
@@ -237,7 +246,11 @@ void Bench::sample_fixed(const Job& job, Pipeline& pipeline, Verdict& verdict, d
 }
 
 void Bench::sample_briefly(const Job& job, Pipeline& pipeline, Verdict& verdict, double run_ms) {
-  const auto out_of_race = [&](double ms) { return job.cutoff_ms > 0 && ms > job.cutoff_ms + kEventOverheadMs; };
+  const auto is_above_cutoff = [&](double ms, double weight) {
+    return job.cutoff_ms > 0 && ms > job.cutoff_ms + weight * kEventOverheadMs;
+  };
+  const double least_weight = pipeline.least_weight();
+  const auto out_of_race = [&](double real_ms) { return is_above_cutoff(least_weight * real_ms, least_weight); };
   // A short kernel's first run says little, so only a longer one is suspected on it and spared the warm-up.
   const bool suspect = out_of_race(run_ms) && auto_batch(run_ms, Precision::kBrief) == 1;
   if (!suspect) run_ms = warm_up(pipeline, screening_warm_ups(job.candidate.warmup, run_ms), run_ms);
@@ -246,7 +259,7 @@ void Bench::sample_briefly(const Job& job, Pipeline& pipeline, Verdict& verdict,
   const std::uint32_t wanted = screening_samples(job.candidate.repeats, run_ms * batch);
   const std::uint32_t first = out_of_race(run_ms) ? std::min(wanted, run_ms > kLongRunMs ? 1U : 2U) : wanted;
   take(job, pipeline, verdict, {batch > 1 ? 1U : 0U, first, batch, run_ms});
-  const bool dropped = out_of_race(fastest(verdict.times_ms));
+  const bool dropped = is_above_cutoff(fastest(verdict.times_ms), verdict.mean_weight);
   if (!dropped && first < wanted) take(job, pipeline, verdict, {0, wanted - first, batch, run_ms});
   verdict.stop_reason = dropped ? StopReason::kDropped : StopReason::kScreened;
 }
@@ -261,24 +274,25 @@ void Bench::take_turn(const Job& job, Pipeline& pipeline, Verdict& verdict) {
 }
 
 double Bench::warm_up(Pipeline& pipeline, std::uint32_t runs, double run_ms) {
-  return runs == 0 ? run_ms : fastest(timer_.sample(pipeline, {0, runs, 1, run_ms}));
+  if (runs == 0) return run_ms;
+  return std::ranges::min(timer_.sample(pipeline, {0, runs, 1, run_ms}), {}, &Sample::real_ms).real_ms;
 }
 
-std::uint32_t Bench::batch_for(const Pipeline& pipeline, std::uint32_t wanted) const {
-  if (!timer_.can_batch()) return 1;
+std::uint32_t Bench::batch_for(Pipeline& pipeline, std::uint32_t wanted) {
+  if (wanted == 1 || !timer_.can_batch(pipeline)) return 1;
   if (plan_.measure.batch != 0) return wanted;
   return static_cast<std::uint32_t>(
-      std::clamp<std::size_t>(kMostOperationsInAutoBatch / pipeline.operations(), 1, wanted));
+      std::clamp<std::size_t>(kMostOperationsInAutoBatch / pipeline.as_one_group().value().operations, 1, wanted));
 }
 
-std::uint32_t Bench::first_batch(const Pipeline& pipeline, double run_ms) const {
+std::uint32_t Bench::first_batch(Pipeline& pipeline, double run_ms) {
   return batch_for(pipeline, plan_.measure.batch != 0 ? plan_.measure.batch : auto_batch(run_ms, Precision::kBrief));
 }
 
 void Bench::take(const Job& job, Pipeline& pipeline, Verdict& verdict, const Sampling& sampling) {
-  std::vector<double> times;
+  std::vector<Sample> samples;
   const auto [clocks, shared] = with_.monitor.sample(
-      job.own_workers, [&](const std::function<void()>& look) { times = timer_.sample(pipeline, sampling, look); });
+      job.own_workers, [&](const std::function<void()>& look) { samples = timer_.sample(pipeline, sampling, look); });
   if (clocks && clocks->in_distress()) add_flag(verdict, kThrottledFlag);
   if (shared) add_flag(verdict, kSharedFlag);
   if (verdict.cautions.contains(Caution::kKeepsLines) && !driver::Device::release_kept_lines())
@@ -287,7 +301,8 @@ void Bench::take(const Job& job, Pipeline& pipeline, Verdict& verdict, const Sam
   both.add(verdict.clocks);
   both.add(clocks);
   verdict.clocks = both.result();
-  for (const double ms : times) verdict.times_ms.push_back(ms + job.candidate.extra_ms);
+  for (const Sample& sample : samples) verdict.times_ms.push_back(sample.weighted_ms + job.candidate.extra_ms);
+  verdict.mean_weight = mean_weight_of(samples);
   verdict.batch = sampling.batch;
 }
 

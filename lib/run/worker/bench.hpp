@@ -46,10 +46,10 @@ class Bench {
   void keep_code(const Job& job);
   void take_turn(const Job& job, Pipeline& pipeline, Verdict& verdict);
 
-  /// Returns a better estimate of a run's time than the first run gives.
+  /// Returns a better estimate of a run's real time than the first run gives.
   double warm_up(Pipeline& pipeline, std::uint32_t runs, double run_ms);
-  [[nodiscard]] std::uint32_t batch_for(const Pipeline& pipeline, std::uint32_t wanted) const;
-  [[nodiscard]] std::uint32_t first_batch(const Pipeline& pipeline, double run_ms) const;
+  std::uint32_t batch_for(Pipeline& pipeline, std::uint32_t wanted);
+  std::uint32_t first_batch(Pipeline& pipeline, double run_ms);
   /// Adds samples to the verdict.
   void take(const Job& job, Pipeline& pipeline, Verdict& verdict, const Sampling& sampling);
 

@@ -145,6 +145,7 @@ void Checker::judge(const ValuesCheck& check, std::size_t index, Basis basis, Ve
   const Expected expected = expectations_.values(index, basis);
   const Column got = output(check, basis);
   if (got.len() != expected.values.len()) {
+    if (kinship_.explains_length({&check, got, expected}, verdict)) return;
     throw Rejection(Status::kWrongResult, "buffer '{}' has {} elements, expected {}", check.buffer, got.len(),
                     expected.values.len());
   }

@@ -62,7 +62,7 @@ void Examiner::poison(Poisons poisons) {
 void Examiner::run_unchecked(const Subject& subject) {
   with_.memory.restore();
   with_.memory.refresh_textures();
-  subject.pipeline.refresh_symbols(with_.stream);
+  subject.pipeline.variables().refresh_lasting(with_.stream);
   with_.timer.observe(subject.pipeline);
 }
 
@@ -82,6 +82,7 @@ double Examiner::observe(const Subject& subject, Poison shared) {
     verdict.host_write_ops += step.tally.host_writes;
   }
   verdict.checked = !plan_.checks.empty();
+  if (subject.pipeline.changes_symbols() == true) verdict.cautions.insert(Caution::kChangesSymbols);
   // The trace and its conditions are about the planned inputs.
   std::optional<Trace> trace;
   if (basis_.has_planned_inputs()) {
@@ -178,6 +179,8 @@ void Examiner::adopt(const Subject& reference) {
   for (int run = 0; is_noisy && run < kRunsToMeasureNoise; ++run) varies();
   judge(reference, other);
   for (int run = 0; is_noisy && run < kRunsToConfirm; ++run) check(reference, other);
+  if (basis_ != Basis{} || !expectations_.turn_to_recorded_files()) return;
+  on_wrong_result_say("it does not give the outputs that it gave in the program", [&] { check(reference, other); });
 }
 
 }  // namespace ptxtune::worker

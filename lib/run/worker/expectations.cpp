@@ -28,6 +28,7 @@ bool is_tolerable(const Deviation& deviation, const Tolerance& tolerance, std::u
 Expectations::Expectations(const Plan& plan, const PlanFolder& folder, driver::Stream& stream, Inspector& inspector,
                            Memory& memory, std::size_t problem)
     : checks_(plan.checks),
+      has_recorded_reference_(has_recorded_reference(plan)),
       folder_(folder),
       inspector_(inspector),
       memory_(memory),
@@ -37,7 +38,8 @@ Expectations::Expectations(const Plan& plan, const PlanFolder& folder, driver::S
           std::ranges::any_of(plan.buffers, [&](const Buffer& one) { return folder.loan_of(one) != nullptr; })) {}
 
 bool Expectations::is_adopted(std::size_t check, Basis basis) const {
-  return basis.against == Basis::Against::kPeer || needs_reference(checks_[check]);
+  return basis.against == Basis::Against::kPeer || needs_reference(checks_[check]) ||
+         (has_recorded_reference_ && std::holds_alternative<ValuesCheck>(checks_[check]));
 }
 
 bool Expectations::covers(std::size_t check, Basis basis) const {
@@ -145,15 +147,31 @@ void Expectations::take_values(std::size_t check, Basis basis) {
   known_[{basis, check}].reset();
 }
 
+void Expectations::adopt_file(std::size_t check, Basis basis, const FileInit& file) {
+  const std::string& buffer = std::get<ValuesCheck>(checks_[check]).buffer;
+  const ElementType type = memory_.column(buffer).type;
+  const std::string bytes = read_elements(folder_.resolve(file.path), type, planned_array(file.path, file.key, buffer));
+  const Magnitudes magnitudes = is_float(type) ? magnitudes_of(type, bytes) : Magnitudes{};
+  store_.put(basis, check, {.count = bytes.size() / size_of(type), .magnitudes = magnitudes}, bytes);
+}
+
+bool Expectations::turn_to_recorded_files() {
+  bool has_any = false;
+  for (std::size_t check = 0; has_recorded_reference_ && check < checks_.size(); ++check) {
+    const auto* values = std::get_if<ValuesCheck>(&checks_[check]);
+    if (values == nullptr || values->file.empty()) continue;
+    const double noise = store_.entry({}, check).noise;
+    adopt_file(check, {}, {values->file, values->key});
+    note_noise(check, {}, noise);
+    memory_.release_constants(name_of_values(check, {}));
+    has_any = true;
+  }
+  return has_any;
+}
+
 void Expectations::adopt_values(std::size_t check, Basis basis, const std::map<std::string, std::string>& files) {
   const auto& values = std::get<ValuesCheck>(checks_[check]);
-  if (const auto file = files.find(values.buffer); file != files.end()) {
-    const ElementType type = memory_.column(values.buffer).type;
-    const std::string bytes =
-        read_elements(folder_.resolve(file->second), type, planned_array(file->second, "", values.buffer));
-    const Magnitudes magnitudes = is_float(type) ? magnitudes_of(type, bytes) : Magnitudes{};
-    return store_.put(basis, check, {.count = bytes.size() / size_of(type), .magnitudes = magnitudes}, bytes);
-  }
+  if (const auto file = files.find(values.buffer); file != files.end()) return adopt_file(check, basis, {file->second});
   const Column output = output_of(check);
   const bool stays = stays_on_device_ && basis.against == Basis::Against::kPlan && values.any_order.empty();
   store_.put(basis, check,

@@ -52,6 +52,9 @@ class Expectations {
   /// Takes what the buffers hold as the expected result of every check that is_adopted().
   /// A buffer that has one of `files` gets its values from there.
   void adopt(Basis basis, const std::map<std::string, std::string>& files = {});
+  /// After adopt() on the planned inputs, where the reference is a recorded one: takes the plan's files in place of its
+  /// outputs, and keeps what was noted of its noise. False when there are none.
+  bool turn_to_recorded_files();
   /// After another run of the reference: takes the values that were lost, and leaves all else as it is.
   void renew(Basis basis);
   /// Notes that another run of the reference gave an element that differs by so much.
@@ -72,12 +75,14 @@ class Expectations {
   [[nodiscard]] Column output_of(std::size_t check) const;
   /// From the device, where the run left them.
   void take_values(std::size_t check, Basis basis);
+  void adopt_file(std::size_t check, Basis basis, const FileInit& file);
   void adopt_values(std::size_t check, Basis basis, const std::map<std::string, std::string>& files);
   /// Zeros where no values are known on that basis.
   [[nodiscard]] Magnitudes magnitudes_on(std::size_t check, Basis basis);
   Expected settle(std::size_t check, Basis basis, Column values, Magnitudes magnitudes);
 
   const std::vector<Check>& checks_;
+  bool has_recorded_reference_;
   const PlanFolder& folder_;
   Inspector& inspector_;
   Memory& memory_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <thread>
@@ -8,6 +9,9 @@
 #include "driver/stream.hpp"
 
 namespace ptxtune::worker {
+
+/// The driver's queue takes about a thousand operations before a call blocks. A checking run adds two to each launch.
+inline constexpr std::size_t kOperationsPerHold = 256;
 
 /// Holds the stream while the host queues work, so that no host delay falls between two events.
 ///

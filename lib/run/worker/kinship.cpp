@@ -48,14 +48,19 @@ bool may_have_cancelled(const Expected& expected, const Deviation& deviation) {
   return expected.tolerance.follows_data && is_within_share(deviation, expected.values.len(), kMostShare);
 }
 
-void Kinship::turn_to(const Candidate& candidate) { launches_ = candidate.launches; }
+void Kinship::turn_to(const Candidate& candidate) {
+  kernels_.clear();
+  for (const Launch* launch : kernels_of(candidate)) kernels_.push_back(*launch);
+  is_one_launch_ = candidate.launches.size() == 1;
+}
 
 ptx::Habits Kinship::habits(const Difference& difference) {
   // Among several launches, one may pass on what another has rounded or ordered.
-  const auto through = launches_.size() == 1 ? parameters_for(difference.check->buffer, launches_[0]) : std::nullopt;
+  const auto through = is_one_launch_ ? parameters_for(difference.check->buffer, kernels_[0]) : std::nullopt;
   ptx::Habits all;
-  for (const Launch& launch : launches_) {
+  for (const Launch& launch : kernels_) {
     const std::string& file = launch.ptx;
+    if (file.empty()) continue;
     const auto [own, is_new] = habits_.try_emplace({file, through});
     try {
       if (is_new)
@@ -145,7 +150,8 @@ std::optional<Caution> Kinship::kind_of(const Difference& difference) {
   // Most wrong outputs are ruled out by this, without the way through the host.
   const bool counts_parts = initial.value_or(0) == 0 || std::isnan(to_double(difference.got.type, initial.value_or(0)));
   const bool may_be_parts = !counts_parts || numbers_in(difference.got) != numbers_in(difference.expected.values);
-  const bool is_random = habits(difference).draws_random_numbers;
+  const bool is_random =
+      difference.got.len() == difference.expected.values.len() && habits(difference).draws_random_numbers;
   if (!may_be_parts && !is_random) return std::nullopt;
   const std::string got = readback_.bytes(difference.got.span);
   const std::string expected = readback_.bytes(difference.expected.values.span);
@@ -155,23 +161,37 @@ std::optional<Caution> Kinship::kind_of(const Difference& difference) {
   return may_be_parts && are_partial_sums(both) ? std::optional(Caution::kPartialSums) : std::nullopt;
 }
 
+std::optional<Caution> Kinship::known_kind_of(const Difference& difference) {
+  const auto [known, is_new] = kinds_.try_emplace(fmt::format(
+      "{} {} {} {} {}", difference.check->buffer, difference.got.len(), habits(difference).draws_random_numbers,
+      inspector_.digest(difference.got.span), inspector_.digest(difference.expected.values.span)));
+  if (is_new) known->second = kind_of(difference);
+  return known->second;
+}
+
+bool Kinship::is_open(const ValuesCheck& check) const {
+  const bool is_elected = plan_.reference && plan_.reference->kind == Reference::Kind::kFirst && check.file.empty();
+  return (is_elected || plan_.recorded) && check.any_order.empty();
+}
+
+bool Kinship::explains_length(const Difference& difference, Verdict& verdict) {
+  const ValuesCheck& check = *difference.check;
+  const std::optional<Caution> kind = is_open(check) && !check.count ? known_kind_of(difference) : std::nullopt;
+  if (kind) verdict.cautions.insert(*kind);
+  return kind.has_value();
+}
+
 bool Kinship::explains(const Difference& difference, Verdict& verdict, std::vector<Difference>& reordered) {
   const Expected& expected = difference.expected;
   if (may_have_cancelled(expected, difference.deviation) && are_near_misses(difference, 2 * expected.most)) return true;
-  const bool is_elected = plan_.reference && plan_.reference->kind == Reference::Kind::kFirst &&
-                          difference.check->file.empty() && difference.check->any_order.empty();
   std::optional<Caution> kind;
   if (is_rounded_otherwise(difference)) {
     kind = Caution::kRoundedIntegers;
-  } else if (is_elected && habits(difference).orders_by_atomics && has_same_rows({difference})) {
+  } else if (is_open(*difference.check) && habits(difference).orders_by_atomics && has_same_rows({difference})) {
     kind = Caution::kAtomicOrder;
     reordered.push_back(difference);
-  } else if (is_elected) {
-    const auto [known, is_new] = kinds_.try_emplace(
-        fmt::format("{} {} {} {}", difference.check->buffer, habits(difference).draws_random_numbers,
-                    inspector_.digest(difference.got.span), inspector_.digest(expected.values.span)));
-    if (is_new) known->second = kind_of(difference);
-    kind = known->second;
+  } else if (is_open(*difference.check)) {
+    kind = known_kind_of(difference);
   }
   if (kind) verdict.cautions.insert(*kind);
   return kind.has_value();

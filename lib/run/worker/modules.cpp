@@ -1,15 +1,13 @@
 #include "worker/modules.hpp"
 
-#include <elf.h>
-
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "driver/device.hpp"
+#include "formats/machine_code.hpp"
 #include "input/text_file.hpp"
 #include "worker/rejection.hpp"
 
@@ -35,28 +33,20 @@ driver::Module load_or_reject(const CubinCache& cache, const std::string& path, 
   }
 }
 
-/// The driver is told no length, and would read past the end of a file that is cut short.
-bool is_whole_elf(const std::string& bytes) {
-  Elf64_Ehdr header{};
-  if (bytes.size() < sizeof header || !bytes.starts_with(ELFMAG)) return false;
-  std::memcpy(&header, bytes.data(), sizeof header);
-  const auto holds = [&](std::uint64_t start, std::uint64_t count, std::uint64_t each) {
-    return start <= bytes.size() && count * each <= bytes.size() - start;
-  };
-  return header.e_ident[EI_CLASS] != ELFCLASS64 || (holds(header.e_shoff, header.e_shnum, header.e_shentsize) &&
-                                                    holds(header.e_phoff, header.e_phnum, header.e_phentsize));
-}
-
-/// Null when it is for another GPU or a newer driver.
-driver::Module load_if_it_fits(const fs::path& file) {
-  const std::string cubin = read_file(file);
-  if (!is_whole_elf(cubin))
-    throw InputError("{} is not a cubin, or is cut short; plan again", file.filename().string());
+/// Null when it is for another GPU or a newer driver, and the launch has PTX to fall back on.
+driver::Module load_if_it_fits(const PlanFolder& folder, const Launch& launch) {
+  const std::string cubin = read_file(folder.resolve(launch.cubin));
+  if (!is_machine_code(cubin))
+    throw InputError("{} is not a cubin, or is cut short; plan again", fs::path(launch.cubin).filename().string());
   try {
     return driver::load_module(cubin.c_str());
   } catch (const driver::CudaError& error) {
     if (error.is_the_machines()) throw;
-    log::debug("{}: {}", file.string(), error.what());
+    if (launch.ptx.empty()) {
+      throw InputError("{} does not fit this GPU or its driver, and there is no PTX to use instead: {}", launch.cubin,
+                       error.what());
+    }
+    log::debug("{}: {}", launch.cubin, error.what());
     return nullptr;
   }
 }
@@ -83,8 +73,9 @@ const LoadedModule& Modules::get(const Launch& launch) {
   const std::pair key{launch.ptx, launch.cubin};
   if (const auto found = loaded_.find(key); found != loaded_.end()) return found->second;
   try {
+    if (launch.ptx.empty()) return loaded_[key] = {load_if_it_fits(folder_, launch), {}, Code::kCubin};
     const std::string text = read_code(folder_.resolve(launch.ptx), kMaxJsonBytes);
-    driver::Module module = launch.cubin.empty() || rewrite_ ? nullptr : load_if_it_fits(folder_.resolve(launch.cubin));
+    driver::Module module = launch.cubin.empty() || rewrite_ ? nullptr : load_if_it_fits(folder_, launch);
     const Code code = module ? Code::kCubin : Code::kPtx;
     if (rewrite_) module = driver::load_module(cache_.image_of_copy(rewrite_(launch, text)).c_str());
     if (!module) module = load_or_reject(cache_, launch.ptx, text);

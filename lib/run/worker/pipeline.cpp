@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/arguments.hpp"
+#include "worker/hold.hpp"
 #include "worker/rejection.hpp"
 #include "worker/shape.hpp"
 
@@ -21,6 +22,29 @@ std::string argument_bytes(const Arg& arg, Memory& memory, const Sizes& sizes) {
   return low_bytes(memory.column(buffer.buffer).span.address + buffer.offset, sizeof(CUdeviceptr));
 }
 
+void require_fit(const Launch& launch, const ptx::EntrySignature& entry) {
+  if (const auto mismatch = argument_mismatch(launch, entry)) throw Rejection(Status::kLaunchError, "{}", *mismatch);
+}
+
+/// The launch's kernel, once its arguments are known to fit, as far as the PTX or else the driver can tell.
+driver::Function function_for(const Launch& launch, const LoadedModule& loaded) {
+  if (!launch.ptx.empty()) {
+    const ptx::EntrySignature& entry = entry_of(launch, loaded.signatures);
+    require_fit(launch, entry);
+    return {loaded.module, entry.name};
+  }
+  try {
+    const driver::Function function(loaded.module, launch.entry);
+    if (const auto bytes = function.parameter_bytes())
+      require_fit(launch, {launch.entry, *bytes, std::vector<std::string>(bytes->size())});
+    return function;
+  } catch (const driver::CudaError& error) {
+    if (error.code() != CUDA_ERROR_NOT_FOUND) throw;
+    throw Rejection(Status::kLaunchError, "{} has no entry '{}'; without PTX, a C++ kernel needs its mangled name",
+                    launch.cubin, launch.entry);
+  }
+}
+
 }  // namespace
 
 const ptx::EntrySignature& entry_of(const Launch& launch, const ptx::Signatures& signatures) {
@@ -35,17 +59,13 @@ const ptx::EntrySignature& entry_of(const Launch& launch, const ptx::Signatures&
 
 Pipeline::Pipeline(const Candidate& candidate, const driver::Device& device, Modules& modules, Memory& memory,
                    const Sizes& sizes)
-    : id_(candidate.id) {
+    : id_(candidate.id), variables_(memory) {
   for (const Launch& launch : candidate.launches) {
     const LoadedModule& loaded = modules.get(launch);
     code_ = steps_.empty() || code_ == loaded.code ? loaded.code : Code::kMixed;
     has_unfit_cubin_ |= !launch.cubin.empty() && loaded.code != Code::kCubin;
     keeps_lines_ |= loaded.keeps_lines;
-    const ptx::EntrySignature& entry = entry_of(launch, loaded.signatures);
-    if (const auto mismatch = argument_mismatch(launch, entry)) {
-      throw Rejection(Status::kLaunchError, "{}", *mismatch);
-    }
-    Step& step = steps_.emplace_back(Step{.function = driver::Function(loaded.module, entry.name)});
+    Step& step = steps_.emplace_back(Step{.function = function_for(launch, loaded)});
     const FittedShape fitted = fit_shape(launch, step.function, device, sizes);
     step.shape = fitted.shape;
     step.function.reserve_stack();
@@ -60,42 +80,44 @@ Pipeline::Pipeline(const Candidate& candidate, const driver::Device& device, Mod
     for (const Fill& fill : launch.fills) step.fills.emplace_back(memory.column(fill.buffer).span, fill.byte);
     add_symbols(launch, loaded, memory, sizes);
   }
+  variables_.stage();
+  if (!variables_.has_writable()) changes_symbols_ = false;
+  find_stretches(candidate.launches);
 }
 
 void Pipeline::add_symbols(const Launch& launch, const LoadedModule& loaded, Memory& memory, const Sizes& sizes) {
   for (const Symbol& symbol : launch.symbols) {
     const auto variable = driver::find_variable(loaded.module, symbol.name);
-    if (!variable) throw Rejection(Status::kLaunchError, "{} has no symbol '{}'", launch.ptx, symbol.name);
-    Assignment assignment{.target = variable->address};
-    if (const auto* buffer = std::get_if<BufferArg>(&symbol.value)) {
-      const driver::Span whole = memory.column(buffer->buffer).span;
-      const std::size_t skipped = std::min<std::size_t>(buffer->offset, whole.bytes);
-      assignment.source = {whole.address + skipped, whole.bytes - skipped};
-    } else {
-      assignment.bytes = argument_bytes(symbol.value, memory, sizes);
-    }
-    if (const std::size_t given = assignment.bytes.size() + assignment.source.bytes; given > variable->bytes) {
-      throw Rejection(Status::kLaunchError, "symbol '{}' has {} bytes, but is given {}", symbol.name, variable->bytes,
-                      given);
-    }
-    for (const Assignment& earlier : symbols_) {
-      const bool same = earlier.bytes == assignment.bytes && earlier.source.address == assignment.source.address;
-      if (earlier.target == assignment.target && !same) {
-        throw Rejection(Status::kLaunchError, "symbol '{}' is given two values; it is set once, before the run",
-                        symbol.name);
-      }
-    }
-    symbols_.push_back(std::move(assignment));
+    if (!variable) throw Rejection(Status::kLaunchError, "{} has no symbol '{}'", launch.code_file(), symbol.name);
+    const bool is_writable =
+        launch.ptx.empty() || std::ranges::count(loaded.signatures.global_variables, symbol.name) > 0;
+    const auto* buffer = std::get_if<BufferArg>(&symbol.value);
+    variables_.give(steps_.size() - 1, symbol, {*variable, is_writable},
+                    buffer != nullptr ? Variables::Value{.source = *buffer}
+                                      : Variables::Value{.bytes = argument_bytes(symbol.value, memory, sizes)});
   }
 }
 
-void Pipeline::set_symbols(driver::Stream& stream) const {
-  for (const Assignment& symbol : symbols_) stream.upload(symbol.target, symbol.bytes);
-  refresh_symbols(stream);
+void Pipeline::find_stretches(const std::vector<Launch>& launches) {
+  least_weight_ = launches.front().weight;
+  one_group_ = Stretch{.end = timed_steps_, .weight = least_weight_};
+  for (std::size_t i = 0; i < launches.size(); ++i) {
+    const double weight = launches[i].weight;
+    const std::size_t operations = 1 + launches[i].fills.size();
+    const bool begins_group = i == 0 || weight != stretches_.back().weight || variables_.copies_before(i) > 0;
+    if (begins_group || i == timed_steps_ || stretches_.back().operations + operations > kOperationsPerHold)
+      stretches_.push_back({i, i, weight, variables_.copies_before(i)});
+    ++stretches_.back().end;
+    stretches_.back().operations += operations;
+    if (i >= timed_steps_) continue;
+    least_weight_ = std::min(least_weight_, weight);
+    if (begins_group && i > 0) one_group_.reset();
+    if (one_group_) one_group_->operations += operations;
+  }
 }
 
-void Pipeline::refresh_symbols(driver::Stream& stream) const {
-  for (const Assignment& symbol : symbols_) stream.copy(symbol.target, symbol.source);
+void Pipeline::look_at_variables(driver::Stream& stream) {
+  if (!changes_symbols_) changes_symbols_ = variables_.were_changed(stream);
 }
 
 void Pipeline::queue_step(driver::Stream& stream, std::size_t index) {
@@ -106,14 +128,8 @@ void Pipeline::queue_step(driver::Stream& stream, std::size_t index) {
   stream.launch(step.function, step.shape, parameters_.empty() ? nullptr : parameters_.data());
 }
 
-void Pipeline::queue_run(driver::Stream& stream) {
-  for (std::size_t index = 0; index < timed_steps_; ++index) queue_step(stream, index);
-}
-
-std::size_t Pipeline::operations() const {
-  std::size_t count = timed_steps_;
-  for (std::size_t index = 0; index < timed_steps_; ++index) count += steps_[index].fills.size();
-  return count;
+void Pipeline::queue(driver::Stream& stream, const Stretch& stretch) {
+  for (std::size_t index = stretch.first; index < stretch.end; ++index) queue_step(stream, index);
 }
 
 }  // namespace ptxtune::worker

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <span>
 #include <utility>
 
 #include "base/files.hpp"
@@ -123,16 +125,20 @@ bool Prober::poison_shared(const Subject& subject) {
 
 bool Prober::stagger(const Job& job, const Subject& subject, const Load& load) {
   const std::vector<Launch>& launches = job.candidate.launches;
-  const auto has_rivals = [&](const Launch& launch) {
-    return (launch.programmatic && &launch != launches.data()) || may_race(ptx_of(launch), {launch.entry});
+  const std::map<std::string, Entries> entries = entries_by_ptx(job.candidate);
+  const auto has_rivals = [&](const Launch* launch) {
+    return !launch->ptx.empty() && may_race(ptx_of(*launch), {launch->entry});
   };
-  if (!job.candidate.stagger || std::ranges::none_of(launches, has_rivals)) return false;
+  if (!job.candidate.stagger || entries.empty()) return false;
+  if (std::ranges::none_of(std::span(launches).subspan(1), &Launch::programmatic) &&
+      std::ranges::none_of(kernels_of(job.candidate), has_rivals))
+    return false;
   // The sleeps need registers, which a large block may not have to spare.
   constexpr std::uint32_t kFewestRegisters = 24;
   const std::optional own_registers = std::max(subject.pipeline.resources().registers, kFewestRegisters);
   for (const std::optional<std::uint32_t> registers : {std::optional<std::uint32_t>(), own_registers}) {
     Modules copies(folder_, cache_, [&](const Launch& launch, std::string ptx) {
-      return staggered(std::move(ptx), entries_in(job.candidate, launch.ptx), registers);
+      return staggered(std::move(ptx), entries.at(launch.ptx), registers);
     });
     std::optional<Pipeline> copy;
     try {
@@ -152,10 +158,13 @@ std::vector<std::uint32_t> Prober::unawaited_kernels(const Candidate& candidate,
     return entry_of(launch, modules.get(launch).signatures).name;
   };
   std::vector<std::uint32_t> kernels;
+  std::map<std::pair<std::string, std::string>, bool> may_wait;
   for (std::size_t i = 1; i < candidate.launches.size(); ++i) {
     const Launch& launch = candidate.launches[i];
-    if (launch.programmatic && !may_wait_for_primary(ptx_of(launch), name_of_kernel(launch)))
-      kernels.push_back(kernel_number(name_of_kernel(candidate.launches[i - 1])));
+    if (!launch.programmatic || launch.ptx.empty() || candidate.launches[i - 1].ptx.empty()) continue;
+    const auto [known, is_new] = may_wait.try_emplace({launch.ptx, launch.entry});
+    if (is_new) known->second = may_wait_for_primary(ptx_of(launch), name_of_kernel(launch));
+    if (!known->second) kernels.push_back(kernel_number(name_of_kernel(candidate.launches[i - 1])));
   }
   return kernels;
 }
@@ -164,9 +173,10 @@ void Prober::run_staggered(const Job& job, const Subject& copy, Modules& modules
   constexpr std::uint32_t kFewestRuns = 6;
   constexpr std::uint32_t kMostRuns = 48;
   constexpr double kPatienceS = 0.5;
-  const auto set = [&](const StaggerSettings& settings) {
-    for (const Launch& launch : job.candidate.launches) {
-      with_.stream.upload(driver::find_variable(modules.get(launch).module, kStaggerVariable).value().address,
+  const auto set = [&, kernels = kernels_of(job.candidate)](const StaggerSettings& settings) {
+    for (const Launch* launch : kernels) {
+      if (launch->ptx.empty()) continue;
+      with_.stream.upload(driver::find_variable(modules.get(*launch).module, kStaggerVariable).value().address,
                           bytes_of(std::array{settings}));
     }
   };
@@ -208,7 +218,7 @@ void Prober::run_staggered(const Job& job, const Subject& copy, Modules& modules
 bool Prober::passes_on(InputSet inputs, const Subject& subject) {
   try {
     examiner_.bind(subject.candidate, examiner_.basis().on(inputs));
-    subject.pipeline.refresh_symbols(with_.stream);
+    subject.pipeline.variables().refresh_lasting(with_.stream);
     if (examiner_.basis().against == Basis::Against::kPeer) examiner_.adopt(subject);
     examiner_.check(subject, kUsualPoisons);
     return true;

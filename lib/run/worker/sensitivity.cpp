@@ -173,8 +173,9 @@ std::vector<Response> perturb(Examiner& examiner, const Subject& subject, const 
     for (const Buffer& buffer : plan.buffers) {
       if (!holds_input(buffer)) continue;
       const auto input = examiner.tools().memory.initial_contents(buffer.name);
-      // In a buffer of the candidate's own, the same index may mean something else.
-      if (!input || input->len() == 0 ||
+      // In a buffer of the candidate's own, the same index may mean something else. A program's integers may be
+      // addresses.
+      if (!input || input->len() == 0 || (plan.recorded && !is_float(buffer.type)) ||
           std::ranges::count(subject.candidate.buffers, buffer.name, &Buffer::name) > 0) {
         responses.push_back(Response::kUnclear);
         continue;

@@ -26,8 +26,14 @@ struct Sampling {
   std::uint32_t untimed = 0;  ///< Samples that are taken first and thrown away.
   std::uint32_t samples = 0;
   std::uint32_t batch = 1;
-  double run_ms = 0;  ///< About how long one run takes; it extends the deadline of a sample of several launches.
+  double run_ms = 0;  ///< About how long one run really takes; it extends the deadline of a sample of several launches.
   Flush flush = Flush::kWrite;
+};
+
+/// The time of a run.
+struct Sample {
+  double real_ms = 0;
+  double weighted_ms = 0;  ///< Each launch counts as often as its weight says.
 };
 
 /// Runs pipelines between CUDA events, every launch under the watchdog's deadline.
@@ -39,12 +45,12 @@ class Timer {
   /// One run and its untimed steps, with an event between the launches. Buffers are taken as they are.
   /// `before_launch` may queue work ahead of each launch that does not overlap the one before it.
   std::vector<StepObservation> observe(Pipeline& pipeline, const std::function<void()>& before_launch = {});
-  /// Milliseconds a run, for each sample. Restores buffers, and flushes a cold cache, outside the timed region. Calls
-  /// `meanwhile` as each sample ends, when the next may be running.
-  std::vector<double> sample(Pipeline& pipeline, const Sampling& sampling, const std::function<void()>& meanwhile = {});
+  /// Restores buffers, sets variables and flushes a cold cache outside the timed region. Calls `meanwhile` as each
+  /// sample, or stretch of one, ends, when the next may be running.
+  std::vector<Sample> sample(Pipeline& pipeline, const Sampling& sampling, const std::function<void()>& meanwhile = {});
 
-  /// False when something must happen between any two runs.
-  [[nodiscard]] bool can_batch() const { return settings_.cache == CacheMode::kWarm && !memory_.needs_restore(); }
+  /// False when something must happen between any two runs, or within one. It may take a run to tell.
+  bool can_batch(Pipeline& pipeline);
   /// Drops the graphs that batches were made into. They name modules, and must go before those do.
   void forget_batches() { graphs_.clear(); }
 

@@ -16,6 +16,8 @@ namespace ptxtune::fake {
 namespace {
 
 constexpr std::string_view kCubinTag = "\177ELF fake cubin ";
+constexpr std::string_view kFatbinTag = "\x50\xed\x55\xba";
+constexpr std::size_t kFatbinHeaderBytes = 16;
 constexpr std::uint32_t kMostStaticShared = 48 * 1024;
 constexpr std::size_t kMostCachedImages = 256;
 
@@ -87,7 +89,7 @@ std::string make_cubin(std::string_view text, const DeviceModel& device) {
 }
 
 std::string_view ptx_in(const char* image, const DeviceModel& device) {
-  const std::string_view bytes = image;
+  const std::string_view bytes = std::string_view(image).starts_with(kFatbinTag) ? image + kFatbinHeaderBytes : image;
   if (!bytes.starts_with("\177ELF")) return bytes;
   require(bytes.starts_with(kCubinTag), CUDA_ERROR_INVALID_IMAGE, "a real cubin");
   const std::string_view header = bytes.substr(0, bytes.find('\n') + 1);

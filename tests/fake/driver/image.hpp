@@ -26,7 +26,7 @@ std::shared_ptr<const Image> compile_image(std::string_view text, const DeviceMo
 /// A "cubin" is the PTX behind a header that holds the architecture, and a checksum that stands for the real format's
 /// structure: a damaged one is refused.
 std::string make_cubin(std::string_view text, const DeviceModel& device);
-/// The PTX of a cubin, or of NUL-terminated PTX. Throws Fault.
+/// The PTX of a cubin, or of NUL-terminated PTX. Either may follow a fatbin's header. Throws Fault.
 std::string_view ptx_in(const char* image, const DeviceModel& device);
 
 }  // namespace ptxtune::fake

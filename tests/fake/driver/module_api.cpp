@@ -111,6 +111,15 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfuncti
   });
 }
 
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, size_t* bytes) {
+  return in_context(__func__, [&](Context& context) {
+    const std::vector<Place>& parameters = context.kernels.at(function)->program->parameters;
+    require(index < parameters.size(), CUDA_ERROR_INVALID_VALUE, "no such parameter");
+    result_at(offset) = parameters[index].at;
+    if (bytes != nullptr) *bytes = parameters[index].bytes;
+  });
+}
+
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
   return in_context(__func__, [&](Context& context) {
     Kernel& kernel = *context.kernels.at(function);

@@ -20,7 +20,8 @@ void add_run(JsonObject& object, const Kernel& kernel, const KernelCode& code, c
   for (std::size_t at = 0; at < code.launches.size(); ++at) {
     const LaunchCode& files = code.launches[at];
     JsonObject launch;
-    launch.add("entry", files.entry).add("ptx", path(files.ptx));
+    launch.add("entry", files.entry);
+    if (!files.ptx.empty()) launch.add("ptx", path(files.ptx));
     launches.push_back(launch.add_if(fs::exists(files.cubin), "cubin", path(files.cubin)).take());
     launches.back().update(to_json(kernel.run.launches[at]));
   }

@@ -43,6 +43,12 @@ std::string comment(const std::string& text) { return fill_in("comment", {{"text
 void require_code(const Tuning& tuning, const Kernel& kernel, const KernelCode& code) {
   if (kernel.run.launches.empty())
     throw InputError("{}: its formulas have no launch; plan again", tuning.plan.string());
+  if (!code.varying_symbol.empty()) {
+    throw InputError(
+        "{}: {} changes '{}' between its launches, and a launcher sets each variable once for a call; pass the value "
+        "as an argument, or export another format",
+        tuning.name, report::label_of(kernel.dims, kernel.id), code.varying_symbol);
+  }
   for (const LaunchCode& launch : code.launches) {
     if (fs::exists(launch.cubin)) continue;
     throw InputError(
@@ -112,6 +118,10 @@ std::string driver_needed(const Target& target) {
   std::uint32_t cuda = 12000;
   for (const KernelCode& kernel : target.code) {
     for (const LaunchCode& launch : kernel.launches) {
+      if (launch.ptx.empty()) {
+        cuda = std::max(cuda, target.device().cuda_version / 1000 * 1000);
+        continue;
+      }
       const ptx::Signatures ptx = ptx::read_signatures(read_code(launch.ptx, kMaxJsonBytes), launch.ptx.string());
       const std::uint32_t of_ptx = ptx::oldest_cuda(ptx.version_major, ptx.version_minor);
       const std::uint32_t maker = launch.is_from_driver ? target.device().cuda_version : of_ptx;
@@ -212,7 +222,7 @@ std::vector<ProblemPlan> plans_to_launch(Tuning& tuning, const Selection& select
   return plans;
 }
 
-/// By compute capability and name. Last comes the oldest GPU's `start`, if one has any.
+/// By compute capability and name. Last comes the oldest GPU's `start`, if one has any, and that has PTX.
 std::vector<Target> targets_of(Job& job) {
   std::vector<Target> targets;
   for (Tuning& tuning : job.tunings) {
@@ -238,7 +248,8 @@ std::vector<Target> targets_of(Job& job) {
   for (std::size_t k = 0; k < oldest->code.size(); ++k) {
     if (oldest->table.kernels[k].is_start) fallback.code.push_back(oldest->code[k]);
   }
-  targets.push_back(std::move(fallback));
+  const auto lacks_ptx = [](const LaunchCode& launch) { return launch.ptx.empty(); };
+  if (std::ranges::none_of(fallback.code.front().launches, lacks_ptx)) targets.push_back(std::move(fallback));
   return targets;
 }
 
