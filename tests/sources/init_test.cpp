@@ -69,6 +69,7 @@ TEST_F(Init, SeveralKernelsAreListed) {
   EXPECT_EQ(draft(kDraftedProgram), "");
   EXPECT_EQ(run.status.code, 2);
   EXPECT_THAT(run.err, testing::EndsWith("--entry:\n  ops::scale\n  other\n"));
+  EXPECT_THAT(run.err, HasSubstr("likely knobs: UNROLL=4\n"));
   draft(kDraftedProgram, {"--entry", "scal"});
   EXPECT_THAT(run.err, AllOf(HasSubstr("no kernel 'scal'"), HasSubstr("ops::scale")));
   draft("int main() {}");
@@ -102,7 +103,11 @@ TEST_F(Init, DescriptorsGetAPlaceAndTheDraftPlans) {
 TEST_F(Init, TheKnobsThatTheKernelUsesAreDimensions) {
   folder.write("knobs.h", "constexpr int kRows = 2, kUnused = 3;\n#define STAGED 0\n#define WARP_SIZE 32\n");
   const std::string text = draft(R"(#include "knobs.h"
+#ifdef FROM_OUTSIDE
+#define TILE FROM_OUTSIDE
+#else
 #define TILE 16
+#endif
 #define WIDTH (TILE + 1)
 #define RUNS 10
 __device__ int rows() { return kRows; }

@@ -117,6 +117,15 @@ TEST_F(Knobs, AMacroStillReachesCodeThatTheDefinitionDoesNot) {
   EXPECT_THAT(compiled(planned()), ElementsAre(701, 702));
 }
 
+TEST_F(Knobs, AFileThatIsLinkedInIsOverriddenToo) {
+  folder.write("other.cu", "constexpr int X = 701;\n__device__ float value() { return X; }\n");
+  write("__device__ float value();\n__global__ void k(float* y, const float* x) { *y = value(); }", "X = [701, 702]",
+        "k", "compiler = 'nvcc'\noptions = ['-rdc=true', 'other.cu']");
+  const Plan plan = planned();
+  ASSERT_THAT(plan.candidates, SizeIs(2));
+  EXPECT_NE(plan.candidates[0].launches[0].cubin, plan.candidates[1].launches[0].cubin);
+}
+
 TEST_F(Knobs, ANameThatIsOnlySharedIsLeftAlone) {
   write("__global__ void k(float* y, const float* x) { const int B = blockDim.x; y[threadIdx.x] = B; }",
         "B = [16, 32]");

@@ -56,11 +56,12 @@ TEST_F(Patch, ItHoldsTheKnobsLinesAndTheirContext) {
 
 TEST_F(Patch, ItAppliesToAnyLayout) {
   const std::string gap(6, '\n');
+  const std::string wide_gap(12, '\n');
   for (const auto& [before, after] : std::vector<std::pair<std::string, std::string>>{
            {"enum { A = 1, B = 1 };", "enum { A = 20, B = 30 };"},
            {"// \xE9\r\n#define A 1\r\n#define B 1\r\n// end", "// \xE9\r\n#define A 20\r\n#define B 30\r\n// end"},
            {"#define A 1\n" + gap + "#define B 1\n", "#define A 20\n" + gap + "#define B 30\n"},
-           {"#define A 2 - \\\n 1\n" + gap + gap + "#define B 1", "#define A 20\n" + gap + gap + "#define B 30"}}) {
+           {"#define A 2 - \\\n 1\n" + wide_gap + "#define B 1", "#define A 20\n" + wide_gap + "#define B 30"}}) {
     SCOPED_TRACE(before);
     folder.write("my headers/a b.h", before);
     write("#include \"my headers/a b.h\"\n" + kUsesAll, "A = [20]\nB = [30]");

@@ -20,7 +20,8 @@ int nesting(const Token& token) { return is_any(token, {"(", "[", "{"}) ? 1 : is
 /// The place of the bracket that closes the one at `open`, or the size.
 std::size_t closing(Tokens tokens, std::size_t open) {
   for (int depth = 0; open < tokens.size(); ++open) {
-    if ((depth += nesting(tokens[open])) == 0) break;
+    depth += nesting(tokens[open]);
+    if (depth == 0) break;
   }
   return open;
 }
@@ -90,7 +91,10 @@ class DeclarationReader {
     int words = 0;
     for (; token(at).is_word() || is_any(token(at), {"::", "<", "*", "&"}); ++at) {
       if (is_any(token(at), {"operator", "noexcept", "override", "final", "struct", "class", "using"})) return keyword;
-      if (token(at) == "<" && token(at = closing_angle(at)) != ">") return keyword;
+      if (token(at) == "<") {
+        at = closing_angle(at);
+        if (token(at) != ">") return keyword;
+      }
       if (token(at) == "constexpr") form = Form::kConstexpr;
       is_pointer |= is_any(token(at), {"*", "&"});
       words += token(at).is_word() && !is_any(token(at), {"const", "constexpr"}) ? 1 : 0;

@@ -22,7 +22,7 @@ bool configures_toolkit(std::string_view name) {
 }
 
 void drop_unused_macros(Variant& variant, const Source& source) {
-  if (!source.copy) variant.knobs.clear();
+  if (source.is_linked_in && !source.copy) variant.knobs.clear();
   Words used_elsewhere;
   add_words(variant.knobs, used_elsewhere);
   for (const std::string& name : variant.names) add_words(name, used_elsewhere);

@@ -18,7 +18,7 @@ bool answers_to(const Kernel& kernel, std::string_view entry) {
 }
 
 /// Without an entry, a library's kernels count only where the project has none.
-const Kernel& chosen_kernel(const std::vector<Kernel>& kernels, const Request& request) {
+const Kernel& chosen_kernel(const std::vector<Kernel>& kernels, const Request& request, const Written& written) {
   const auto is_library = [](const Kernel& kernel) {
     return kernel.file.starts_with('/') || kernel.file.starts_with("..");
   };
@@ -39,7 +39,11 @@ const Kernel& chosen_kernel(const std::vector<Kernel>& kernels, const Request& r
   const std::string problem = request.entry && fitting.empty() ? fmt::format("has no kernel '{}'{}", *request.entry,
                                                                              suggestion(*request.entry, names))
                                                                : "has several kernels";
-  throw InputError("{} {}\nChoose one with --entry:\n  {}", file, problem, fmt::join(names, "\n  "));
+  Config knobs;
+  for (const Kernel* kernel : fitting) knobs.merge(written.likely_knobs(*kernel));
+  throw InputError("{} {}\n{}Choose one with --entry:\n  {}", file, problem,
+                   knobs.empty() ? "" : fmt::format("Their likely knobs: {}\n", config_text(knobs)),
+                   fmt::join(names, "\n  "));
 }
 
 }  // namespace
@@ -51,8 +55,8 @@ Reading::Reading(const Request& request) {
   options.insert(options.end(), request.options.begin(), request.options.end());
   source_ = compile::read_source(request.source, options, "", "", toolchain_.first().toolkit());
   read_program();
-  kernel_ = &chosen_kernel(program_->kernels(), request);
   written_ = std::make_unique<Written>(request.source, options);
+  kernel_ = &chosen_kernel(program_->kernels(), request, *written_);
 }
 
 void Reading::read_program() {

@@ -122,6 +122,8 @@ Config Written::likely_knobs(const Kernel& kernel) const {
   // A template's own parameters stand for what its launch names.
   for (const std::string& axis : kernel.is_template ? std::vector<std::string>{} : launch_of(kernel).block)
     compile::add_words(axis, reached);
+  // The survey takes each of its names for a possible macro, which would leave `#ifdef`s undecided.
+  std::erase_if(reached, [&](const std::string& name) { return !uses_.contains(name); });
   const std::vector<std::string> names(reached.begin(), reached.end());
   const compile::KnobSurvey survey = compile::survey_knobs(files_, names, options_);
   Config values = written_values(survey.knobs);
