@@ -10,5 +10,6 @@ function(ptxtune_program name folder)
   endforeach()
 endfunction()
 
-ptxtune_program(ptxtune ptxtune base formats space spec search compile draft planner t1 report diff interchange export tuner cluster)
+ptxtune_program(ptxtune ptxtune base formats space spec search compile draft planner capture t1 report diff interchange export tuner cluster)
 ptxtune_program(ptxtune-runner runner base formats worker supervisor)
+add_dependencies(ptxtune ptxtune_recorder)

@@ -1,11 +1,14 @@
 # `cmake --install`, the packages and the wheel. The tree is relocatable: the planner finds share/ptxtune from its own path.
 set(bin bin)
+set(lib lib)
 set(share share)
-if(SKBUILD)  # pip puts these two where a prefix has them.
+if(SKBUILD)  # pip puts these where a prefix has them.
   set(bin ${SKBUILD_SCRIPTS_DIR})
+  set(lib ${SKBUILD_DATA_DIR}/lib)
   set(share ${SKBUILD_DATA_DIR}/share)
 endif()
 install(TARGETS ptxtune ptxtune-runner RUNTIME DESTINATION ${bin})
+install(TARGETS ptxtune_recorder LIBRARY DESTINATION ${lib}/ptxtune)
 install(DIRECTORY ptx plans schemas DESTINATION ${share}/ptxtune PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY examples DESTINATION ${share}/ptxtune USE_SOURCE_PERMISSIONS OPTIONAL PATTERN __pycache__ EXCLUDE)
 foreach(script ifds_from_llvm world_views epistemic_program)

@@ -6,6 +6,7 @@
 namespace ptxtune::app {
 
 void add_init_command(CLI::App& app, Action& action);
+void add_capture_command(CLI::App& app, Action& action);
 void add_plan_command(CLI::App& app, Action& action);
 void add_tune_command(CLI::App& app, Action& action);
 void add_serve_command(CLI::App& app, Action& action);

@@ -6,6 +6,7 @@ int main(int argc, char** argv) {
     app.name("ptxtune")->description("Finds the fastest correct configuration of a CUDA kernel.");
     app.require_subcommand(1);
     add_init_command(app, action);
+    add_capture_command(app, action);
     add_plan_command(app, action);
     add_tune_command(app, action);
     add_space_command(app, action);

@@ -30,7 +30,8 @@ std::string summary_of(const Plan& plan) {
   }
   if (plan.excluded.empty()) return text;
   std::vector<std::string> parts;
-  for (const Exclusion status : {Exclusion::kCompileError, Exclusion::kOverLimit, Exclusion::kRefused}) {
+  for (const Exclusion status :
+       {Exclusion::kCompileError, Exclusion::kOverLimit, Exclusion::kRefused, Exclusion::kProgramError}) {
     const auto count = std::ranges::count(plan.excluded, status, &Excluded::status);
     if (count > 0) parts.push_back(fmt::format("{} {}", count, name_of(status)));
   }

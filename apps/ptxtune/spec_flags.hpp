@@ -12,6 +12,15 @@
 
 namespace ptxtune::app {
 
+/// What the command line says of a whole program.
+struct ProgramFlags {
+  std::vector<std::string> words;  ///< Further sources, and then the program's arguments.
+  std::vector<std::string> dimensions;
+  std::vector<std::string> options;
+  std::vector<std::string> entries;
+  std::vector<std::string> scratch;
+};
+
 /// What the commands that read a spec share.
 struct SpecFlags {
   std::string spec;
@@ -20,14 +29,15 @@ struct SpecFlags {
   std::optional<std::string> arch;
   std::optional<std::string> compiler;
   planner::Options planner;
+  ProgramFlags program;
 };
 
 /// Adds SPEC and --set, and returns SPEC. `flags` must outlive the parse.
 CLI::Option* add_spec_flags(CLI::App& command, SpecFlags& flags);
-/// Adds --input, --arch, --compiler, --allow-unsafe and --jobs.
+/// Adds --input, --arch, --compiler, --allow-unsafe, --jobs and the ProgramFlags.
 void add_planning_flags(CLI::App& command, SpecFlags& flags);
 
-/// Reads a TOML spec or a T1 file, and applies the flags.
+/// Reads a TOML spec, a T1 file or a program's source, and applies the flags.
 spec::Problems load_spec(const SpecFlags& flags, T1Parts parts = T1Parts::kAll);
 
 /// Checks a spec and the files that it names. Returns one line that sums it up, or throws InputError.

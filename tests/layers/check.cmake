@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 
 # Each group's modules, in an order in which each uses only earlier ones, and the groups that it may use.
 set(modules_common prelude base input expr stats ptx_reader arrays driver launch formats protocol)
-set(modules_plan space compile gate spec t1 draft planner)
+set(modules_plan space compile gate spec t1 draft planner recording recorder capture program)
 set(modules_run worker supervisor cluster)
 set(modules_results interchange report diff export)
 set(modules_workloads workloads)

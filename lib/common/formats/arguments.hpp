@@ -13,6 +13,10 @@ namespace ptxtune {
 /// Of a C++ scalar as the demangler spells it, such as "unsigned int" or "__half". Bytes may hold anything, and have
 /// none.
 std::optional<ElementType> element_type_of(std::string_view declared);
+/// The same, or of a short vector of floats. Vectors of integers carry any data.
+std::optional<ElementType> pointee_type_of(std::string_view declared);
+/// The C++ type of each of so many parameters without its qualifiers, or "" where the mangled name does not show it.
+std::vector<std::string> declared_types(const std::string& kernel, std::size_t count);
 
 /// Empty when the arguments fit. Else a message with the position, and both sizes or both types.
 ///

@@ -52,7 +52,7 @@ Planner::Planner(const spec::Problems& problems, OutputFolder& folder, Pool& poo
                  const Options& options)
     : problems_(problems),
       arch_(problems.front().spec.arch.value_or("")),
-      shop_{folder, &pool, make_blueprint, options.allow_unsafe_reason, options.caller} {
+      shop_{folder, &pool, std::move(make_blueprint), options.allow_unsafe_reason, options.caller} {
   const spec::Spec& first = problems.front().spec;
   if (first.has_source()) {
     shop_.toolchain = std::make_unique<compile::Toolchain>(first.compiler);

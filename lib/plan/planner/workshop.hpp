@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include <functional>
 #include "compile/toolchain.hpp"
 #include "planner/caller.hpp"
 #include "planner/modules.hpp"
@@ -16,7 +17,7 @@
 
 namespace ptxtune::planner {
 
-using MakeBlueprint = std::unique_ptr<Blueprint> (*)(const spec::Spec& spec);
+using MakeBlueprint = std::function<std::unique_ptr<Blueprint>(const spec::Spec& spec)>;
 
 /// What all problems of a plan share, so that each variant is compiled once.
 struct Workshop {

@@ -11,24 +11,11 @@ namespace {
 
 bool is_output(const BufferSpec& buffer) { return buffer.role == Role::kOut || buffer.role == Role::kInout; }
 
-/// A tolerance that is given replaces both parts of the default. One for all buffers is meant for the floats among
-/// them.
+/// A tolerance for all buffers is meant for the floats among them.
 Tolerance tolerance_of(const BufferSpec& buffer, const BufferCheckSpec& own, const KernelSpec& kernel) {
   const auto is_float_output = [](const BufferSpec& other) { return is_output(other) && is_float(other.type); };
-  std::optional<double> rtol = own.rtol;
-  std::optional<double> atol = own.atol;
-  std::optional<double> mismatches = own.mismatches;
-  if (is_float(buffer.type) || std::ranges::none_of(kernel.buffers, is_float_output)) {
-    if (!rtol) rtol = kernel.check.rtol;
-    if (!atol) atol = kernel.check.atol;
-    if (!mismatches) mismatches = kernel.check.mismatches;
-  }
-  Tolerance tolerance = rtol || atol ? Tolerance{rtol.value_or(0), atol.value_or(0)}
-                                     : default_tolerance(buffer.type, kernel.check.precision);
-  tolerance.is_strict = !is_float(buffer.type) && (rtol || atol) && tolerance.rtol + tolerance.atol == 0;
-  tolerance.equal_nan = kernel.check.equal_nan;
-  tolerance.mismatches = mismatches.value_or(0);
-  return tolerance;
+  return spec::tolerance_of(buffer.type, own, kernel.check,
+                            is_float(buffer.type) || std::ranges::none_of(kernel.buffers, is_float_output));
 }
 
 class CheckMaker {
@@ -107,6 +94,18 @@ class CheckMaker {
 };
 
 }  // namespace
+
+/// A tolerance that is given replaces both parts of the default.
+Tolerance tolerance_of(ElementType type, const BufferCheckSpec& own, const CheckSpec& all, bool is_meant) {
+  const std::optional<double> rtol = own.rtol || !is_meant ? own.rtol : all.rtol;
+  const std::optional<double> atol = own.atol || !is_meant ? own.atol : all.atol;
+  Tolerance tolerance =
+      rtol || atol ? Tolerance{rtol.value_or(0), atol.value_or(0)} : default_tolerance(type, all.precision);
+  tolerance.is_strict = !is_float(type) && (rtol || atol) && tolerance.rtol + tolerance.atol == 0;
+  tolerance.equal_nan = all.equal_nan;
+  tolerance.mismatches = (own.mismatches || !is_meant ? own.mismatches : all.mismatches).value_or(0);
+  return tolerance;
+}
 
 std::string load_data(const DataSpec& data, const BufferSpec& buffer) {
   if (data.file.empty()) return data.bytes;

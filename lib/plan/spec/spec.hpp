@@ -21,6 +21,23 @@ struct WorkloadSpec {
   std::vector<std::string> options;  ///< Compiler options, added to the workload's own.
 };
 
+/// A whole program, whose launches are recorded. Paths and commands start from `folder`.
+struct ProgramSpec {
+  std::filesystem::path folder;
+  std::vector<std::string> sources;  ///< nvcc makes a.out of them, unless there is a `build`.
+  std::vector<std::string> options;
+  std::vector<std::string> build;
+  std::vector<std::string> run;
+  std::vector<std::string> entries;  ///< The kernels of interest; empty for all that the dimensions change.
+  double timeout_s = 0;              ///< For one run; 0 follows the program as written.
+  std::vector<Node> scratch;         ///< Names of buffers, as are the keys of the next.
+  std::vector<Node> types;
+  CheckSpec check;
+  Place place;
+  std::vector<std::filesystem::path> files;  ///< Its sources and own headers; settle() finds them, and the next.
+  std::vector<Knob> knobs;
+};
+
 /// How `tune` searches where its flags do not say.
 struct SearchDefaults {
   std::optional<std::string> strategy;
@@ -44,7 +61,7 @@ struct Spec {
   Place start_place;
   MeasureSettings measure;
   SearchDefaults search;
-  std::variant<KernelSpec, WorkloadSpec> subject;
+  std::variant<KernelSpec, WorkloadSpec, ProgramSpec> subject;
 
   [[nodiscard]] ProblemValues problem() const;
   /// False when all its code is PTX, so that no compiler is needed.

@@ -3,6 +3,7 @@
 #include "base/arch.hpp"
 #include "input/text_file.hpp"
 #include "spec/problems.hpp"
+#include "spec/program_spec.hpp"
 #include "spec/sections.hpp"
 #include "spec/substitution.hpp"
 
@@ -88,7 +89,7 @@ CommandSpec read_compile_command(const Node& root, const Scope& scope) {
 }
 
 KernelSpec read_kernel(const Node& root, Scope& scope) {
-  if (root.find("kernel") == nullptr) root.place.fail("a spec needs a [kernel] or a [workload] table");
+  if (root.find("kernel") == nullptr) root.place.fail("a spec needs a [kernel], a [program] or a [workload] table");
   const Node& table = root.at("kernel");
   table.allow_keys(
       {"name", "source", "ptx", "options", "arch", "compiler", "compile_commands", "macros", "cubin", "command"});
@@ -139,7 +140,9 @@ Spec read_for_problem(const Node& root, const std::filesystem::path& path, const
   if (const Node* space = root.find("space")) read_space(*space, scope, spec);
   if (const Node* measure = root.find("measure")) spec.measure = read_measure(*measure, scope);
   if (const Node* search = root.find("search")) spec.search = read_search(*search, scope);
-  if (root.find("workload") != nullptr) {
+  if (root.find("program") != nullptr) {
+    spec.kernel = name_of(spec.subject.emplace<ProgramSpec>(read_program(root, scope)));
+  } else if (root.find("workload") != nullptr) {
     spec.kernel = spec.subject.emplace<WorkloadSpec>(read_workload(root, scope)).kind;
   } else {
     Freedom& freedom = spec.subject.emplace<KernelSpec>(read_kernel(root, scope)).freedom;
@@ -154,7 +157,7 @@ Spec read_for_problem(const Node& root, const std::filesystem::path& path, const
 std::vector<Spec> parse_toml_spec(std::string text, const std::filesystem::path& path, const Settings& settings) {
   const Node root = parse_toml(std::move(text), path.string());
   root.allow_keys({"kernel", "problem", "problems", "space", "buffers", "launch", "check", "measure", "work", "search",
-                   "workload"});
+                   "workload", "program"});
   const std::vector<ListedProblem> problems = list_problems(root, settings);
   std::vector<Spec> specs;
   specs.reserve(problems.size());

@@ -1,1 +1,1 @@
-ptxtune_module(tuner COLD USES base formats space spec search protocol planner registry interchange LINKS ptxtune_driver)
+ptxtune_module(tuner COLD USES base formats space spec search protocol planner program registry interchange LINKS ptxtune_driver)

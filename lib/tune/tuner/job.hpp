@@ -23,6 +23,7 @@ class Job {
   struct Means {
     planner::Pool& compilers;
     News& news;
+    planner::MakeBlueprint make_blueprint;
     RunnerLink* runner = nullptr;
   };
 

@@ -2,6 +2,8 @@
 
 #include "base/process.hpp"
 #include "tuner/job.hpp"
+#include "tuner/whole_program.hpp"
+#include "workloads/registry/registry.hpp"
 
 namespace ptxtune::tune {
 
@@ -26,13 +28,26 @@ void Tuner::prepare(const RunOptions& options) {
 
 Tuned Tuner::tune(const spec::Problems& problems, const Options& options) {
   prepare(options.run);
-  return Job(problems, options, {compilers(options.planner), news_, &runner_.value()}).tune();
+  Options own = options;
+  const RunJob run_job = [&](const spec::Problems& settled, const planner::MakeBlueprint& make_blueprint) {
+    Tuned tuned = Job(settled, own, {compilers(options.planner), news_, make_blueprint, &runner_.value()}).tune();
+    own.run.fresh = false;
+    return tuned;
+  };
+  return is_program(problems) ? tune_program(problems, options, run_job) : run_job(problems, workloads::make_blueprint);
 }
 
 std::vector<Plan> Tuner::plan(const spec::Problems& problems, const std::filesystem::path& folder,
                               const planner::Options& options) {
-  News own;
-  return Job(problems, {.folder = folder, .planner = options}, {compilers(options), own}).plan();
+  const Options all{.folder = folder, .planner = options};
+  std::vector<Plan> plans;
+  const RunJob run_job = [&](const spec::Problems& settled, const planner::MakeBlueprint& make_blueprint) {
+    News own;
+    plans = Job(settled, all, {compilers(options), own, make_blueprint}).plan();
+    return Tuned{};
+  };
+  is_program(problems) ? tune_program(problems, all, run_job) : run_job(problems, workloads::make_blueprint);
+  return plans;
 }
 
 }  // namespace ptxtune::tune

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "recording/trace.hpp"
+
+/// Runs a program under the recorder, and makes launches and buffers of what that saw.
+namespace ptxtune::capture {
+
+using recording::MemoryId;
+
+/// The members are those of recording/trace.hpp's variables.
+struct Request {
+  bool times = false;
+  bool code = false;
+  bool repeatable = false;
+  bool outputs = false;
+  std::vector<recording::Scene> scenes;
+  std::string entry;
+  std::uint64_t launches_to_pass = 0;
+};
+
+/// Makes the folder, and gives what the program's environment needs. Throws MachineError without the recorder.
+std::map<std::string, std::string> prepare_recording(const Request& request, const std::filesystem::path& folder);
+
+struct RecordedScene {
+  std::vector<std::variant<recording::Launch, recording::Fill, recording::Snapshot>> events;
+  std::optional<MemoryId> read_at_end;  ///< By the copy that ended it.
+  std::size_t allocations = 0;          ///< Made before it began.
+};
+
+/// What one process did.
+struct Trace {
+  std::filesystem::path folder;
+  std::uint64_t process = 0;
+  std::vector<recording::Kernel> kernels;
+  std::vector<std::string> stems;  ///< By kernel.
+  std::map<MemoryId, recording::Memory> memories;
+  std::vector<recording::Launch> launches;
+  std::vector<recording::Time> times;  ///< A kernel may have several.
+  std::set<MemoryId> read;
+  std::vector<RecordedScene> scenes;  ///< Those that were finished.
+  std::vector<std::string> obstacles;
+
+  [[nodiscard]] std::string image(std::uint32_t module) const;
+  [[nodiscard]] std::string contents(const recording::Snapshot& snapshot) const;
+};
+
+/// One for each process that launched something.
+std::vector<Trace> read_traces(const std::filesystem::path& folder);
+
+}  // namespace ptxtune::capture

@@ -1,0 +1,1 @@
+ptxtune_module(program COLD USES base formats compile spec planner capture LINKS ptxtune_driver)

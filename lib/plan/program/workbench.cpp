@@ -1,0 +1,181 @@
+#include "program/workbench.hpp"
+
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include <thread>
+#include "base/files.hpp"
+#include "base/gpu_turns.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "compile/knobs.hpp"
+#include "compile/tool.hpp"
+#include "compile/toolkit.hpp"
+#include "planner/interrupts.hpp"
+
+namespace ptxtune::program {
+namespace {
+
+constexpr double kFirstRunLimitS = 600;
+
+/// From the first line that speaks of an error, or else the last ones.
+std::string telling_lines(const std::string& output) {
+  constexpr std::ptrdiff_t kLines = 8;
+  constexpr std::size_t kLongest = 300;
+  std::vector<std::string> lines = split(output, "\r\n");
+  auto first = std::ranges::find_if(lines, [](const std::string& line) { return line.find("error") != line.npos; });
+  first = std::min(first, lines.end() - std::min(kLines, std::ssize(lines)));
+  std::string text;
+  for (auto line = first; line != lines.end() && line - first < kLines; ++line) text += "\n" + excerpt(*line, kLongest);
+  return text;
+}
+
+std::string inherited(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? value : "";
+}
+
+bool names_architecture(const std::string& option) {
+  return option.starts_with("-arch") || option.starts_with("-gencode") || option.starts_with("--gpu-architecture") ||
+         option.starts_with("--generate-code");
+}
+
+/// What a program must have in CUDA_VISIBLE_DEVICES to see this device first.
+std::string visible_as_first(std::uint32_t device) {
+  const std::vector<std::string> visible = split(inherited("CUDA_VISIBLE_DEVICES"), ", ");
+  return device < visible.size() ? visible[device] : std::to_string(device);
+}
+
+}  // namespace
+
+Workbench::Workbench(const spec::ProgramSpec& program, Arch arch, std::uint32_t device)
+    : program_(program),
+      arch_(std::move(arch)),
+      device_(device),
+      nvcc_(program.build.empty() ? compile::find_nvcc({arch_.number()}).file : fs::path()),
+      build_limit_s_(compile::Patience::configured_timeout().count()),
+      run_limit_s_(program.timeout_s > 0 ? program.timeout_s : kFirstRunLimitS) {}
+
+void Workbench::expect_runs_of(Seconds usual) {
+  if (program_.timeout_s == 0) run_limit_s_ = 10 + 5 * usual.count();
+}
+
+Command Workbench::build_command(const Config& config, const PrivateCopy& copy) const {
+  std::vector<std::string> macros;
+  for (const auto& [name, value] : config) {
+    if (std::ranges::count(program_.knobs, name, &Knob::name) == 0)
+      macros.push_back(fmt::format("-D{}={}", name, to_string(value)));
+  }
+  Command command{.argv = program_.build, .folder = copy.folder(), .niceness = compile::kNiceness};
+  // The recorder's reader does not unpack code. This changes no instruction.
+  command.environment["NVCC_APPEND_FLAGS"] =
+      fmt::format("{} --no-compress {}", inherited("NVCC_APPEND_FLAGS"), fmt::join(macros, " "));
+  if (!command.argv.empty()) return command;
+
+  command.argv = {nvcc_};
+  if (std::ranges::none_of(program_.options, names_architecture)) command.argv.push_back("-arch=" + arch_.name());
+  const auto here = [&](const fs::path& path) {
+    return path.is_absolute() ? path.lexically_relative(program_.folder) : path;
+  };
+  for (const std::string& source : program_.sources) command.argv.push_back(here(source));
+  for (const std::string& option : program_.options) {
+    const bool is_folder = option.starts_with("-I/") || command.argv.back() == "-I";
+    command.argv.push_back(!is_folder                 ? option
+                           : option.starts_with("-I") ? "-I" + here(option.substr(2)).string()
+                                                      : here(option).string());
+  }
+  return command;
+}
+
+std::shared_ptr<const Workbench::Built> Workbench::copy_for(const Config& config) {
+  return builds_.get(config, [&]() -> std::shared_ptr<const Built> {
+    const std::shared_ptr<Built> built(new Built{PrivateCopy(program_.folder)});
+    const std::map<fs::path, std::string> changed = compile::overridden(program_.knobs, config);
+    for (const fs::path& file : program_.files)
+      built->copy.write(file, changed.contains(file) ? changed.at(file) : read_file(file));
+    if (Ending ending = execute(build_command(config, built->copy), build_limit_s_); ending.failure) {
+      erase_all(ending.output, built->copy.place_of("/").parent_path().string());
+      built->failure = "the build " + *ending.failure + telling_lines(ending.output);
+    }
+    log::debug("built {}", config_text(config));
+    return built;
+  });
+}
+
+void Workbench::set_aside(const Config& config) {
+  constexpr std::uint64_t kMostKept = std::uint64_t{2} << 30U;
+  constexpr std::uint64_t kAboutWhatABuildAdds = std::uint64_t{8} << 20U;
+  if ((bytes_kept_ += copy_for(config)->copy.bytes() + kAboutWhatABuildAdds) > kMostKept) builds_.forget(config);
+}
+
+Workbench::Ending Workbench::execute(Command command, const std::atomic<double>& limit_s) const {
+  constexpr off_t kMostOutput = off_t{1} << 30U;
+  const Fd input = memory_file("stdin");
+  const Fd output = memory_file("stdout");
+  command.descriptors = {{STDIN_FILENO, input.get()}, {STDOUT_FILENO, output.get()}, {STDERR_FILENO, output.get()}};
+  command.environment["PWD"] = command.folder;
+  Ending ending;
+  std::optional<Process> process;
+  try {
+    process.emplace(command);
+  } catch (const MachineError& error) {
+    return {fmt::format("failed: {}", error.what())};
+  }
+  const Clock::time_point began = Clock::now();
+  std::optional<ExitStatus> status;
+  while (!(status = process->wait_for(std::chrono::milliseconds(1))) && seconds_since(began) < limit_s &&
+         ::lseek(output.get(), 0, SEEK_CUR) < kMostOutput) {
+    planner::throw_if_interrupted();
+    if (is_cancelled_) throw Error(ExitCode::kNo, "cancelled");
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  process.reset();
+  ending.wall = Clock::now() - began;
+  if (!status) ending.failure = fmt::format("was stopped after {:.0f} s", seconds_since(began));
+  if (status && status->code != 0) ending.failure = "ended with " + status->describe();
+  ending.output = read_file(descriptor_path(output.get()));
+  return ending;
+}
+
+Run Workbench::run_once(const PrivateCopy& copy, const capture::Request& request) {
+  const fs::path folder = scratch_.path() / fmt::format("run{}", runs_++);
+  Command command{
+      .argv = program_.run, .environment = capture::prepare_recording(request, folder), .folder = copy.folder()};
+  if (device_ != 0) command.environment["CUDA_VISIBLE_DEVICES"] = visible_as_first(device_);
+  Ending ending;
+  {
+    const ProgramTurn turn;
+    ending = execute(std::move(command), run_limit_s_);
+  }
+  std::vector<capture::Trace> traces = capture::read_traces(folder);
+  if (!ending.failure && traces.empty()) ending.failure = "launched no kernel";
+  if (!ending.failure && traces.size() > 1)
+    ending.failure = "launched kernels from several processes, and only one can be recorded";
+  if (!ending.failure && !traces.front().obstacles.empty()) ending.failure = traces.front().obstacles.front();
+  if (!ending.failure && traces.front().scenes.size() < request.scenes.size())
+    ending.failure = "ended before it had made the launches that it makes as written";
+  if (ending.failure) return {"the program " + *ending.failure + telling_lines(ending.output)};
+  return {.output = std::move(ending.output), .trace = std::move(traces.front()), .wall = ending.wall};
+}
+
+Run Workbench::run(const Config& config, const capture::Request& request) {
+  const std::shared_ptr<const Built> built = copy_for(config);
+  if (built->failure) return {built->failure, true};
+  if (!request.times) {
+    const std::shared_lock with_others(gpu_);
+    const std::uint64_t earlier = runs_;
+    const bool has_company = running_++ > 0;
+    Run run = run_once(built->copy, request);
+    --running_;
+    log::debug("ran {}", config_text(config));
+    // The others may have taken the memory or the time that it needed.
+    if (!run.failure || (!has_company && runs_ == earlier + 1)) return run;
+  }
+  const std::unique_lock alone(gpu_);
+  return run_once(built->copy, request);
+}
+
+}  // namespace ptxtune::program

@@ -1,0 +1,1 @@
+ptxtune_module(recording COLD USES base input)

@@ -1,0 +1,5 @@
+ptxtune_test(programs DEVICE USES program)
+target_compile_definitions(test_programs PRIVATE PTXTUNE_CUDA_INCLUDE_DIR="${CUDA_INCLUDE_DIR}" PTXTUNE_NVCC_PROGRAM="${NVCC}")
+if(PTXTUNE_SANITIZE)
+  target_compile_definitions(test_programs PRIVATE PTXTUNE_SANITIZING_COMPILER="${CMAKE_CXX_COMPILER}")
+endif()
