@@ -86,6 +86,37 @@ TEST_F(TuneProgram, OnlyTheKernelsThatChangeAreRecordedOnceForEachShape) {
   EXPECT_THAT(tune_program("WAIT = [1, 2]", "", "--entry stedy"), ElementsAre(HasSubstr("did you mean 'steady'")));
 }
 
+TEST_F(TuneProgram, ALoopOverMuchMemoryIsPredictedFromItsFirstTwoTurns) {
+  write_program("#define WAIT 2", R"(
+KERNEL step(float* next, const float* now, int turn) {
+  for (int i = 0; i < (turn == 0 ? 10 : WAIT); ++i) __nanosleep(50000);
+  next[I] = now[I] + 1;
+})",
+                R"(
+  CUdeviceptr now = allocate(2 << 20), next = allocate(2 << 20), other;
+  upload(now, x, sizeof x);
+  for (int i = 0; i < 21; ++i, other = now, now = next, next = other) launch("step", 1, 32, next, now, i);
+  download(y, now);)");
+  ASSERT_THAT(tune_program("WAIT = [1, 2]"), ElementsAre(kOk, kOk));
+  EXPECT_THAT(plan.candidates.front().launches,
+              ElementsAre(testing::Field(&Launch::weight, 1), testing::Field(&Launch::weight, 20)));
+  EXPECT_EQ(plan.checks.size(), 2);
+  if (on_real_gpu()) return;
+  // The fake driver's time is virtual. The events' 3 µs would add 0.063 ms.
+  EXPECT_NEAR(at(1).summary.value().median_ms, 0.05 * (10 + 20), 0.04);
+}
+
+TEST_F(TuneProgram, AProgramThatItsRecordingDoesNotReproduceHasNoWinner) {
+  write_program("#define WAIT 1",
+                "KERNEL twice(float* y, const float* x) { y[I] = x[I] + ((size_t)x >> 8) % 65521 + 99999.f * I * "
+                "(clock64() % 8191); __nanosleep(WAIT); }",
+                kLaunchTwice);
+  tune_program("WAIT = [1, 2]");
+  EXPECT_EQ(run.status.code, 1) << run.err;
+  EXPECT_THAT(run.out, HasSubstr("The program as written fails when its recorded launches are run again"));
+  EXPECT_NE(shell("ptxtune export ../out --format patch"), 0);
+}
+
 TEST_F(TuneProgram, ASequenceIsTakenWholeWhereverItLeavesItsResult) {
   write_program("enum { kFused = 1 };", R"(
 KERNEL step(float* next, const float* now) {

@@ -79,7 +79,8 @@ std::set<std::string> Baseline::observed_in(std::size_t scene) const {
       return same != other->trace.memories.end() && same->second.bytes == part.memory.bytes;
     };
     if (used_otherwise.contains(part.memory.id) || part.memory.host_sees ||
-        (part.takers <= 1 && !own.is_whole() && std::ranges::all_of(from_.others, has_same_size))) {
+        (part.takers <= (own.leading > 0 ? 2 : 1) && !own.is_whole() &&
+         std::ranges::all_of(from_.others, has_same_size))) {
       names.insert(part.name);
     }
   }
@@ -217,10 +218,11 @@ Recipe Baseline::recipe(const capture::Trace& trace, const capture::Store& store
       if (ours[i] == nullptr || buffer != takes_[scene].buffer_of(*ours[i], roles_.at(buffer.name), store))
         recipe.candidate.buffers.push_back(std::move(buffer));
     }
+    std::size_t index = 0;
     for (auto& [kernel, launch] : take.launches(code)) {
       const auto [unit, is_new] = units.try_emplace(trace.kernels[kernel].module, recipe.units.size());
       if (is_new) recipe.units.push_back(unit_for(code.module_of(kernel)));
-      launch.weight = from_.script[scene].weight;
+      launch.weight = from_.script[scene].weight_of(index++);
       recipe.unit_of_launch.push_back(unit->second);
       recipe.candidate.launches.push_back(std::move(launch));
     }

@@ -53,13 +53,14 @@ class ScriptWriter {
     for (std::size_t i = begin; i < end; ++i) look = mix64(look + looks_[i]);
     const auto [known, is_new] = by_look_.try_emplace(look, scenes_.size());
     if (is_new) {
-      scenes_.push_back(
-          {{stretch, begin - written_.starts[stretch], is_whole ? recording::Scene::kToTheEnd : end - begin},
-           begin,
-           end,
-           0});
+      const std::size_t leading = repeats > 1 && fills_cache(begin, end) ? end - begin : 0;
+      const std::uint64_t count = is_whole ? recording::Scene::kToTheEnd : leading + end - begin;
+      scenes_.push_back({{stretch, begin - written_.starts[stretch], count}, begin, leading + end, leading});
     }
-    scenes_[known->second].weight += static_cast<double>(repeats);
+    ScriptedScene& scene = scenes_[known->second];
+    const double leading = scene.leading > 0 ? 1 : 0;
+    scene.leading_weight += leading;
+    scene.weight += static_cast<double>(repeats) - leading;
   }
 
   /// A run of wanted launches. Those that repeat nothing stay together, since one may feed the next.
@@ -97,9 +98,20 @@ class ScriptWriter {
     return best;
   }
 
+  /// Little memory is in the cache whatever went before.
+  [[nodiscard]] bool fills_cache(std::size_t begin, std::size_t end) const {
+    constexpr std::uint64_t kLittle = std::uint64_t{1} << 20U;
+    for (std::size_t i = begin; i < end; ++i) {
+      for (const recording::Pointer& pointer : written_.trace.launches[i].pointers) {
+        if (written_.trace.memories.at(pointer.memory).bytes > kLittle) return true;
+      }
+    }
+    return false;
+  }
+
   [[nodiscard]] double threads_of(const ScriptedScene& scene) const {
     double threads = 0;
-    for (std::size_t i = scene.begin; i < scene.end; ++i) {
+    for (std::size_t i = scene.begin + scene.leading; i < scene.end; ++i) {
       const recording::Shape& shape = written_.trace.launches[i].shape;
       threads += 1.0 * shape.grid[0] * shape.grid[1] * shape.grid[2] * shape.block[0] * shape.block[1] * shape.block[2];
     }
@@ -118,7 +130,9 @@ class ScriptWriter {
         const double size = std::floor(std::log(threads_of(scene)) / std::log(band));
         const auto [place, is_new] = places.try_emplace({kernels, size}, kept.size());
         if (is_new) kept.push_back(scene);
-        if (!is_new) kept[place->second].weight += scene.weight * threads_of(scene) / threads_of(kept[place->second]);
+        if (!is_new)
+          kept[place->second].weight +=
+              (scene.leading_weight + scene.weight) * threads_of(scene) / threads_of(kept[place->second]);
       }
       scenes_ = std::move(kept);
     }

@@ -29,9 +29,13 @@ struct ScriptedScene {
   recording::Scene where;
   std::size_t begin = 0;  ///< The launches of the program as written.
   std::size_t end = 0;
-  double weight = 1;  ///< How many such sequences it stands for.
+  /// Where the sequence is there twice, the launches of the first. They meet a cold cache, and the second a warm one.
+  std::size_t leading = 0;
+  double leading_weight = 0;  ///< How many of the program's sequences these stand for, and how many the rest does.
+  double weight = 0;
 
   [[nodiscard]] bool is_whole() const { return where.count == recording::Scene::kToTheEnd; }
+  [[nodiscard]] double weight_of(std::size_t launch) const { return launch < leading ? leading_weight : weight; }
   bool operator==(const ScriptedScene& other) const {
     return begin == other.begin && end == other.end && is_whole() == other.is_whole();
   }

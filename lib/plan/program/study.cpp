@@ -37,7 +37,12 @@ std::vector<std::string> complaints_in(const std::string& output) {
 
 class Study::OwnBlueprint final : public Blueprint {
  public:
-  explicit OwnBlueprint(Study& study) : study_(study) {}
+  explicit OwnBlueprint(Study& study)
+      : study_(study), reference_{.dims = study.written_, .place = study.program_.place} {
+    reference_.dims.merge(written_values(study.program_.knobs));
+    if (const std::optional<Config>& start = study.settled_.spec.start; start && study.is_as_written(*start))
+      reference_.dims = *start;
+  }
 
   Plan shared(const StoreData& store) override {
     store_ = [this, store](const std::string& name, const recording::Snapshot& contents) {
@@ -50,9 +55,11 @@ class Study::OwnBlueprint final : public Blueprint {
   [[nodiscard]] spec::Place launch_place(const Config& /*config*/, std::size_t /*launch*/) const override {
     return study_.program_.place;
   }
+  [[nodiscard]] const spec::ReferenceSpec* reference() const override { return &reference_; }
 
  private:
   Study& study_;
+  spec::ReferenceSpec reference_;
   capture::Store store_;
   Memo<std::string, std::string> paths_;
 };

@@ -290,6 +290,7 @@ std::uint32_t Bench::first_batch(Pipeline& pipeline, double run_ms) {
 }
 
 void Bench::take(const Job& job, Pipeline& pipeline, Verdict& verdict, const Sampling& sampling) {
+  if (plan_.recorded) timer_.leave_out_launch_costs(with_.inspector);
   std::vector<Sample> samples;
   const auto [clocks, shared] = with_.monitor.sample(
       job.own_workers, [&](const std::function<void()>& look) { samples = timer_.sample(pipeline, sampling, look); });

@@ -277,6 +277,8 @@ std::vector<Finding> Inspector::inspect() {
   return read_findings(watched_count_);
 }
 
+void Inspector::launch_empty() { launch(count_cycles_, 0, 1, 0LL); }
+
 void Inspector::stay_busy(double seconds) {
   constexpr double kSliceS = 0.01;
   for (const Clock::time_point end = after(seconds); Clock::now() < end;) {

@@ -98,6 +98,7 @@ class Inspector {
   /// How long the GPU takes for a fixed number of cycles. That shows a change of clock sooner than NVML, and without
   /// it.
   double pace_ms();
+  void launch_empty();
   /// Queues a read of the span, which must hold zeros.
   void read_through(driver::Span span);
 

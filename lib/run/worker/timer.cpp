@@ -151,7 +151,9 @@ std::vector<Sample> Timer::sample(Pipeline& pipeline, const Sampling& sampling,
     for (std::size_t slot = 0; slot < count; ++slot, ++next) {
       const double ms = await(2 * slot, 2 * slot + 1, allowed_ms) / sampling.batch;
       Sample& sample = samples[next / parts.size()];
-      sample = {rounded_ms(sample.real_ms + ms), rounded_ms(sample.weighted_ms + part_at(next).weight * ms)};
+      const Pipeline::Stretch& part = part_at(next);
+      const double own_ms = costs_ && !graph ? costs_->kernels_ms(ms, part.end - part.first) : ms;
+      sample = {rounded_ms(sample.real_ms + ms), rounded_ms(sample.weighted_ms + part.weight * own_ms)};
       if (meanwhile) meanwhile();
     }
   }

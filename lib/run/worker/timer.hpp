@@ -7,9 +7,11 @@
 #include <utility>
 #include <vector>
 
+#include <optional>
 #include "protocol/heartbeat.hpp"
 #include "worker/cache_flush.hpp"
 #include "worker/hold.hpp"
+#include "worker/launch_costs.hpp"
 #include "worker/pipeline.hpp"
 
 namespace ptxtune::worker {
@@ -49,6 +51,11 @@ class Timer {
   /// sample, or stretch of one, ends, when the next may be running.
   std::vector<Sample> sample(Pipeline& pipeline, const Sampling& sampling, const std::function<void()>& meanwhile = {});
 
+  /// From now on, the weighted times of samples that are not batched hold only their kernels' own.
+  void leave_out_launch_costs(Inspector& inspector) {
+    if (!costs_) costs_.emplace(stream_, hold_, inspector);
+  }
+
   /// False when something must happen between any two runs, or within one. It may take a run to tell.
   bool can_batch(Pipeline& pipeline);
   /// Drops the graphs that batches were made into. They name modules, and must go before those do.
@@ -66,6 +73,7 @@ class Timer {
   MeasureSettings settings_;
   Hold& hold_;
   CacheFlush& flush_;
+  std::optional<LaunchCosts> costs_;
   std::vector<driver::Event> events_;
   std::map<std::pair<std::string, std::uint32_t>, driver::Graph> graphs_;
   std::uint64_t graphs_epoch_ = 0;
