@@ -362,10 +362,10 @@ extern "C" __global__ void count_cycles(long long cycles) {
   }
 }
 
-/// Brings each 128-byte line into L2. Nothing is written unless a word is not 0.
-extern "C" __global__ void read_lines(u64 address, u64 lines, Finding* finding) {
+/// Brings each line of so many words into L2. Nothing is written unless a word is not 0.
+extern "C" __global__ void read_lines(u64 address, u64 lines, u64 words, Finding* finding) {
   u64 sum = 0;
-  for (u64 i = first_index(); i < lines; i += stride()) sum += load(address, 4, 32 * i);
+  for (u64 i = first_index(); i < lines; i += stride()) sum += load(address, 4, words * i);
   add_to_sum(finding, sum);
 }
 

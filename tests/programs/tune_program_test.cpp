@@ -86,6 +86,17 @@ TEST_F(TuneProgram, OnlyTheKernelsThatChangeAreRecordedOnceForEachShape) {
   EXPECT_THAT(tune_program("WAIT = [1, 2]", "", "--entry stedy"), ElementsAre(HasSubstr("did you mean 'steady'")));
 }
 
+TEST_F(TuneProgram, AParameterThatTakesAFewValuesMakesAsManyShapes) {
+  write_program(
+      "#define WAIT 2",
+      "KERNEL nap(float* y, int rounds) { for (int i = 0; i < rounds * WAIT; ++i) __nanosleep(20000); y[I] += 1; }", R"(
+  const CUdeviceptr out = uploaded(x);
+  for (int i = 0; i < 7; ++i) launch("nap", 1, 32, out, i < 3 ? 1 : 5);)");
+  ASSERT_THAT(tune_program("WAIT = [1, 2]"), ElementsAre(kOk, kOk));
+  EXPECT_THAT(plan.candidates.front().launches,
+              ElementsAre(testing::Field(&Launch::weight, 3), testing::Field(&Launch::weight, 4)));
+}
+
 TEST_F(TuneProgram, ALoopOverMuchMemoryIsPredictedFromItsFirstTwoTurns) {
   write_program("#define WAIT 2", R"(
 KERNEL step(float* next, const float* now, int turn) {

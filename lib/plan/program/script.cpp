@@ -46,6 +46,20 @@ class ScriptWriter {
       looks_.push_back(mix64(launch.kernel) ^ digest_of_shape(launch.shape));
   }
 
+  /// Launches of one shape may do other work by their parameters. That counts where these take a few values, each of
+  /// which comes again, unlike a step's number.
+  void tell_apart_by_parameters() {
+    constexpr std::size_t kFewValues = 8;
+    const auto parameters_of = [&](std::size_t launch) { return hash64(written_.trace.launches[launch].parameters); };
+    std::map<std::uint64_t, std::map<std::uint64_t, std::size_t>> counts;
+    for (std::size_t i = 0; i < looks_.size(); ++i) ++counts[looks_[i]][parameters_of(i)];
+    std::erase_if(counts, [&](const auto& look) {
+      return look.second.size() > kFewValues ||
+             std::ranges::any_of(look.second, [](const auto& value) { return value.second == 1; });
+    });
+    for (std::size_t i = 0; i < looks_.size(); ++i) looks_[i] += counts.contains(looks_[i]) ? parameters_of(i) : 0;
+  }
+
   void add(std::size_t begin, std::size_t end, std::size_t repeats, bool is_whole) {
     if (begin == end) return;
     const std::uint64_t stretch = written_.trace.launches[begin].stretch;
@@ -173,6 +187,7 @@ std::vector<ScriptedScene> write_script(const Survey& written, const std::vector
                                         const std::set<std::string>& wanted) {
   const std::size_t matched = matched_stretches(written, others);
   ScriptWriter writer(written);
+  writer.tell_apart_by_parameters();
   for (std::size_t stretch = 0; stretch < written.stretches(); ++stretch) {
     const std::size_t end = written.starts[stretch + 1];
     const auto first_from = [&](std::size_t at, bool is_wanted) {

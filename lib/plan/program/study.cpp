@@ -256,6 +256,7 @@ double Study::kernel_ms(const capture::Trace& trace) const {
 
 Confirmation Study::confirm(const Config& winner) {
   constexpr double kNoise = 1.02;
+  constexpr double kResolutionMs = 0.002;
   constexpr int kMostRuns = 3;
   const capture::Request request{.times = true, .code = true, .repeatable = true};
   const Config changes = changes_in(winner);
@@ -265,7 +266,7 @@ Confirmation Study::confirm(const Config& winner) {
     return Confirmation{};
   };
   Confirmation found{true, HUGE_VAL, HUGE_VAL};
-  for (int turn = 0; turn == 0 || found.winner_ms > kNoise * found.written_ms; ++turn) {
+  for (int turn = 0; turn == 0 || found.winner_ms > kNoise * found.written_ms + kResolutionMs; ++turn) {
     if (turn == kMostRuns)
       return reject(fmt::format("in the whole program its kernels take {:.4g} ms, and {:.4g} ms as written",
                                 found.winner_ms, found.written_ms));

@@ -65,6 +65,13 @@ const KnownKernel& CodeBook::launched(CUfunction handle) {
   if (own.is_cukernel) PTXTUNE_REAL(cuKernelGetFunction)(&function, reinterpret_cast<CUkernel>(handle));
   if (CUmodule module = nullptr; own.module == 0 && PTXTUNE_REAL(cuFuncGetModule)(&module, function) == CUDA_SUCCESS)
     own.module = number_of(module);
+  // A captured graph holds the function that the driver made of a CUkernel.
+  for (auto other = kernels_.begin(); own.module == 0 && other != kernels_.end(); ++other) {
+    if (!other->second.is_cukernel || other->second.name != own.name) continue;
+    CUfunction made = nullptr;
+    PTXTUNE_REAL(cuKernelGetFunction)(&made, static_cast<CUkernel>(const_cast<void*>(other->first)));
+    if (made == function) own.module = other->second.module;
+  }
   PTXTUNE_REAL(cuFuncLoad)(function);  // Else the first launch's time would hold the loading.
 
   KnownKernel& known = own.known.emplace(KnownKernel{described_++, {own.name, own.module}});

@@ -109,7 +109,8 @@ Outcome Bench::run(const Job& job) {
 
 Pipeline Bench::load(const Candidate& candidate, Modules& modules) {
   with_.heartbeat.begin(Activity::kLoading);
-  Pipeline pipeline = as_its_own_fault([&] { return Pipeline(candidate, with_.device, modules, memory_, sizes_); });
+  Pipeline pipeline =
+      as_its_own_fault([&] { return Pipeline(candidate, with_.device, modules, memory_, sizes_, plan_.recorded); });
   with_.heartbeat.begin(Activity::kCopying);
   pipeline.variables().set_lasting(with_.stream);
   return pipeline;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <vector>
+
 #include "driver/device.hpp"
 #include "formats/verdicts.hpp"
 #include "worker/inspector.hpp"
@@ -17,10 +20,13 @@ class CacheFlush {
   CacheFlush(driver::Stream& stream, Inspector& inspector, const driver::Device& device, CacheMode mode);
 
   void queue(Flush how);
+  /// Where the cache is to be warm, brings these into it, if they fit.
+  void queue_warming(const std::vector<driver::Span>& spans);
 
  private:
   driver::Stream& stream_;
   Inspector& inspector_;
+  std::uint64_t cache_bytes_;
   driver::DeviceMemory memory_;
 };
 

@@ -304,9 +304,9 @@ double Inspector::pace_ms() {
   return least;
 }
 
-void Inspector::read_through(driver::Span span) {
-  const abi::u64 lines = span.bytes / 128;
-  launch(read_lines_, lines, 1, span.address, lines, findings_.address());
+void Inspector::read_through(driver::Span span, std::uint64_t line_bytes) {
+  const abi::u64 lines = span.bytes / line_bytes;
+  launch(read_lines_, lines, 1, span.address, lines, abi::u64{line_bytes / 4}, findings_.address());
 }
 
 }  // namespace ptxtune::worker

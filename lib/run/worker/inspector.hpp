@@ -99,8 +99,8 @@ class Inspector {
   /// it.
   double pace_ms();
   void launch_empty();
-  /// Queues a read of the span, which must hold zeros.
-  void read_through(driver::Span span);
+  /// Queues a read of one word in each line of the span.
+  void read_through(driver::Span span, std::uint64_t line_bytes = 128);
 
  private:
   template <typename... Args>

@@ -40,13 +40,21 @@ LaunchCosts::LaunchCosts(driver::Stream& stream, Hold& hold, Inspector& inspecto
   const double one_ms = median_ms(empty_kernels(1));
   first_ms_ = std::max(0.0, one_ms - kernel_ms_);
   further_ms_ = std::max(0.0, (median_ms(empty_kernels(1 + kFew)) - one_ms) / kFew - kernel_ms_);
+  const driver::DeviceMemory line(128);
+  const auto fill_and_launch = [&] {
+    stream.fill({line.address(), line.bytes()}, 0);
+    inspector.launch_empty();
+  };
+  fill_and_launch();
+  fill_ms_ = std::max(0.0, median_ms(fill_and_launch) - one_ms);
   log::debug("an empty kernel takes {:.3g} ms; events add {:.3g} ms, and a gap {:.3g} ms", kernel_ms_, first_ms_,
              further_ms_);
 }
 
-double LaunchCosts::kernels_ms(double ms, std::size_t launches) const {
+double LaunchCosts::kernels_ms(double ms, std::size_t launches, std::size_t fills) const {
   const auto count = static_cast<double>(launches);
-  return std::max(ms - first_ms_ - (count - 1) * further_ms_, std::min(ms, count * kernel_ms_));
+  return std::max(ms - first_ms_ - (count - 1) * further_ms_ - static_cast<double>(fills) * fill_ms_,
+                  std::min(ms, count * kernel_ms_));
 }
 
 }  // namespace ptxtune::worker

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <set>
 #include "formats/arguments.hpp"
 #include "worker/hold.hpp"
 #include "worker/rejection.hpp"
@@ -20,6 +21,23 @@ std::string argument_bytes(const Arg& arg, Memory& memory, const Sizes& sizes) {
   if (const auto* record = std::get_if<Record>(&arg)) return memory.patched(*record);
   const auto& buffer = std::get<BufferArg>(arg);
   return low_bytes(memory.column(buffer.buffer).span.address + buffer.offset, sizeof(CUdeviceptr));
+}
+
+/// Its buffers if all are new to `met`, which gains them. Else none.
+std::vector<driver::Span> fresh_spans(const Launch& launch, std::set<std::string>& met, Memory& memory) {
+  std::set<std::string> own;
+  for (const Arg& arg : launch.args) {
+    if (const auto* address = std::get_if<BufferArg>(&arg)) own.insert(address->buffer);
+    if (const auto* record = std::get_if<Record>(&arg)) {
+      for (const Patch& patch : record->patches) own.insert(patch.buffer);
+    }
+  }
+  own.erase("");
+  std::vector<driver::Span> spans;
+  for (const std::string& name : own) {
+    if (met.insert(name).second) spans.push_back(memory.column(name).span);
+  }
+  return spans.size() == own.size() ? spans : std::vector<driver::Span>();
 }
 
 void require_fit(const Launch& launch, const ptx::EntrySignature& entry) {
@@ -58,8 +76,9 @@ const ptx::EntrySignature& entry_of(const Launch& launch, const ptx::Signatures&
 }
 
 Pipeline::Pipeline(const Candidate& candidate, const driver::Device& device, Modules& modules, Memory& memory,
-                   const Sizes& sizes)
+                   const Sizes& sizes, bool is_recorded)
     : id_(candidate.id), variables_(memory) {
+  std::set<std::string> met;
   for (const Launch& launch : candidate.launches) {
     const LoadedModule& loaded = modules.get(launch);
     code_ = steps_.empty() || code_ == loaded.code ? loaded.code : Code::kMixed;
@@ -79,6 +98,7 @@ Pipeline::Pipeline(const Candidate& candidate, const driver::Device& device, Mod
     for (const Arg& arg : launch.args) step.arguments.push_back(argument_bytes(arg, memory, sizes));
     for (const Fill& fill : launch.fills) step.fills.emplace_back(memory.column(fill.buffer).span, fill.byte);
     add_symbols(launch, loaded, memory, sizes);
+    if (is_recorded) step.fresh = fresh_spans(launch, met, memory);
   }
   variables_.stage();
   if (!variables_.has_writable()) changes_symbols_ = false;
@@ -104,10 +124,12 @@ void Pipeline::find_stretches(const std::vector<Launch>& launches) {
   for (std::size_t i = 0; i < launches.size(); ++i) {
     const double weight = launches[i].weight;
     const std::size_t operations = 1 + launches[i].fills.size();
-    const bool begins_group = i == 0 || weight != stretches_.back().weight || variables_.copies_before(i) > 0;
+    const bool begins_group =
+        i == 0 || weight != stretches_.back().weight || variables_.copies_before(i) > 0 || !steps_[i].fresh.empty();
     if (begins_group || i == timed_steps_ || stretches_.back().operations + operations > kOperationsPerHold)
-      stretches_.push_back({i, i, weight, variables_.copies_before(i)});
+      stretches_.push_back({i, i, weight, variables_.copies_before(i) + steps_[i].fresh.size(), 0, steps_[i].fresh});
     ++stretches_.back().end;
+    stretches_.back().fills += launches[i].fills.size();
     stretches_.back().operations += operations;
     if (i >= timed_steps_) continue;
     least_weight_ = std::min(least_weight_, weight);

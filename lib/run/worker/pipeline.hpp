@@ -21,17 +21,21 @@ const ptx::EntrySignature& entry_of(const Launch& launch, const ptx::Signatures&
 class Pipeline {
  public:
   /// Steps that are queued at once, and timed by one pair of events. A new one begins where the weight changes, where a
-  /// variable is set, at the first untimed step, and before the driver's queue could fill up.
+  /// variable is set, at fresh buffers, at the first untimed step, and before the driver's queue could fill up.
   struct Stretch {
     std::size_t first = 0;
     std::size_t end = 0;
     double weight = 1;
     std::size_t operations = 0;  ///< With the copies that set variables before it.
+    std::size_t fills = 0;
+    /// In a recorded plan, its first launch's buffers, where no earlier launch has any of them. The program came here
+    /// from making that data, and not from the launches before.
+    std::vector<driver::Span> fresh;
   };
 
   /// Throws a Rejection when a launch cannot work: bad PTX, arguments that do not fit, a limit of the device.
   Pipeline(const Candidate& candidate, const driver::Device& device, Modules& modules, Memory& memory,
-           const Sizes& sizes);
+           const Sizes& sizes, bool is_recorded);
 
   void queue_step(driver::Stream& stream, std::size_t index);
   /// Its steps, without the variables that are set before them.
@@ -69,6 +73,7 @@ class Pipeline {
     driver::Shape shape;
     std::vector<std::string> arguments;
     std::vector<std::pair<driver::Span, std::uint8_t>> fills;
+    std::vector<driver::Span> fresh;
   };
 
   void find_stretches(const std::vector<Launch>& launches);

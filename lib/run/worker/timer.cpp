@@ -115,6 +115,7 @@ std::vector<Sample> Timer::sample(Pipeline& pipeline, const Sampling& sampling,
     if (part.first == 0) memory_.restore();
     pipeline.variables().queue_before(stream_, part.first);
     if (part.first == 0) flush_.queue(sampling.flush);
+    flush_.queue_warming(part.fresh);
     stream_.record(events_[2 * slot]);
     if (graph) stream_.launch(graph);
     for (std::uint32_t run = 0; !graph && run < sampling.batch; ++run) pipeline.queue(stream_, part);
@@ -152,7 +153,7 @@ std::vector<Sample> Timer::sample(Pipeline& pipeline, const Sampling& sampling,
       const double ms = await(2 * slot, 2 * slot + 1, allowed_ms) / sampling.batch;
       Sample& sample = samples[next / parts.size()];
       const Pipeline::Stretch& part = part_at(next);
-      const double own_ms = costs_ && !graph ? costs_->kernels_ms(ms, part.end - part.first) : ms;
+      const double own_ms = costs_ && !graph ? costs_->kernels_ms(ms, part.end - part.first, part.fills) : ms;
       sample = {rounded_ms(sample.real_ms + ms), rounded_ms(sample.weighted_ms + part.weight * own_ms)};
       if (meanwhile) meanwhile();
     }
