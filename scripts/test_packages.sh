@@ -29,4 +29,9 @@ for program in "${programs[@]}"; do
     on_oldest_glibc "$program" validate examples/foreign_ptx/row_sums.toml >/dev/null
   fi
 done
+mapfile -t recorders < <(find "$unpacked" -path '*/lib/ptxtune/libptxtune-recorder.so')
+((${#recorders[@]} == 3)) || fail "Expected the recorder in each of three packages, and found: ${recorders[*]}"
+for recorder in "${recorders[@]}"; do
+  on_oldest_glibc --list "$recorder" >/dev/null || fail "$recorder does not load on glibc $oldest_glibc."
+done
 say "All six programs run on glibc $oldest_glibc."

@@ -9,14 +9,14 @@
 namespace ptxtune::app {
 namespace {
 
-ExitCode parse_and_act(int argc, char** argv, const std::function<void(CLI::App&, Action&)>& define) {
+ExitCode parse_and_act(const std::vector<std::string>& words, const std::function<void(CLI::App&, Action&)>& define) {
   CLI::App app;
   Action action;
   app.set_version_flag("--version", version());
   define(app, action);
   add_completions_flag(app);
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitCode::kDone : ExitCode::kBadInput;
   }
@@ -35,8 +35,8 @@ void parse_arguments(CLI::App& command, const std::vector<std::string>& argument
   }
 }
 
-int run_program(int argc, char** argv, const std::function<void(CLI::App&, Action&)>& define) {
-  return exit_code_of([&] { return parse_and_act(argc, argv, define); });
+int run_program(const std::vector<std::string>& words, const std::function<void(CLI::App&, Action&)>& define) {
+  return exit_code_of([&] { return parse_and_act(words, define); });
 }
 
 int exit_code_of(const Action& action) {

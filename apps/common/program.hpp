@@ -14,7 +14,7 @@ using Action = std::function<ExitCode()>;
 
 /// The whole of main(): lets `define` describe the command line and set the action, parses, acts, and turns every
 /// failure into a message and a documented exit code.
-int run_program(int argc, char** argv, const std::function<void(CLI::App&, Action&)>& define);
+int run_program(const std::vector<std::string>& words, const std::function<void(CLI::App&, Action&)>& define);
 
 /// Prints what `action` throws.
 int exit_code_of(const Action& action);

@@ -1,3 +1,6 @@
+#include <unistd.h>
+
+#include <csignal>
 #include <cstdlib>
 #include <memory>
 
@@ -24,6 +27,25 @@ struct CaptureFlags {
   std::optional<std::string> source;
 };
 
+/// Lends the terminal to a program, which may read from it.
+class Terminal {
+ public:
+  explicit Terminal(const Process& process) : is_lent_(::tcgetpgrp(STDIN_FILENO) == ::getpgrp()) {
+    if (!is_lent_) return;
+    std::signal(SIGTTOU, SIG_IGN);
+    ::tcsetpgrp(STDIN_FILENO, process.pid());
+    process.signal(SIGCONT);
+  }
+  Terminal(const Terminal&) = delete;
+  Terminal& operator=(const Terminal&) = delete;
+  ~Terminal() {
+    if (is_lent_) ::tcsetpgrp(STDIN_FILENO, ::getpgrp());
+  }
+
+ private:
+  bool is_lent_;
+};
+
 /// An interrupt goes on to the program, so that what it has launched until then can be listed.
 ExitStatus run_recorded(const CaptureFlags& flags, const fs::path& folder) {
   const bool lists = flags.entry.empty();
@@ -42,10 +64,12 @@ ExitStatus run_recorded(const CaptureFlags& flags, const fs::path& folder) {
   } catch (const MachineError& error) {
     throw InputError("{}; a program in this folder is ./NAME", error.what());
   }
-  for (bool was_told = false;;) {
+  const Terminal terminal(*process);
+  while (caught_signal() == 0) {
     if (const std::optional<ExitStatus> status = process->wait_for(std::chrono::milliseconds(20))) return *status;
-    if (caught_signal() != 0 && !std::exchange(was_told, true)) process->signal(caught_signal());
   }
+  process->signal(caught_signal());
+  return process->wait_for(std::chrono::seconds(3)).value_or(ExitStatus{.signal = SIGKILL});
 }
 
 [[noreturn]] void explain_missing_launch(const CaptureFlags& flags, const std::vector<capture::Trace>& traces,

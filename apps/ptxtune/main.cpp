@@ -1,8 +1,11 @@
 #include "ptxtune/commands.hpp"
+#include "ptxtune/spec_flags.hpp"
 
 int main(int argc, char** argv) {
   using namespace ptxtune::app;
-  return run_program(argc, argv, [](CLI::App& app, Action& action) {
+  std::vector<std::string> words(argv + 1, argv + argc);
+  keep_mark_of_arguments(words);
+  return run_program(words, [](CLI::App& app, Action& action) {
     app.name("ptxtune")->description("Finds the fastest correct configuration of a CUDA kernel.");
     app.require_subcommand(1);
     add_init_command(app, action);

@@ -67,6 +67,7 @@ Json answer(tune::Tuner& tuner, Conversation& conversation, const std::string& l
     CLI::App command;
     command.set_help_flag();
     add_tune_flags(command, flags);
+    keep_mark_of_arguments(arguments);
     parse_arguments(command, arguments);
     flags.spec.planner.caller = std::bind_front(&Conversation::ask, &conversation);
     const auto [code, results] = run_job(tuner, flags);

@@ -27,11 +27,15 @@ void add_program_flags(CLI::App& command, ProgramFlags& flags) {
 std::vector<spec::Spec> read_specs(const SpecFlags& flags, T1Parts parts, const spec::Settings& settings) {
   const ProgramFlags& own = flags.program;
   if (spec::is_source_file(flags.spec)) {
-    const auto arguments =
-        std::ranges::find_if_not(own.words, [](const std::string& word) { return spec::is_source_file(word); });
+    const auto mark = std::ranges::find(own.words, "--");
     std::vector<std::string> sources{flags.spec};
-    sources.insert(sources.end(), own.words.begin(), arguments);
-    return {spec::spec_of_sources(sources, own.dimensions, {arguments, own.words.end()})};
+    sources.insert(sources.end(), own.words.begin(), mark);
+    if (const auto odd =
+            std::ranges::find_if_not(sources, [](const std::string& word) { return spec::is_source_file(word); });
+        odd != sources.end())
+      throw InputError("'{}' is no source file; the program's arguments go after --", *odd);
+    return {
+        spec::spec_of_sources(sources, own.dimensions, {mark == own.words.end() ? mark : mark + 1, own.words.end()})};
   }
   if (!own.words.empty() || !own.dimensions.empty()) {
     throw InputError("{} goes with a program's source, such as main.cu, and {} is a spec",
@@ -56,12 +60,20 @@ void apply_program_flags(const ProgramFlags& flags, spec::Spec& spec) {
 
 }  // namespace
 
+void keep_mark_of_arguments(std::vector<std::string>& words) {
+  const auto mark = std::ranges::find(words, "--");
+  if (mark != words.end() && words.front() != "capture" &&
+      std::any_of(words.begin(), mark, [](const std::string& word) { return spec::is_source_file(word); }))
+    words.insert(mark, "--");
+}
+
 CLI::Option* add_spec_flags(CLI::App& command, SpecFlags& flags) {
   CLI::Option* spec = command.add_option("SPEC", flags.spec, "A TOML spec, a T1 file or a CUDA program")->type_name("");
   command
       .add_option("--set", flags.settings, "Change a constant, sweep it (m=1,16) or pin a dimension; may be repeated")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
+  add_program_flags(command, flags.program);
   return spec;
 }
 
@@ -85,7 +97,6 @@ void add_planning_flags(CLI::App& command, SpecFlags& flags) {
   command.add_option("-j,--jobs", flags.planner.jobs, "Compilers to run at once (default: one for each core)")
       ->check(CLI::Range(1, 1024).description(""))
       ->type_name("N");
-  add_program_flags(command, flags.program);
 }
 
 spec::Problems load_spec(const SpecFlags& flags, T1Parts parts) {

@@ -14,7 +14,7 @@ namespace ptxtune::app {
 
 /// What the command line says of a whole program.
 struct ProgramFlags {
-  std::vector<std::string> words;  ///< Further sources, and then the program's arguments.
+  std::vector<std::string> words;  ///< Further sources, and after "--" the program's arguments.
   std::vector<std::string> dimensions;
   std::vector<std::string> options;
   std::vector<std::string> entries;
@@ -32,9 +32,12 @@ struct SpecFlags {
   ProgramFlags program;
 };
 
-/// Adds SPEC and --set, and returns SPEC. `flags` must outlive the parse.
+/// CLI11 drops the "--" between a program's sources and its arguments. This doubles it, before the parse.
+void keep_mark_of_arguments(std::vector<std::string>& words);
+
+/// Adds SPEC, --set and the ProgramFlags, and returns SPEC. `flags` must outlive the parse.
 CLI::Option* add_spec_flags(CLI::App& command, SpecFlags& flags);
-/// Adds --input, --arch, --compiler, --allow-unsafe, --jobs and the ProgramFlags.
+/// Adds --input, --arch, --compiler, --allow-unsafe and --jobs.
 void add_planning_flags(CLI::App& command, SpecFlags& flags);
 
 /// Reads a TOML spec, a T1 file or a program's source, and applies the flags.

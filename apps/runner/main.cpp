@@ -39,7 +39,7 @@ int main(int argc, char** argv) {
   if (role == "--feed")
     return app::exit_code_of([&] { return supervisor::serve_feed(device(), argc > 3, parse_request); });
   supervisor::RunRequest request;
-  return app::run_program(argc, argv, [&](CLI::App& command, app::Action& action) {
+  return app::run_program({argv + 1, argv + argc}, [&](CLI::App& command, app::Action& action) {
     command.name("ptxtune-runner")
         ->description("Checks and times a plan's candidates on a GPU. Run again, it resumes.");
     add_request_flags(command, request);

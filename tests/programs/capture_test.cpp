@@ -33,7 +33,7 @@ template __global__ void slow<3>(Job, const float*, float, unsigned long long);
 };
 
 TEST_F(CaptureCommand, ListsKernelsByTheirShare) {
-  ASSERT_EQ(shell("ptxtune capture -- ./p"), 0) << run.err;
+  ASSERT_EQ(shell("mkdir 't m p'; TMPDIR=\"$PWD/t m p\" ptxtune capture -- ./p"), 0) << run.err;
   EXPECT_THAT(run.out,
               testing::ContainsRegex("kernel\n +9[0-9.]+% +[0-9.]+ +3 +[0-9.]+ +demo::slow<3>\n.* 3 .* quick\n"));
   EXPECT_EQ(shell("ptxtune capture -- sh -c './p; ./p --fail'"), 1);

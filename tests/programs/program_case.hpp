@@ -29,17 +29,18 @@ int main(int argc, char** argv) {{
                                              knobs, kernels, host));
   }
 
-  [[nodiscard]] static std::string build_command() {
+  [[nodiscard]] std::string build_command() const {
 #ifdef PTXTUNE_SANITIZING_COMPILER
     const std::string compiler = PTXTUNE_SANITIZING_COMPILER " -fsanitize=address,undefined";
 #else
     const std::string compiler = "c++";
 #endif
     const char* include = on_real_gpu() ? "$(dirname $(command -v nvcc))/../include" : PTXTUNE_CUDA_INCLUDE_DIR;
-    return fmt::format("{} -ptx -arch=sm_80 p.cu -o k.ptx && {} -x c++ p.cu -o p -I{} -I{} -l:libcuda.so.1 {}",
-                       on_real_gpu() ? "nvcc" : PTXTUNE_NVCC_PROGRAM, compiler,
-                       (source_dir() / "tests/programs/cases").string(), include,
-                       on_real_gpu() ? "" : "-L" + (build_dir() / "tests/fake").string());
+    return fmt::format(
+        "{1} {0} -ptx -arch=sm_80 p.cu -o k.ptx && {2} {0} -x c++ p.cu -o p -I{3} -I{4} -l:libcuda.so.1 {5}",
+        extra_flags, on_real_gpu() ? "nvcc" : PTXTUNE_NVCC_PROGRAM, compiler,
+        (source_dir() / "tests/programs/cases").string(), include,
+        on_real_gpu() ? "" : "-L" + (build_dir() / "tests/fake").string());
   }
 
   /// Runs a shell command in the project, with the built programs on PATH. Returns the exit code.
@@ -78,6 +79,7 @@ int main(int argc, char** argv) {{
     return all;
   }
 
+  std::string extra_flags;  ///< For both compilers.
   Plan plan;
 };
 

@@ -70,7 +70,7 @@ KERNEL twice(float* y, const float* x, int turn) {
   const CUdeviceptr in = uploaded(x), out = allocate(sizeof y);
   for (int i = 0; i < 10; ++i) launch("twice", 4, 64, out, in, i);)");
   EXPECT_THAT(tune_program("EAGER = [0, 1]"), ElementsAre(kOk));
-  EXPECT_THAT(exclusions(), ElementsAre(HasSubstr("in the whole program its kernels take")));
+  EXPECT_THAT(exclusions(), ElementsAre(HasSubstr("run to its end, its kernels take")));
 }
 
 TEST_F(TuneProgram, OnlyTheKernelsThatChangeAreRecordedOnceForEachShape) {
@@ -216,12 +216,15 @@ TEST_F(TuneProgram, FlagsThatDoNotFitAreRefused) {
                                           {"p.cu --dim WAIT", "--dim takes a knob and its values"},
                                           {"p.cu --dim WAIT=1,,2", "a value is missing"},
                                           {"p.cu q.cu --dim WAIT=1,2 -- -n 5", "there is no file q.cu"},
+                                          {"p.cu 5 --dim WAIT=1,2", "the program's arguments go after --"},
                                           {"spec.toml --dim WAIT=1,2", "--dim goes with a program's source"},
                                           {"spec.toml --option=-O3", "put the flag into spec.toml"},
                                           {"mixed.toml", "mixed.toml:3:2: a [program] makes its own launches"}}) {
     EXPECT_EQ(shell("ptxtune tune -o ../out " + words), 2) << words;
     EXPECT_THAT(run.err, HasSubstr(message));
   }
+  EXPECT_EQ(shell("ptxtune space p.cu --dim WAIT=2,3 --count -- input.cu"), 0) << run.err;
+  EXPECT_EQ(run.out, "3\n");
 }
 
 TEST_F(TuneProgram, TheExampleTunesFromOneCommand) {

@@ -13,7 +13,7 @@ def test_it_holds_no_extension_module_and_needs_only_numpy_and_toml():
     wheel = importlib.metadata.distribution("ptxtune")
     assert wheel.requires == ["numpy", "tomli-w", 'tomli; python_version < "3.11"']
     assert "Tag: py3-none-manylinux" in wheel.read_text("WHEEL")
-    assert [file for file in wheel.files if ".so" in file.suffixes] == []
+    assert [file.name for file in wheel.files if ".so" in file.suffixes] == ["libptxtune-recorder.so"]
     assert Path(ptxtune.__file__).with_name("py.typed").is_relative_to(PREFIX)
 
 
@@ -22,6 +22,12 @@ def test_the_programs_tune_a_shipped_workload():
         [PREFIX / "bin/ptxtune", "tune", PREFIX / "share/ptxtune/plans/ifds.toml", "--evals=1", "-oout"], check=True
     )
     assert ptxtune.Results("out").winner.verdict["checked"]
+
+
+def test_the_recorder_is_found_and_loads():
+    code = "print('libptxtune-recorder.so' in open('/proc/self/maps').read())"
+    run = subprocess.run([PREFIX / "bin/ptxtune", "capture", "--", sys.executable, "-c", code], capture_output=True)
+    assert run.stdout == b"True\n", run.stderr
 
 
 def test_the_package_finds_its_program_without_the_path(programs, monkeypatch):

@@ -188,6 +188,13 @@ struct Doubt {
   bool operator==(const Doubt&) const = default;
 };
 
+/// The time of the recorded kernels when a program ran to its end, and gave the same answers with the winner.
+struct ProgramTimes {
+  double written_ms = 0;
+  double winner_ms = 0;
+  bool operator==(const ProgramTimes&) const = default;
+};
+
 struct Verdicts {
   std::string kernel;
   std::string entry;  ///< Of the first launch.
@@ -214,6 +221,7 @@ struct Verdicts {
   bool budget_exhausted = false;
   std::vector<std::string> notes;
   std::optional<Doubt> doubt;
+  std::optional<ProgramTimes> program;
   std::optional<std::string> best;
   std::vector<std::string> ties;  ///< Without `best` itself.
   std::vector<Answer> answers;    ///< By check, on the planned inputs. None without a winner.

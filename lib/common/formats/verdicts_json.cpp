@@ -44,6 +44,8 @@ JsonObject verdicts_head(const Verdicts& verdicts) {
   object.add_unless_empty("notes", verdicts.notes);
   if (const auto& doubt = verdicts.doubt)
     object.add("doubt", JsonObject().add("kind", wire::word_for(doubt->kind)).add("detail", doubt->detail).take());
+  if (const auto& times = verdicts.program)
+    object.add("program", JsonObject().add("written_ms", times->written_ms).add("winner_ms", times->winner_ms).take());
   object.add("best", verdicts.best ? Json(*verdicts.best) : Json()).add("ties", verdicts.ties);
   object.add_list("answers", verdicts.answers, wire::kAsJson)
       .add_list("services", verdicts.services, wire::service_json);
@@ -77,6 +79,9 @@ Verdicts read_whole_verdicts(const JsonNode& file, wire::CandidateList<Verdict>&
   file.read("notes", verdicts.notes);
   file.read("doubt", verdicts.doubt, [](const JsonNode& node) {
     return Doubt{wire::read_word<Doubt::Kind>(node.at("kind")), node.at("detail").as<std::string>()};
+  });
+  file.read("program", verdicts.program, [](const JsonNode& node) {
+    return ProgramTimes{node.at("written_ms").as<double>(), node.at("winner_ms").as<double>()};
   });
   file.read("best", verdicts.best);
   file.read("ties", verdicts.ties);

@@ -1,8 +1,12 @@
 #include "capture/recording.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <cstdlib>
 
 #include "base/channel.hpp"
+#include "base/fd.hpp"
 #include "base/files.hpp"
 #include "compile/toolkit.hpp"
 #include "input/message.hpp"
@@ -53,9 +57,10 @@ class TraceReader {
   }
   void operator()(recording::Time& time) { trace_.times.push_back(std::move(time)); }
   void operator()(const recording::Read& read) {
-    trace_.read.insert(read.memory);
+    trace_.reads.emplace(trace_.launches.size(), read);
     if (scene_) scene_->read_at_end = read.memory;
   }
+  void operator()(recording::Result& result) { trace_.results.push_back(std::move(result)); }
   void operator()(const recording::Fill& fill) { scene_.value().events.emplace_back(fill); }
   void operator()(recording::Snapshot& snapshot) { scene_.value().events.emplace_back(std::move(snapshot)); }
   void operator()(const recording::SceneBorder& border) {
@@ -88,16 +93,17 @@ Trace read_trace(const fs::path& file) {
 
 std::map<std::string, std::string> prepare_recording(const Request& request, const fs::path& folder) {
   fs::create_directories(folder);
-  // LD_PRELOAD has no way to spell a blank, which an installation's path may have.
-  const fs::path library = folder / "recorder.so";
-  fs::create_symlink(recorder_library(), library);
+  // LD_PRELOAD has no way to spell a blank, which a path may have.
+  static const Fd file(::open(recorder_library().c_str(), O_RDONLY | O_CLOEXEC));
+  const fs::path library = fmt::format("/proc/{}/fd/{}", ::getpid(), file.get());
   const char* const preloaded = std::getenv("LD_PRELOAD");
   std::map<std::string, std::string> environment{
       {"LD_PRELOAD", preloaded != nullptr ? fmt::format("{}:{}", preloaded, library.string()) : library.string()},
       {recording::kFolderVariable, folder}};
   if (request.times) environment[recording::kTimesVariable] = cupti_library();
   if (request.code) environment[recording::kCodeVariable] = "1";
-  if (request.repeatable) environment[recording::kRepeatableVariable] = "1";
+  if (request.fresh_byte) environment[recording::kRepeatableVariable] = std::to_string(*request.fresh_byte);
+  if (request.results) environment[recording::kResultsVariable] = "1";
   if (request.outputs) environment[recording::kOutputsVariable] = "1";
   for (const recording::Scene& scene : request.scenes)
     environment[recording::kScenesVariable] += fmt::format("{} {} {} ", scene.stretch, scene.first, scene.count);
@@ -110,9 +116,7 @@ std::string Trace::image(std::uint32_t module) const {
   return read_file(folder / recording::module_file(process, module));
 }
 
-std::string Trace::contents(const recording::Snapshot& snapshot) const {
-  return read_file(folder.parent_path() / snapshot.digest);
-}
+std::string Trace::contents(const std::string& digest) const { return read_file(folder.parent_path() / digest); }
 
 std::vector<Trace> read_traces(const fs::path& folder) {
   std::vector<Trace> traces;

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -19,8 +18,9 @@ using recording::MemoryId;
 struct Request {
   bool times = false;
   bool code = false;
-  bool repeatable = false;
+  std::optional<std::uint8_t> fresh_byte;
   bool outputs = false;
+  bool results = false;
   std::vector<recording::Scene> scenes;
   std::string entry;
   std::uint64_t launches_to_pass = 0;
@@ -43,13 +43,14 @@ struct Trace {
   std::vector<std::string> stems;  ///< By kernel.
   std::map<MemoryId, recording::Memory> memories;
   std::vector<recording::Launch> launches;
-  std::vector<recording::Time> times;  ///< A kernel may have several.
-  std::set<MemoryId> read;
+  std::vector<recording::Time> times;                 ///< A kernel may have several.
+  std::multimap<std::size_t, recording::Read> reads;  ///< By the number of launches before them.
+  std::vector<recording::Result> results;
   std::vector<RecordedScene> scenes;  ///< Those that were finished.
   std::vector<std::string> obstacles;
 
   [[nodiscard]] std::string image(std::uint32_t module) const;
-  [[nodiscard]] std::string contents(const recording::Snapshot& snapshot) const;
+  [[nodiscard]] std::string contents(const std::string& digest) const;
 };
 
 /// One for each process that launched something.

@@ -150,7 +150,7 @@ void write_spec_folder(const Trace& trace, const Arch& gpu, const std::optional<
   take.settle_output_types();
   const auto [kernel, launch] = take.launches(code).front();
   const Store store = [&](const std::string& name, const recording::Snapshot& contents) {
-    write_file(folder / "data" / name, trace.contents(contents));
+    write_file(folder / "data" / name, trace.contents(contents.digest));
     return "data/" + name;
   };
   std::vector<Buffer> buffers;

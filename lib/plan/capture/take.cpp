@@ -99,8 +99,9 @@ void Take::describe_parts(const recording::Launch& launch) {
 void Take::settle_output_types() {
   for (Part& part : parts) {
     if (!part.type && part.has_changed() && part.before.pointers.empty())
-      part.type = float_type_of(changed_words(trace_->contents(part.before), trace_->contents(part.after.value())),
-                                part.kernel);
+      part.type = float_type_of(
+          changed_words(trace_->contents(part.before.digest), trace_->contents(part.after.value().digest)),
+          part.kernel);
   }
 }
 
@@ -129,7 +130,7 @@ Buffer Take::buffer_of(const Part& part, Role role, const Store& store) const {
   // In a large array, a few numbers may look like addresses.
   const std::vector<recording::Pointer> pointers = part.pointers();
   if (!pointers.empty() && part.memory.bytes <= kMostWithPointers) {
-    buffer.init = record_of(trace_->contents(part.before), pointers, 0);
+    buffer.init = record_of(trace_->contents(part.before.digest), pointers, 0);
   } else if (!part.before.is_zeros) {
     buffer.init = FileInit{store(part.name + ".bin", part.before)};
   }

@@ -26,6 +26,23 @@ auto launches_in(Scene& scene) {
 /// A variable that no launch points to is set from its buffer, which stays as it is.
 bool is_written(const Part& part) { return part.has_changed() && (!part.is_variable() || part.takers > 0); }
 
+std::uint64_t extent_of_reads(const capture::Trace& trace, MemoryId memory) {
+  std::uint64_t extent = 0;
+  for (const auto& [launches, read] : trace.reads)
+    extent = read.memory == memory ? std::max(extent, read.offset + read.bytes) : extent;
+  return extent;
+}
+
+/// True where every run reads as much of it, or of the memory that takes its place there.
+bool is_read_alike(const Baseline::Sources& runs, MemoryId memory) {
+  const std::uint64_t extent = extent_of_reads(runs.written.trace, memory);
+  return std::ranges::all_of(runs.others, [&](const Survey* other) {
+    if (const std::uint64_t own = extent_of_reads(other->trace, memory); own > 0) return own == extent;
+    return std::ranges::any_of(other->trace.reads,
+                               [&](const auto& read) { return read.second.offset + read.second.bytes == extent; });
+  });
+}
+
 }  // namespace
 
 Baseline::Baseline(Sources sources, capture::Trace trace) : from_(std::move(sources)), trace_(std::move(trace)) {
@@ -65,7 +82,8 @@ std::set<std::string> Baseline::observed_in(std::size_t scene) const {
   const ScriptedScene& own = from_.script[scene];
   const Survey& written = from_.written;
   std::set<std::tuple<MemoryId, std::string, std::uint64_t>> uses;
-  std::set<MemoryId> used_otherwise = written.trace.read;
+  std::set<MemoryId> used_otherwise;
+  for (const auto& [launches, read] : written.trace.reads) used_otherwise.insert(read.memory);
   for (std::size_t i = own.begin; i < written.trace.launches.size(); ++i) {
     for (const recording::Pointer& pointer : written.trace.launches[i].pointers) {
       if (i < own.end) uses.emplace(pointer.memory, written.stem(i), pointer.at);
@@ -87,36 +105,88 @@ std::set<std::string> Baseline::observed_in(std::size_t scene) const {
   return names;
 }
 
+/// True for memory that other kernels work on further in a later scene, whose outputs then answer for it: where the
+/// host has not read it in between, or has read so much as the knobs decide.
+bool Baseline::is_passed_on(std::size_t scene, const Part& part) const {
+  const capture::Trace& written = from_.written.trace;
+  for (std::size_t later = scene + 1; later < takes_.size(); ++later) {
+    const auto same =
+        std::ranges::find(takes_[later].parts, part.memory.id, [](const Part& one) { return one.memory.id; });
+    if (same == takes_[later].parts.end()) continue;
+    if (same->kernel == part.kernel) return false;
+    const bool is_read = std::any_of(written.reads.lower_bound(from_.script[scene].end),
+                                     written.reads.upper_bound(from_.script[later].begin),
+                                     [&](const auto& read) { return read.second.memory == part.memory.id; });
+    return is_read ? !is_read_alike(from_, part.memory.id)
+                   : same->has_changed() && same->before.digest == part.after.value().digest;
+  }
+  return false;
+}
+
+/// Where the host only ever reads the start, and no later kernel takes it, the rest may be a configuration's own.
+std::uint64_t Baseline::bytes_that_count(std::size_t scene, const Part& part) const {
+  const capture::Trace& written = from_.written.trace;
+  const ScriptedScene& own = from_.script[scene];
+  const std::uint64_t read = extent_of_reads(written, part.memory.id);
+  const bool is_read_next = std::any_of(written.reads.lower_bound(own.end),
+                                        written.reads.upper_bound(from_.written.starts[own.where.stretch + 1]),
+                                        [&](const auto& one) { return one.second.memory == part.memory.id; });
+  return is_read_next && read > 0 && read % size_of(part.element_type()) == 0 && is_read_alike(from_, part.memory.id)
+             ? read
+             : part.memory.bytes;
+}
+
+ResultRules Baseline::result_rules() const {
+  ResultRules rules{.check = from_.program.check};
+  for (const capture::Take& take : takes_) {
+    for (const Part& part : take.parts) {
+      if (part.type) rules.types.emplace(part.memory.id, *part.type);
+      const auto names_it = [&](const spec::Node& name) { return name.string() == part.name; };
+      if (std::ranges::any_of(from_.program.scratch, names_it) || !part.pointers().empty())
+        rules.unchecked.insert(part.memory.id);
+    }
+  }
+  return rules;
+}
+
 void Baseline::settle_roles(std::size_t scene) {
   const std::vector<Part>& parts = takes_[scene].parts;
   const std::set<std::string> observed = observed_in(scene);
   const bool shows_any =
       std::ranges::any_of(parts, [&](const Part& part) { return is_written(part) && observed.contains(part.name); });
   for (const Part& part : parts) {
-    if (part.has_changed() && !is_written(part) && from_.written.trace.read.contains(part.memory.id) &&
-        !roles_.contains(part.name)) {
-      throw InputError(
-          "a kernel leaves a result in the variable {0}, and variables cannot be checked; if the other outputs are "
-          "enough, say --scratch {0}",
-          part.name);
-    }
-    const bool is_output = (observed.contains(part.name) || !shows_any) && part.pointers().empty();
+    const bool is_output =
+        (observed.contains(part.name) || !shows_any) && part.pointers().empty() && !is_passed_on(scene, part);
     roles_.emplace(part.name, !is_written(part) ? Role::kIn : is_output ? Role::kInout : Role::kScratch);
   }
 }
 
-Plan Baseline::shared(const capture::Store& store) const {
+Plan Baseline::shared(const capture::Store& store, const StoreData& store_bytes) const {
   Plan plan;
-  plan.knobs = from_.program.knobs;
   plan.recorded = true;
-  for (const capture::Take& take : takes_) {
-    for (const Part& part : take.parts) {
-      const Buffer& buffer = plan.buffers.emplace_back(take.buffer_of(part, roles_.at(part.name), store));
-      if (buffer.role != Role::kInout) continue;
-      Tolerance tolerance = spec::tolerance_of(buffer.type, {}, from_.program.check, is_float(buffer.type));
-      tolerance.equal_nan = true;  // What the program leaves is right, also where it never wrote.
-      plan.checks.emplace_back(ValuesCheck{
-          .buffer = part.name, .file = store(part.name + ".expected.bin", part.after.value()), .tolerance = tolerance});
+  for (std::size_t scene = 0; scene < takes_.size(); ++scene) {
+    for (const Part& part : takes_[scene].parts) {
+      if (plan.buffers.emplace_back(takes_[scene].buffer_of(part, roles_.at(part.name), store)).role != Role::kInout)
+        continue;
+      const ElementType type = part.element_type();
+      ValuesCheck check{.buffer = part.name,
+                        .tolerance = spec::tolerance_of(type, {}, from_.program.check, is_float(type))};
+      check.tolerance.equal_nan = true;  // What the program leaves is right, also where it never wrote.
+      const std::uint64_t bytes = bytes_that_count(scene, part);
+      check.file = store_bytes(part.name + ".expected.bin",
+                               std::string_view(trace_.contents(part.after.value().digest)).substr(0, bytes));
+      const auto is_longer = [&](const Survey* other) {
+        const auto same = other->trace.memories.find(part.memory.id);
+        return same != other->trace.memories.end() && same->second.bytes > bytes;
+      };
+      if (bytes < part.memory.bytes ||
+          (bytes == extent_of_reads(from_.written.trace, part.memory.id) && is_read_alike(from_, part.memory.id) &&
+           std::ranges::any_of(from_.others, is_longer))) {
+        check.count = {.buffer = count_buffer_of(part.name), .type = ElementType::kU64};
+        plan.buffers.push_back(
+            {check.count->buffer, ElementType::kU64, std::int64_t{1}, Role::kIn, FillInit{bytes / size_of(type)}});
+      }
+      plan.checks.emplace_back(std::move(check));
     }
   }
   return plan;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "capture/take.hpp"
+#include "program/aftermath.hpp"
 #include "program/script.hpp"
 #include "spec/blueprint.hpp"
 #include "spec/spec.hpp"
@@ -34,7 +35,8 @@ class Baseline {
 
   [[nodiscard]] const capture::Trace& trace() const { return trace_; }
   /// Its buffers and checks.
-  [[nodiscard]] Plan shared(const capture::Store& store) const;
+  [[nodiscard]] Plan shared(const capture::Store& store, const StoreData& store_bytes) const;
+  [[nodiscard]] ResultRules result_rules() const;
   /// `second_run` records the program as written once more. It is called only where an input differs, to tell data that
   /// is new in each run, which is then replaced by ours, from data that the configuration lays out in its own way.
   [[nodiscard]] Recipe recipe(const capture::Trace& trace, const capture::Store& store,
@@ -44,6 +46,8 @@ class Baseline {
   [[nodiscard]] std::string suffix_of(std::size_t scene) const;
   void take_settings();
   [[nodiscard]] std::set<std::string> observed_in(std::size_t scene) const;
+  [[nodiscard]] bool is_passed_on(std::size_t scene, const capture::Part& part) const;
+  [[nodiscard]] std::uint64_t bytes_that_count(std::size_t scene, const capture::Part& part) const;
   void settle_roles(std::size_t scene);
   /// For each of a configuration's parts, ours; null for none.
   [[nodiscard]] std::vector<const capture::Part*> counterparts(std::size_t scene, const capture::Take& take,

@@ -19,11 +19,18 @@ bool is_left_out(const fs::path& folder) {
 
 }  // namespace
 
-PrivateCopy::PrivateCopy(const fs::path& project) : folder_(place_of(project)) {
-  open_up(project.parent_path());
-  fs::remove(folder_);
-  fs::create_directory(folder_);
-  copy_contents(project);
+PrivateCopy::PrivateCopy(const fs::path& project, const std::vector<fs::path>& neighbours)
+    : folder_(place_of(project)) {
+  copy_in(project);
+  for (const fs::path& neighbour : neighbours) copy_in(neighbour);
+}
+
+void PrivateCopy::copy_in(const fs::path& original) {
+  open_up(original.parent_path());
+  fs::remove(place_of(original));
+  if (!fs::is_directory(original)) return fs::copy(original, place_of(original));
+  fs::create_directory(place_of(original));
+  copy_contents(original);
 }
 
 fs::path PrivateCopy::place_of(const fs::path& path) const { return root_.path() / "copy" / path.relative_path(); }

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
+#include <vector>
 #include "base/temporary_folder.hpp"
 
 namespace ptxtune::program {
@@ -12,10 +13,13 @@ namespace ptxtune::program {
 /// paths such as ../common still lead somewhere.
 class PrivateCopy {
  public:
-  /// `project` is absolute, and leads through no link. Throws InputError when it holds too much.
-  explicit PrivateCopy(const std::filesystem::path& project);
+  /// The neighbours are copied too. All paths are absolute, and lead through no link. Throws InputError when it holds
+  /// too much.
+  PrivateCopy(const std::filesystem::path& project, const std::vector<std::filesystem::path>& neighbours);
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  /// For temporary files, which a compiler that is killed leaves behind.
+  [[nodiscard]] const std::filesystem::path& scratch() const { return root_.path(); }
   [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
   /// Where an absolute path of the user's lies here.
   [[nodiscard]] std::filesystem::path place_of(const std::filesystem::path& path) const;
@@ -24,6 +28,7 @@ class PrivateCopy {
 
  private:
   void open_up(const std::filesystem::path& folder) const;
+  void copy_in(const std::filesystem::path& original);
   void copy_contents(const std::filesystem::path& project);
 
   TemporaryFolder root_{"program"};

@@ -41,7 +41,8 @@ std::size_t matched_stretches(const Survey& written, const std::vector<const Sur
 
 class ScriptWriter {
  public:
-  explicit ScriptWriter(const Survey& written) : written_(written) {
+  ScriptWriter(const Survey& written, const std::set<std::size_t>& dull, std::size_t matched)
+      : written_(written), dull_(dull), matched_(matched) {
     for (const recording::Launch& launch : written.trace.launches)
       looks_.push_back(mix64(launch.kernel) ^ digest_of_shape(launch.shape));
   }
@@ -66,12 +67,18 @@ class ScriptWriter {
     std::uint64_t look = is_whole ? 1 : 0;
     for (std::size_t i = begin; i < end; ++i) look = mix64(look + looks_[i]);
     const auto [known, is_new] = by_look_.try_emplace(look, scenes_.size());
-    if (is_new) {
+    if (is_new) scenes_.emplace_back();
+    ScriptedScene& scene = scenes_[known->second];
+    if (is_new || (dull_.contains(scene.begin) && stretch < matched_)) {
       const std::size_t leading = repeats > 1 && fills_cache(begin, end) ? end - begin : 0;
       const std::uint64_t count = is_whole ? recording::Scene::kToTheEnd : leading + end - begin;
-      scenes_.push_back({{stretch, begin - written_.starts[stretch], count}, begin, leading + end, leading});
+      scene = {{stretch, begin - written_.starts[stretch], count},
+               begin,
+               leading + end,
+               leading,
+               0,
+               scene.leading_weight + scene.weight};
     }
-    ScriptedScene& scene = scenes_[known->second];
     const double leading = scene.leading > 0 ? 1 : 0;
     scene.leading_weight += leading;
     scene.weight += static_cast<double>(repeats) - leading;
@@ -93,8 +100,9 @@ class ScriptWriter {
     add(loose, end, 1, false);
   }
 
-  std::vector<ScriptedScene> take(std::size_t matched) {
-    std::erase_if(scenes_, [&](const ScriptedScene& scene) { return scene.where.stretch >= matched; });
+  std::vector<ScriptedScene> take() {
+    std::erase_if(scenes_, [&](const ScriptedScene& scene) { return scene.where.stretch >= matched_; });
+    std::ranges::sort(scenes_, {}, &ScriptedScene::begin);
     thin_out();
     return std::move(scenes_);
   }
@@ -153,6 +161,8 @@ class ScriptWriter {
   }
 
   const Survey& written_;
+  const std::set<std::size_t>& dull_;
+  std::size_t matched_;
   std::vector<std::uint64_t> looks_;  ///< By launch: its kernel and its shape.
   std::map<std::uint64_t, std::size_t> by_look_;
   std::vector<ScriptedScene> scenes_;
@@ -184,9 +194,9 @@ std::set<std::string> changed_stems(const Survey& written, const Survey& other) 
 }
 
 std::vector<ScriptedScene> write_script(const Survey& written, const std::vector<const Survey*>& others,
-                                        const std::set<std::string>& wanted) {
+                                        const std::set<std::string>& wanted, const std::set<std::size_t>& dull) {
   const std::size_t matched = matched_stretches(written, others);
-  ScriptWriter writer(written);
+  ScriptWriter writer(written, dull, matched);
   writer.tell_apart_by_parameters();
   for (std::size_t stretch = 0; stretch < written.stretches(); ++stretch) {
     const std::size_t end = written.starts[stretch + 1];
@@ -212,7 +222,7 @@ std::vector<ScriptedScene> write_script(const Survey& written, const std::vector
          at = first_from(first_from(at, false), true))
       writer.add_folded(at, first_from(at, false));
   }
-  std::vector<ScriptedScene> scenes = writer.take(matched);
+  std::vector<ScriptedScene> scenes = writer.take();
   if (scenes.empty()) {
     throw InputError(
         "the program cannot be recorded: its knobs change how many copies it makes between its launches, so "

@@ -46,8 +46,9 @@ std::set<std::string> changed_stems(const Survey& written, const Survey& other);
 
 /// In the program's order. A sequence that repeats is taken once, with a weight. Where the others launch another
 /// sequence of kernels in a stretch, the rest of that stretch is taken whole. Throws InputError for a wanted kernel
-/// whose launches cannot be matched between the runs.
+/// whose launches cannot be matched between the runs. A scene that begins at one of the `dull` launches gives way to
+/// the next of its kind.
 std::vector<ScriptedScene> write_script(const Survey& written, const std::vector<const Survey*>& others,
-                                        const std::set<std::string>& wanted);
+                                        const std::set<std::string>& wanted, const std::set<std::size_t>& dull);
 
 }  // namespace ptxtune::program

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include <cmath>
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "capture/listing.hpp"
 #include "driver/local_arch.hpp"
 #include "planner/enumeration.hpp"
+#include "program/printout.hpp"
 #include "recording/names.hpp"
 
 namespace ptxtune::program {
@@ -23,15 +23,22 @@ Arch arch_of(const spec::Spec& spec) {
   return Arch(spec.arch.value_or(*local));
 }
 
-/// Many programs end with exit code 0 when their own check fails, and only say so.
-std::vector<std::string> complaints_in(const std::string& output) {
-  std::vector<std::string> lines = split(output, "\r\n");
-  std::erase_if(lines, [](const std::string& line) {
-    const std::string text = lower_case(line);
-    return text.find("fail") == text.npos && text.find("mismatch") == text.npos && text.find("incorrect") == text.npos;
-  });
-  return lines;
+/// True where it changes nothing, or finds nothing but zeros.
+bool shows_nothing(const capture::RecordedScene& scene) {
+  std::set<std::pair<capture::MemoryId, std::string>> found;
+  bool has_data = false;
+  bool changes = false;
+  for (const auto& event : scene.events) {
+    const auto* snapshot = std::get_if<recording::Snapshot>(&event);
+    if (snapshot == nullptr) continue;
+    has_data = has_data || (!snapshot->is_after && !snapshot->is_zeros);
+    changes = (found.emplace(snapshot->memory, snapshot->digest).second && snapshot->is_after) || changes;
+  }
+  return !has_data || !changes;
 }
+
+/// From start to end, with zeros in new memory.
+capture::Request whole_run() { return {.code = true, .fresh_byte = 0}; }
 
 }  // namespace
 
@@ -47,9 +54,11 @@ class Study::OwnBlueprint final : public Blueprint {
   Plan shared(const StoreData& store) override {
     store_ = [this, store](const std::string& name, const recording::Snapshot& contents) {
       return paths_.get(contents.digest,
-                        [&] { return store(name, study_.baseline_.value().trace().contents(contents)); });
+                        [&] { return store(name, study_.baseline_.value().trace().contents(contents.digest)); });
     };
-    return study_.baseline_.value().shared(store_);
+    Plan plan = study_.baseline_.value().shared(store_, store);
+    plan.knobs = study_.knobs_in_use_;
+    return plan;
   }
   [[nodiscard]] Recipe recipe(const Config& config) const override { return study_.recipe(config, store_); }
   [[nodiscard]] spec::Place launch_place(const Config& /*config*/, std::size_t /*launch*/) const override {
@@ -71,6 +80,9 @@ Study::Study(const spec::Settled& settled, unsigned jobs, std::uint32_t device)
       bench_(program_, arch_, device),
       written_(planner::Enumeration(settled).next().value()) {
   for (const Knob& knob : program_.knobs) written_.erase(knob.name);
+  if (!written_.empty() && !program_.build.empty() && !settled.spec.start)
+    program_.place.fail("the source does not say what {} is today; give that as the 'start' under [space]",
+                        written_.begin()->first);
   try {
     prepare(jobs);
   } catch (...) {
@@ -106,8 +118,12 @@ void Study::prepare(unsigned jobs) {
       helpers_.push_back(std::async(std::launch::async, [this, own = *changes] { bench_.build(own); }));
   }
 
-  Run run = run_as_written({.code = true, .repeatable = true});
+  capture::Request first = whole_run();
+  first.results = true;
+  Run run = run_as_written(first);
+  written_output_ = std::move(run.output);
   bench_.expect_runs_of(run.wall);
+  knobs_in_use_ = bench_.knobs_read_by(written_);
   written.set_value(std::make_shared<const Survey>(std::move(run.trace), arch_));
   for (std::size_t i = 0; i < probes.size(); ++i) {
     helpers_[i].wait();
@@ -147,7 +163,7 @@ std::vector<Config> Study::probes_of(std::size_t dimension) const {
 std::shared_ptr<const Survey> Study::probe(const std::vector<Config>& choices) {
   std::shared_ptr<const Survey> found;
   for (const Config& changes : choices) {
-    Run run = bench_.run(changes, {.code = true, .repeatable = true});
+    Run run = bench_.run(changes, whole_run());
     if (run.failure) {
       failures_.get(changes, [&] { return std::make_shared<const Run>(std::move(run)); });
       continue;
@@ -160,8 +176,11 @@ std::shared_ptr<const Survey> Study::probe(const std::vector<Config>& choices) {
 
 Run Study::run_as_written(const capture::Request& request) {
   Run run = bench_.run(written_, request);
-  if (run.failure) program_.place.fail("as written, {}", *run.failure);
-  return run;
+  if (!run.failure) return run;
+  program_.place.fail("as written, {}{}", *run.failure,
+                      run.did_not_build ? ""
+                                        : "\nIt must end with exit code 0, and gets no standard input. A spec's 'run' "
+                                          "is a shell command, such as \"./a.out < input.txt\".");
 }
 
 std::vector<const Survey*> Study::others() const {
@@ -193,23 +212,38 @@ std::set<std::string> Study::wanted_stems() const {
 }
 
 capture::Request Study::scene_request() const {
-  capture::Request request{.code = true, .repeatable = true};
+  capture::Request request = whole_run();
   std::ranges::transform(script_, std::back_inserter(request.scenes), &ScriptedScene::where);
   return request;
 }
 
+/// A scene that shows nothing, as a warm-up on zeros does, gives way to a later one of its kind.
 void Study::record_baseline() {
+  constexpr int kMostTries = 3;
   const Survey& written = *written_survey_.get();
-  script_ = write_script(written, others(), wanted_stems());
+  script_ = write_script(written, others(), wanted_stems(), dull_);
+  for (int tries = 1;; ++tries) {
+    capture::Request request = scene_request();
+    request.outputs = true;
+    Run run = run_as_written(request);
+    std::set<std::size_t> dull = dull_;
+    for (std::size_t scene = 0; scene < script_.size(); ++scene) {
+      if (shows_nothing(run.trace.scenes[scene])) dull.insert(script_[scene].begin);
+    }
+    if (auto later = write_script(written, others(), wanted_stems(), dull); later != script_ && tries < kMostTries) {
+      script_ = std::move(later);
+      dull_ = std::move(dull);
+      continue;
+    }
+    recordings_.emplace();
+    baseline_.emplace(Baseline::Sources{program_, written, others(), script_, arch_, bench_.scratch()},
+                      std::move(run.trace));
+    break;
+  }
   for (const ScriptedScene& scene : script_) {
-    log::debug("recording {} launches from {}, {}, with the weight {}", scene.end - scene.begin,
+    log::debug("recorded {} launches from {}, {}, with the weight {}", scene.end - scene.begin,
                written.stem(scene.begin), scene.is_whole() ? "whole" : "once", scene.weight);
   }
-  capture::Request request = scene_request();
-  request.outputs = true;
-  recordings_.emplace();
-  baseline_.emplace(Baseline::Sources{program_, written, others(), script_, arch_, bench_.scratch()},
-                    run_as_written(request).trace);
 }
 
 std::unique_ptr<Blueprint> Study::blueprint() { return std::make_unique<OwnBlueprint>(*this); }
@@ -254,38 +288,62 @@ double Study::kernel_ms(const capture::Trace& trace) const {
   return ms;
 }
 
-Confirmation Study::confirm(const Config& winner) {
+/// New memory is poisoned, unless the program as written needs the zeros that a GPU happens to give it.
+Run Study::run_for_comparison(capture::Request& request, const ResultRules& rules) {
+  request.fresh_byte = kPoisonByte;
+  Run run = bench_.run(written_, request);
+  if (!run.failure && Printout(written_output_, run.output).is_steady() &&
+      Aftermath(written_survey_.get()->trace, run, rules).is_steady())
+    return run;
+  request.fresh_byte = 0;
+  return run_as_written(request);
+}
+
+Confirmation Study::confirm(const Config& winner, Outputs outputs) {
   constexpr double kNoise = 1.02;
   constexpr double kResolutionMs = 0.002;
   constexpr int kMostRuns = 3;
-  const capture::Request request{.times = true, .code = true, .repeatable = true};
+  capture::Request request = whole_run();
+  request.times = true;
   const Config changes = changes_in(winner);
-  const auto reject = [&](std::string why) {
-    log::info("{} does not win: {}", config_text(winner), why);
-    rejected_[changes] = std::move(why);
+  if (changes == written_) {
+    const double ms = kernel_ms(run_as_written(request).trace);
+    return {ProgramTimes{ms, ms}};
+  }
+  const auto reject = [&](const std::string& why) {
+    log::info("{} does not win: {}", config_text(winner), rejected_[changes] = "run to its end, " + why);
     return Confirmation{};
   };
-  Confirmation found{true, HUGE_VAL, HUGE_VAL};
-  for (int turn = 0; turn == 0 || found.winner_ms > kNoise * found.written_ms + kResolutionMs; ++turn) {
-    if (turn == kMostRuns)
-      return reject(fmt::format("in the whole program its kernels take {:.4g} ms, and {:.4g} ms as written",
-                                found.winner_ms, found.written_ms));
-    const Run written = run_as_written(request);
-    found.written_ms = std::min(found.written_ms, kernel_ms(written.trace));
-    if (changes == written_) return {true, found.written_ms, found.written_ms};
-    Run run = bench_.run(changes, request);
-    if (run.failure) return reject("run to its end, " + *run.failure);
-    if (const auto complaints = complaints_in(run.output); complaints.size() > complaints_in(written.output).size())
-      return reject(fmt::format("run to its end, the program prints \"{}\"", excerpt(complaints.back(), 200)));
-    found.winner_ms = std::min(found.winner_ms, kernel_ms(run.trace));
-    if (turn > 0) continue;
-    others_.push_back(std::make_shared<const Survey>(std::move(run.trace), arch_));
-    if (write_script(*written_survey_.get(), others(), wanted_stems()) == script_) continue;
+  request.results = true;
+  const ResultRules rules = baseline_.value().result_rules();
+  const Run written = run_for_comparison(request, rules);
+  Run run = bench_.run(changes, request);
+  if (run.failure) return reject(*run.failure);
+  const Printout printout(written_output_, written.output);
+  std::optional<std::string> fault =
+      printout.objection_to(run.output, std::max(kCoarseTolerance, program_.check.rtol.value_or(0)));
+  if (!fault && outputs == Outputs::kAlike)
+    fault = Aftermath(written_survey_.get()->trace, written, rules).other_results(run);
+  if (fault) return reject("the program " + *fault);
+  ProgramTimes times{kernel_ms(written.trace), kernel_ms(run.trace)};
+  std::optional<std::string> missing_line = printout.line_missing_in(run.output);
+
+  others_.push_back(std::make_shared<const Survey>(std::move(run.trace), arch_));
+  if (write_script(*written_survey_.get(), others(), wanted_stems(), dull_) != script_) {
     log::info("{} changes launches that were not recorded, so all are recorded again", config_text(winner));
     record_baseline();
     return {};
   }
-  return found;
+  request.results = false;
+  for (int runs = 1; times.winner_ms > kNoise * times.written_ms + kResolutionMs; ++runs) {
+    if (runs == kMostRuns)
+      return reject(
+          fmt::format("its kernels take {:.4g} ms, and {:.4g} ms as written", times.winner_ms, times.written_ms));
+    times.written_ms = std::min(times.written_ms, kernel_ms(run_as_written(request).trace));
+    if (run = bench_.run(changes, request); run.failure) return reject(*run.failure);
+    times.winner_ms = std::min(times.winner_ms, kernel_ms(run.trace));
+  }
+  return {times, std::move(missing_line)};
 }
 
 }  // namespace ptxtune::program

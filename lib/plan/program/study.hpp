@@ -7,17 +7,21 @@
 #include <string>
 #include <vector>
 
+#include "formats/verdicts.hpp"
 #include "program/baseline.hpp"
 #include "program/workbench.hpp"
 #include "spec/settle.hpp"
 
 namespace ptxtune::program {
 
+/// Whether a winner's outputs were the reference's, or differ as right ones may: in partial sums, say.
+enum class Outputs { kAlike, kRelated };
+
 /// What running a winner's program to its end has shown.
 struct Confirmation {
-  bool holds = false;  ///< Otherwise the study has learnt something, and its blueprint gives another plan.
-  double written_ms = 0;
-  double winner_ms = 0;
+  /// Without them the study has learnt something, and its blueprint gives another plan.
+  std::optional<ProgramTimes> times;
+  std::optional<std::string> missing_line;  ///< As in Printout.
 };
 
 /// All that is found out about one program by building and running it.
@@ -34,7 +38,7 @@ class Study {
   [[nodiscard]] bool is_as_written(const Config& config) const { return changes_in(config) == written_; }
   /// It must not outlive the study, nor be in use during confirm().
   std::unique_ptr<Blueprint> blueprint();
-  Confirmation confirm(const Config& winner);
+  Confirmation confirm(const Config& winner, Outputs outputs);
 
  private:
   class OwnBlueprint;
@@ -49,6 +53,7 @@ class Study {
   void record_baseline();
   [[nodiscard]] capture::Request scene_request() const;
   [[nodiscard]] Run run_as_written(const capture::Request& request);
+  Run run_for_comparison(capture::Request& request, const ResultRules& rules);
   [[nodiscard]] double kernel_ms(const capture::Trace& trace) const;
   Recipe recipe(const Config& config, const capture::Store& store);
 
@@ -60,6 +65,9 @@ class Study {
   std::vector<std::future<void>> helpers_;
   std::shared_future<std::shared_ptr<const Survey>> written_survey_;
   std::vector<std::shared_ptr<const Survey>> others_;
+  std::string written_output_;
+  std::vector<Knob> knobs_in_use_;
+  std::set<std::size_t> dull_;
   std::vector<ScriptedScene> script_;
   std::optional<Baseline> baseline_;
   std::optional<Memo<std::optional<Config>, SharedRun>> recordings_;  ///< Without a key: the second one as written.

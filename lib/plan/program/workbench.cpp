@@ -1,11 +1,13 @@
 #include "program/workbench.hpp"
 
-#include <fmt/ranges.h>
+#include <sys/inotify.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 
+#include <csignal>
+#include <set>
 #include <thread>
 #include "base/files.hpp"
 #include "base/gpu_turns.hpp"
@@ -15,6 +17,7 @@
 #include "compile/tool.hpp"
 #include "compile/toolkit.hpp"
 #include "planner/interrupts.hpp"
+#include "program/neighbours.hpp"
 
 namespace ptxtune::program {
 namespace {
@@ -53,6 +56,7 @@ std::string visible_as_first(std::uint32_t device) {
 
 Workbench::Workbench(const spec::ProgramSpec& program, Arch arch, std::uint32_t device)
     : program_(program),
+      neighbours_(neighbours_of(program)),
       arch_(std::move(arch)),
       device_(device),
       nvcc_(program.build.empty() ? compile::find_nvcc({arch_.number()}).file : fs::path()),
@@ -63,19 +67,34 @@ void Workbench::expect_runs_of(Seconds usual) {
   if (program_.timeout_s == 0) run_limit_s_ = 10 + 5 * usual.count();
 }
 
-Command Workbench::build_command(const Config& config, const PrivateCopy& copy) const {
-  std::vector<std::string> macros;
-  for (const auto& [name, value] : config) {
-    if (std::ranges::count(program_.knobs, name, &Knob::name) == 0)
-      macros.push_back(fmt::format("-D{}={}", name, to_string(value)));
+/// The project's own path, where a command spells it out, leads to the copy.
+Command Workbench::command_in(const PrivateCopy& copy, std::vector<std::string> words, const Config& config) const {
+  const std::string project = program_.folder;
+  for (std::string& word : words) {
+    for (std::size_t at = 0; project != "/" && (at = word.find(project, at)) != word.npos;
+         at += copy.folder().native().size())
+      word.replace(at, project.size(), copy.folder());
   }
-  Command command{.argv = program_.build, .folder = copy.folder(), .niceness = compile::kNiceness};
+  Command command{std::move(words), {{"PWD", copy.folder()}, {"TMPDIR", copy.scratch()}}, {}, copy.folder()};
+  for (const auto& [name, value] : config) {
+    if (!program_.build.empty() && std::ranges::count(program_.knobs, name, &Knob::name) == 0)
+      command.environment[name] = to_string(value);
+  }
+  return command;
+}
+
+Command Workbench::build_command(const Config& config, const PrivateCopy& copy) const {
+  Command command = command_in(copy, program_.build, config);
+  command.niceness = compile::kNiceness;
   // The recorder's reader does not unpack code. This changes no instruction.
-  command.environment["NVCC_APPEND_FLAGS"] =
-      fmt::format("{} --no-compress {}", inherited("NVCC_APPEND_FLAGS"), fmt::join(macros, " "));
+  command.environment["NVCC_APPEND_FLAGS"] = inherited("NVCC_APPEND_FLAGS") + " --no-compress";
   if (!command.argv.empty()) return command;
 
   command.argv = {nvcc_};
+  for (const auto& [name, value] : config) {
+    if (std::ranges::count(program_.knobs, name, &Knob::name) == 0)
+      command.argv.push_back(fmt::format("-D{}={}", name, to_string(value)));
+  }
   if (std::ranges::none_of(program_.options, names_architecture)) command.argv.push_back("-arch=" + arch_.name());
   const auto here = [&](const fs::path& path) {
     return path.is_absolute() ? path.lexically_relative(program_.folder) : path;
@@ -92,13 +111,25 @@ Command Workbench::build_command(const Config& config, const PrivateCopy& copy) 
 
 std::shared_ptr<const Workbench::Built> Workbench::copy_for(const Config& config) {
   return builds_.get(config, [&]() -> std::shared_ptr<const Built> {
-    const std::shared_ptr<Built> built(new Built{PrivateCopy(program_.folder)});
+    const std::shared_ptr<Built> built(new Built{PrivateCopy(program_.folder, neighbours_)});
     const std::map<fs::path, std::string> changed = compile::overridden(program_.knobs, config);
     for (const fs::path& file : program_.files)
       built->copy.write(file, changed.contains(file) ? changed.at(file) : read_file(file));
+    const Fd opened(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+    std::vector<int> watches;
+    watches.reserve(program_.knobs.size());
+    for (const Knob& knob : program_.knobs)
+      watches.push_back(
+          ::inotify_add_watch(opened.get(), built->copy.place_of(knob.file).c_str(), IN_OPEN | IN_ONESHOT));
     if (Ending ending = execute(build_command(config, built->copy), build_limit_s_); ending.failure) {
       erase_all(ending.output, built->copy.place_of("/").parent_path().string());
       built->failure = "the build " + *ending.failure + telling_lines(ending.output);
+    }
+    std::set<int> seen{-1};  // A file that could not be watched counts as read.
+    for (inotify_event event{}; ::read(opened.get(), &event, sizeof event) > 0;)
+      seen.insert((event.mask & IN_OPEN) != 0 ? event.wd : -1);
+    for (std::size_t i = 0; i < watches.size(); ++i) {
+      if (seen.contains(watches[i])) built->knobs.push_back(program_.knobs[i]);
     }
     log::debug("built {}", config_text(config));
     return built;
@@ -116,7 +147,6 @@ Workbench::Ending Workbench::execute(Command command, const std::atomic<double>&
   const Fd input = memory_file("stdin");
   const Fd output = memory_file("stdout");
   command.descriptors = {{STDIN_FILENO, input.get()}, {STDOUT_FILENO, output.get()}, {STDERR_FILENO, output.get()}};
-  command.environment["PWD"] = command.folder;
   Ending ending;
   std::optional<Process> process;
   try {
@@ -132,6 +162,7 @@ Workbench::Ending Workbench::execute(Command command, const std::atomic<double>&
     if (is_cancelled_) throw Error(ExitCode::kNo, "cancelled");
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
+  ::kill(-process->pid(), SIGKILL);  // What it has left in the background.
   process.reset();
   ending.wall = Clock::now() - began;
   if (!status) ending.failure = fmt::format("was stopped after {:.0f} s", seconds_since(began));
@@ -140,10 +171,10 @@ Workbench::Ending Workbench::execute(Command command, const std::atomic<double>&
   return ending;
 }
 
-Run Workbench::run_once(const PrivateCopy& copy, const capture::Request& request) {
+Run Workbench::run_once(const PrivateCopy& copy, const Config& config, const capture::Request& request) {
   const fs::path folder = scratch_.path() / fmt::format("run{}", runs_++);
-  Command command{
-      .argv = program_.run, .environment = capture::prepare_recording(request, folder), .folder = copy.folder()};
+  Command command = command_in(copy, program_.run, config);
+  command.environment.merge(capture::prepare_recording(request, folder));
   if (device_ != 0) command.environment["CUDA_VISIBLE_DEVICES"] = visible_as_first(device_);
   Ending ending;
   {
@@ -151,6 +182,9 @@ Run Workbench::run_once(const PrivateCopy& copy, const capture::Request& request
     ending = execute(std::move(command), run_limit_s_);
   }
   std::vector<capture::Trace> traces = capture::read_traces(folder);
+  // The recorder has ended it after the last scene, and what a script made of that does not matter.
+  if (traces.size() == 1 && !request.scenes.empty() && traces.front().scenes.size() == request.scenes.size())
+    ending.failure.reset();
   if (!ending.failure && traces.empty()) ending.failure = "launched no kernel";
   if (!ending.failure && traces.size() > 1)
     ending.failure = "launched kernels from several processes, and only one can be recorded";
@@ -168,14 +202,14 @@ Run Workbench::run(const Config& config, const capture::Request& request) {
     const std::shared_lock with_others(gpu_);
     const std::uint64_t earlier = runs_;
     const bool has_company = running_++ > 0;
-    Run run = run_once(built->copy, request);
+    Run run = run_once(built->copy, config, request);
     --running_;
     log::debug("ran {}", config_text(config));
     // The others may have taken the memory or the time that it needed.
     if (!run.failure || (!has_company && runs_ == earlier + 1)) return run;
   }
   const std::unique_lock alone(gpu_);
-  return run_once(built->copy, request);
+  return run_once(built->copy, config, request);
 }
 
 }  // namespace ptxtune::program

@@ -31,6 +31,8 @@ class Workbench {
 
   /// A configuration names the knobs that differ from the source, and any macros.
   void build(const Config& config) { copy_for(config); }
+  /// Those in the files that its build opened.
+  std::vector<Knob> knobs_read_by(const Config& config) { return copy_for(config)->knobs; }
   /// Builds it if need be. A run that is timed has the GPU to itself.
   Run run(const Config& config, const capture::Request& request);
   /// Its copy will probably not be needed again, and goes if room is short.
@@ -46,6 +48,7 @@ class Workbench {
   struct Built {
     PrivateCopy copy;
     std::optional<std::string> failure;
+    std::vector<Knob> knobs;
   };
   struct Ending {
     std::optional<std::string> failure;
@@ -56,9 +59,11 @@ class Workbench {
   std::shared_ptr<const Built> copy_for(const Config& config);
   [[nodiscard]] Command build_command(const Config& config, const PrivateCopy& copy) const;
   Ending execute(Command command, const std::atomic<double>& limit_s) const;
-  Run run_once(const PrivateCopy& copy, const capture::Request& request);
+  [[nodiscard]] Command command_in(const PrivateCopy& copy, std::vector<std::string> words, const Config& config) const;
+  Run run_once(const PrivateCopy& copy, const Config& config, const capture::Request& request);
 
   const spec::ProgramSpec& program_;
+  std::vector<std::filesystem::path> neighbours_;
   Arch arch_;
   std::uint32_t device_;
   std::filesystem::path nvcc_;

@@ -5,18 +5,18 @@
 namespace ptxtune::recorder {
 namespace {
 
-void copying(CUdeviceptr source, CUdeviceptr target, CUstream stream = nullptr) {
-  if (const Watch watch(stream); watch)
-    watch->stage.before_copy(watch->addresses.find(source), watch->addresses.find(target));
+void copying(CUdeviceptr source, CUdeviceptr target, std::optional<std::uint64_t> bytes, CUstream stream = nullptr) {
+  if (const Watch watch(stream); watch) watch->copy(source, target, bytes, stream);
 }
 
 template <typename Copy>
-requires requires(Copy copy) { copy.srcDevice; }
-void copying(const Copy& copy, CUstream stream = nullptr) {
+void copying_rows(const Copy& copy, size_t rows, CUstream stream = nullptr) {
   const auto address = [](CUmemorytype type, CUdeviceptr device) {
     return type == CU_MEMORYTYPE_DEVICE || type == CU_MEMORYTYPE_UNIFIED ? device : 0;
   };
-  copying(address(copy.srcMemoryType, copy.srcDevice), address(copy.dstMemoryType, copy.dstDevice), stream);
+  const bool is_one_run = rows <= 1 && copy.srcY == 0;
+  copying(address(copy.srcMemoryType, copy.srcDevice + copy.srcXInBytes), address(copy.dstMemoryType, copy.dstDevice),
+          is_one_run ? std::optional(copy.WidthInBytes) : std::nullopt, stream);
 }
 
 template <typename Word>
@@ -36,67 +36,67 @@ void filling(CUdeviceptr target, Word value, size_t count, CUstream stream = nul
 extern "C" {
 
 CUresult cuMemcpy(CUdeviceptr target, CUdeviceptr source, size_t bytes) {
-  copying(source, target);
+  copying(source, target, bytes);
   return PTXTUNE_REAL(cuMemcpy)(target, source, bytes);
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr target, CUdeviceptr source, size_t bytes, CUstream stream) {
-  copying(source, target, stream);
+  copying(source, target, bytes, stream);
   return PTXTUNE_REAL(cuMemcpyAsync)(target, source, bytes, stream);
 }
 
 CUresult cuMemcpyHtoD_v2(CUdeviceptr target, const void* source, size_t bytes) {
-  copying(0, target);
+  copying(0, target, bytes);
   return PTXTUNE_REAL(cuMemcpyHtoD_v2)(target, source, bytes);
 }
 
 CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr target, const void* source, size_t bytes, CUstream stream) {
-  copying(0, target, stream);
+  copying(0, target, bytes, stream);
   return PTXTUNE_REAL(cuMemcpyHtoDAsync_v2)(target, source, bytes, stream);
 }
 
 CUresult cuMemcpyDtoH_v2(void* target, CUdeviceptr source, size_t bytes) {
-  copying(source, 0);
+  copying(source, 0, bytes);
   return PTXTUNE_REAL(cuMemcpyDtoH_v2)(target, source, bytes);
 }
 
 CUresult cuMemcpyDtoHAsync_v2(void* target, CUdeviceptr source, size_t bytes, CUstream stream) {
-  copying(source, 0, stream);
+  copying(source, 0, bytes, stream);
   return PTXTUNE_REAL(cuMemcpyDtoHAsync_v2)(target, source, bytes, stream);
 }
 
 CUresult cuMemcpyDtoD_v2(CUdeviceptr target, CUdeviceptr source, size_t bytes) {
-  copying(source, target);
+  copying(source, target, bytes);
   return PTXTUNE_REAL(cuMemcpyDtoD_v2)(target, source, bytes);
 }
 
 CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr target, CUdeviceptr source, size_t bytes, CUstream stream) {
-  copying(source, target, stream);
+  copying(source, target, bytes, stream);
   return PTXTUNE_REAL(cuMemcpyDtoDAsync_v2)(target, source, bytes, stream);
 }
 
 CUresult cuMemcpy2D_v2(const CUDA_MEMCPY2D* copy) {
-  copying(*copy);
+  copying_rows(*copy, copy->Height);
   return PTXTUNE_REAL(cuMemcpy2D_v2)(copy);
 }
 
 CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D* copy, CUstream stream) {
-  copying(*copy, stream);
+  copying_rows(*copy, copy->Height, stream);
   return PTXTUNE_REAL(cuMemcpy2DAsync_v2)(copy, stream);
 }
 
 CUresult cuMemcpy3D_v2(const CUDA_MEMCPY3D* copy) {
-  copying(*copy);
+  copying_rows(*copy, copy->Height * copy->Depth + copy->srcZ);
   return PTXTUNE_REAL(cuMemcpy3D_v2)(copy);
 }
 
 CUresult cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D* copy, CUstream stream) {
-  copying(*copy, stream);
+  copying_rows(*copy, copy->Height * copy->Depth + copy->srcZ, stream);
   return PTXTUNE_REAL(cuMemcpy3DAsync_v2)(copy, stream);
 }
 
 CUresult cuMemcpy2DUnaligned_v2(const CUDA_MEMCPY2D* copy) {
-  copying(*copy);
+  copying_rows(*copy, copy->Height);
   return PTXTUNE_REAL(cuMemcpy2DUnaligned_v2)(copy);
 }
 
@@ -131,13 +131,13 @@ CUresult cuMemsetD32Async(CUdeviceptr target, unsigned value, size_t count, CUst
 }
 
 CUresult cuMemsetD2D8_v2(CUdeviceptr target, size_t pitch, unsigned char value, size_t width, size_t height) {
-  copying(0, target);
+  copying(0, target, std::nullopt);
   return PTXTUNE_REAL(cuMemsetD2D8_v2)(target, pitch, value, width, height);
 }
 
 CUresult cuMemsetD2D8Async(CUdeviceptr target, size_t pitch, unsigned char value, size_t width, size_t height,
                            CUstream stream) {
-  copying(0, target, stream);
+  copying(0, target, std::nullopt, stream);
   return PTXTUNE_REAL(cuMemsetD2D8Async)(target, pitch, value, width, height, stream);
 }
 

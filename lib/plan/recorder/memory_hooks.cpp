@@ -12,8 +12,8 @@ CUresult allocated(CUresult result, const CUdeviceptr* start, size_t bytes, CUst
   const Watch watch(stream);
   if (!watch || result != CUDA_SUCCESS || bytes == 0) return result;
   watch->addresses.add(*start, {.bytes = bytes});
-  if (watch->is_repeatable) {
-    PTXTUNE_REAL(cuMemsetD8Async)(*start, 0, bytes, stream);
+  if (const std::optional<std::uint8_t> byte = watch->fresh_byte) {
+    PTXTUNE_REAL(cuMemsetD8Async)(*start, *byte, bytes, stream);
     PTXTUNE_REAL(cuStreamSynchronize)(stream);
   }
   return result;

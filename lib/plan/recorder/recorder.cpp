@@ -50,10 +50,24 @@ std::string parameter_bytes(const recording::Kernel& kernel, void** parameters, 
 
 }  // namespace
 
-Recorder::Recorder(const char* folder)
-    : trace(folder),
-      code(trace, addresses, is_set(recording::kCodeVariable)),
-      is_repeatable(is_set(recording::kRepeatableVariable)) {}
+Recorder::Recorder(const char* folder) : trace(folder), code(trace, addresses, is_set(recording::kCodeVariable)) {
+  if (const char* byte = std::getenv(recording::kRepeatableVariable)) fresh_byte = std::strtoul(byte, nullptr, 10);
+  if (is_set(recording::kResultsVariable)) results_.emplace();
+}
+
+void Recorder::copy(CUdeviceptr source, CUdeviceptr target, std::optional<std::uint64_t> bytes, CUstream stream) {
+  const Region* from = addresses.find(source);
+  Region* const to = addresses.find(target);
+  if (from != nullptr) {
+    const std::uint64_t offset = bytes ? source - from->start : 0;
+    const recording::Read read{from->memory.id, offset,
+                               std::min(bytes.value_or(UINT64_MAX), from->memory.bytes - offset)};
+    trace.add(read);
+    const bool goes_to_host = to == nullptr || to->memory.host_sees;
+    if (results_ && has_launched_ && goes_to_host && read.bytes > 0) results_->before_copy(*from, read, stream);
+  }
+  stage.before_copy(from, to);
+}
 
 CUresult Recorder::launch(const CUlaunchConfig& config, CUfunction function, void** parameters, void** extra,
                           const std::function<CUresult()>& start) {
@@ -89,6 +103,7 @@ CUresult Recorder::launch(const CUlaunchConfig& config, CUfunction function, voi
 
 void Recorder::settle() {
   if (stopwatch_) stopwatch_->settle();
+  if (results_) results_->write_to(trace);
   stage.end_stretch();
   trace.flush();
 }

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "recorder/code_book.hpp"
+#include "recorder/results.hpp"
 #include "recorder/stage.hpp"
 #include "recorder/stopwatch.hpp"
 
@@ -19,6 +20,8 @@ struct Recorder {
   /// `start` makes the launch.
   CUresult launch(const CUlaunchConfig& config, CUfunction function, void** parameters, void** extra,
                   const std::function<CUresult()>& start);
+  /// Either address may be the host's. Without `bytes`, the copy may read any part of its source.
+  void copy(CUdeviceptr source, CUdeviceptr target, std::optional<std::uint64_t> bytes, CUstream stream);
   /// Before the context or the process ends.
   void settle();
 
@@ -26,11 +29,12 @@ struct Recorder {
   AddressBook addresses{trace};
   CodeBook code;
   Stage stage{trace, addresses};
-  const bool is_repeatable;
+  std::optional<std::uint8_t> fresh_byte;  ///< What new memory is filled with.
 
  private:
   bool has_launched_ = false;
   std::optional<Stopwatch> stopwatch_;
+  std::optional<Results> results_;
 };
 
 /// Holds the process's recorder for one call. It is false where nothing is recorded: when no recording was asked for,

@@ -1,8 +1,6 @@
 #include "recorder/stage.hpp"
 
-#include <fmt/format.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -57,7 +55,6 @@ void Stage::after_launch() {
 }
 
 void Stage::before_copy(const Region* source, Region* target) {
-  if (source != nullptr) trace_.add(recording::Read{source->memory.id});
   if (target != nullptr) target->was_written = true;
   if (source == nullptr && target != nullptr && recording::is_variable(target->memory.id)) {
     met_.erase(target->memory.id);
@@ -109,8 +106,7 @@ std::vector<recording::Pointer> Stage::save(const Region& region, bool is_after)
     ::_exit(EXIT_FAILURE);
   }
   const std::string_view bytes(contents.get(), size);
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), size);
-  const std::string digest = fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+  const std::string digest = TraceFile::digest_of(bytes);
   const bool is_zeros = bytes.front() == 0 && bytes.substr(1) == bytes.substr(0, size - 1);
   if (!is_after || saves_outputs_) trace_.save_contents(digest, bytes);
   recording::Snapshot snapshot{region.memory.id, is_after, region.was_written,

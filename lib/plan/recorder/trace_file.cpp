@@ -1,6 +1,8 @@
 #include "recorder/trace_file.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -30,6 +32,11 @@ void TraceFile::flush() {
   if (process_ != static_cast<std::uint64_t>(::getpid())) return;  // Not begun, or in a fork.
   append(std::to_string(process_) + ".trace", pending_);
   pending_.clear();
+}
+
+std::string TraceFile::digest_of(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
 void TraceFile::save_contents(const std::string& digest, std::string_view bytes) const {

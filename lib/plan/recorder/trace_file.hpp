@@ -22,6 +22,7 @@ class TraceFile {
   void begin();
   void flush();
 
+  static std::string digest_of(std::string_view bytes);
   /// Unless another recording has.
   void save_contents(const std::string& digest, std::string_view bytes) const;
   void save_module(std::uint32_t module, std::string_view image) const;

@@ -17,9 +17,10 @@ inline constexpr const char* kFolderVariable = "PTXTUNE_RECORD_FOLDER";
 /// Set: every launch is timed. Its value is CUPTI's library, where there is one.
 inline constexpr const char* kTimesVariable = "PTXTUNE_RECORD_TIMES";
 inline constexpr const char* kCodeVariable = "PTXTUNE_RECORD_CODE";  ///< Set: launched modules are saved.
-/// Set: time() starts at one moment and new memory holds zeros, so that two runs make the same data.
+/// A byte that new memory is filled with. time() then starts at one moment too, so that two runs make the same data.
 inline constexpr const char* kRepeatableVariable = "PTXTUNE_RECORD_REPEATABLE";
 inline constexpr const char* kOutputsVariable = "PTXTUNE_RECORD_OUTPUTS";  ///< Set: what scenes leave is saved too.
+inline constexpr const char* kResultsVariable = "PTXTUNE_RECORD_RESULTS";  ///< Set: what the host reads is saved.
 /// The three numbers of each Scene. The program is ended after the last.
 inline constexpr const char* kScenesVariable = "PTXTUNE_RECORD_SCENES";
 /// "N NAME": the one scene is the launch of that kernel which follows N others.
@@ -112,10 +113,20 @@ struct Time {
   static auto members(auto& m) { return std::tie(m.kernel, m.launches, m.ms); }
 };
 
-/// A copy reads this memory.
+/// A copy reads this part of the memory.
 struct Read {
   MemoryId memory{};
-  static auto members(auto& m) { return std::tie(m.memory); }
+  std::uint64_t offset = 0;
+  std::uint64_t bytes = 0;
+  static auto members(auto& m) { return std::tie(m.memory, m.offset, m.bytes); }
+};
+
+/// What the host last copied from one place. These come at the end, in the order of those copies.
+struct Result {
+  MemoryId memory{};
+  std::uint64_t copies = 0;
+  std::string digest;  ///< As in a Snapshot.
+  static auto members(auto& m) { return std::tie(m.memory, m.copies, m.digest); }
 };
 
 /// Inside a scene, every byte of this memory is set.
@@ -150,7 +161,7 @@ struct Obstacle {
   static auto members(auto& m) { return std::tie(m.what); }
 };
 
-using Event = std::variant<Memory, Kernel, Launch, Time, Read, Fill, Snapshot, SceneBorder, Obstacle>;
+using Event = std::variant<Memory, Kernel, Launch, Time, Read, Result, Fill, Snapshot, SceneBorder, Obstacle>;
 
 inline std::string module_file(std::uint64_t process, std::uint32_t module) {
   return std::to_string(process) + ".module" + std::to_string(module);

@@ -71,6 +71,41 @@ std::vector<fs::path> code_files_in(const fs::path& folder) {
   return files;
 }
 
+/// Definitions that differ are of different things, and only one of them can be meant.
+void require_one_value(const ProgramSpec& program, const std::string& name) {
+  const Knob* first = nullptr;
+  for (const Knob& knob : program.knobs) {
+    const DimValue value = knob.value();
+    if (knob.name != name || knob.applies != Knob::Applies::kAlways || std::holds_alternative<std::string>(value))
+      continue;
+    if (first == nullptr) first = &knob;
+    if (first->says(value)) continue;
+    program.place.fail("{} is {} at {} and {} at {}; rename the one that is not to be tuned{}", name, first->text,
+                       first->place(), knob.text, knob.place(),
+                       program.sources.empty() ? ", or list the build's files in 'sources'" : "");
+  }
+}
+
+/// Without a definition, a dimension is a macro for nvcc, or a variable for the user's commands.
+void require_a_way_in(const ProgramSpec& program, const std::string& name) {
+  const auto takes_it = [&](const std::string& word) {
+    return word.find("$" + name) != word.npos || word.find("${" + name + "}") != word.npos;
+  };
+  if (std::ranges::any_of(program.build, takes_it)) return;
+  std::set<std::string> words;
+  for (const fs::path& file : program.files) {
+    const std::string text = read_file(file);
+    for (const compile::Token& token : compile::tokens_of(text, compile::DirectiveNames::kKept))
+      words.emplace(token.text);
+  }
+  if (!words.contains(name))
+    program.place.fail("the program has no '{}'{}", name, suggestion(name, {words.begin(), words.end()}));
+  if (program.build.empty()) return;
+  program.place.fail(
+      "no file here defines {0}; list the one that does in 'sources', or pass it on in 'build', as in make {0}=${0}",
+      name);
+}
+
 }  // namespace
 
 bool is_source_file(const fs::path& file) {
@@ -141,23 +176,20 @@ void find_knobs(ProgramSpec& program, const std::vector<Dimension>& dimensions) 
     if (!fs::is_regular_file(sources.emplace_back(program.folder / source)))
       program.place.fail("there is no file {}", source);
   }
-  program.files = compile::project_files(sources.empty() ? code_files_in(program.folder) : sources, program.options,
-                                         program.folder);
+  std::vector<std::string> options = program.options;
+  for (const std::string& part : program.build) {
+    for (const std::string& word : split(part, " \t\"'")) {
+      if (word.starts_with("-I") && word.size() > 2) options.push_back(word);
+    }
+  }
+  program.files =
+      compile::project_files(sources.empty() ? code_files_in(program.folder) : sources, options, program.folder);
   std::vector<std::string> names;
   std::ranges::transform(dimensions, std::back_inserter(names), &Dimension::name);
-  program.knobs = compile::find_knobs(program.files, names, program.options);
-  if (std::ranges::all_of(
-          names, [&](const std::string& name) { return std::ranges::count(program.knobs, name, &Knob::name) > 0; }))
-    return;
-  std::set<std::string> words;
-  for (const fs::path& file : program.files) {
-    const std::string text = read_file(file);
-    for (const compile::Token& token : compile::tokens_of(text, compile::DirectiveNames::kKept))
-      words.emplace(token.text);
-  }
+  program.knobs = compile::find_knobs(program.files, names, options);
   for (const std::string& name : names) {
-    if (!words.contains(name))
-      program.place.fail("the program has no '{}'{}", name, suggestion(name, {words.begin(), words.end()}));
+    require_one_value(program, name);
+    if (std::ranges::count(program.knobs, name, &Knob::name) == 0) require_a_way_in(program, name);
   }
 }
 

@@ -105,6 +105,8 @@ std::optional<std::string> why_no_formulas(const Tuning& tuning, const std::vect
     return "the launches of a workload follow from its input, and not from expressions; tune each problem that you "
            "need, and take its configuration from the header or the JSON";
   }
+  if (lacking->plan.recorded)
+    return "a program makes its own launches, so there are no expressions for them; export with --format patch";
   return fmt::format(
       "{} has no 'formulas', so it is from an earlier release, another tool, a compile command or a workload; for a "
       "spec with a [[launch]], run 'ptxtune tune' on it again, and it resumes",

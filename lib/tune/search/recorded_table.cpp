@@ -43,6 +43,7 @@ std::optional<Status> status_named(std::string_view word) {
       {"constraints", kNotRun},
       {"invalidconfig", kNotRun},
       {"refused", kNotRun},
+      {"programerror", kLaunchError},
       {"notrun", kNotRun},
   };
   const auto found = kWords.find(letters_of(word));

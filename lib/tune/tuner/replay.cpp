@@ -87,9 +87,10 @@ std::vector<search::RecordedColumn> columns_of(const std::vector<Verdict>& candi
   return columns;
 }
 
-/// Failures of a replay are candidates. A refusal is not a failure and has no such status, so it stays excluded.
+/// Failures of a replay are candidates. A refusal and a program's error have no such status, so they stay excluded.
 void add_excluded(Verdicts& verdicts, const Excluded& entry) {
-  if (entry.status == Exclusion::kRefused) return verdicts.excluded.push_back(entry);
+  if (entry.status == Exclusion::kRefused || entry.status == Exclusion::kProgramError)
+    return verdicts.excluded.push_back(entry);
   const Status status = entry.status == Exclusion::kOverLimit ? Status::kOverLimit : Status::kCompileError;
   verdicts.candidates.push_back({.id = entry.id, .dims = entry.dims, .status = status, .detail = entry.detail});
 }

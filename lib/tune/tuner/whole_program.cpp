@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <array>
 #include "base/process.hpp"
 #include "formats/serialize.hpp"
 #include "program/study.hpp"
@@ -11,17 +12,27 @@ namespace {
 
 /// Until its program has run, nothing may export the winner.
 void write_as_unconfirmed(const std::filesystem::path& file, Verdicts verdicts) {
-  std::ranges::find(verdicts.candidates, verdicts.best, &Verdict::id)->cautions.insert(Caution::kUnaudited);
+  Verdict& winner = *std::ranges::find(verdicts.candidates, verdicts.best, &Verdict::id);
+  winner.cautions.insert(Caution::kUnaudited);
+  for (Verdict& verdict : verdicts.candidates) verdict.audit.reset();
   write_verdicts(file, verdicts);
 }
 
-std::string note_of(const program::Confirmation& found, const Verdict& winner) {
+std::string note_of(const ProgramTimes& found, const Verdict& winner) {
   const std::string predicted = fmt::format("{:.4g} ms was predicted", metric_of(winner, kTimeMetric).value().value);
   if (found.winner_ms == found.written_ms)
     return fmt::format("the program's own kernel time is {:.4g} ms, as written; {}", found.written_ms, predicted);
   return fmt::format(
       "the program's own kernel time is {:.4g} ms as written and {:.4g} ms with the winner ({:.2f}×); {}",
       found.written_ms, found.winner_ms, found.written_ms / found.winner_ms, predicted);
+}
+
+program::Outputs outputs_of(const Verdict& winner) {
+  using enum Caution;
+  const auto has = [&](Caution caution) { return winner.cautions.contains(caution); };
+  return std::ranges::any_of(std::array{kPartialSums, kAtomicOrder, kRandomStream, kRoundedIntegers}, has)
+             ? program::Outputs::kRelated
+             : program::Outputs::kAlike;
 }
 
 /// Where the program's own launches give other outputs in the runner, no verdict of the others means anything.
@@ -57,9 +68,19 @@ Tuned tune_program(const spec::Problems& problems, const Options& options, const
     if (verdicts.best) {
       const Verdict& winner = *find_verdict(verdicts, *verdicts.best);
       write_as_unconfirmed(*tuned.results, verdicts);
-      const program::Confirmation found = study.confirm(winner.dims);
-      if (!found.holds) continue;
-      verdicts.notes.push_back(note_of(found, winner));
+      const program::Confirmation found = study.confirm(winner.dims, outputs_of(winner));
+      if (!found.times) continue;
+      verdicts.program = found.times;
+      verdicts.notes.push_back(note_of(*found.times, winner));
+      if (found.missing_line)
+        verdicts.notes.push_back(
+            fmt::format("with the winner, the program no longer prints \"{}\"", *found.missing_line));
+    }
+    if (!verdicts.doubt && 2 * std::ranges::count(verdicts.candidates, Status::kWrongResult, &Verdict::status) >
+                               std::ssize(verdicts.candidates)) {
+      verdicts.notes.emplace_back(
+          "most configurations give other outputs than the program as written. If the knobs decide how one buffer "
+          "is laid out, and other outputs answer for it, name it with --scratch");
     }
     write_verdicts(*tuned.results, verdicts);
     return {verdicts.doubt ? ExitCode::kNo : tuned.code, tuned.results};

@@ -77,6 +77,9 @@ std::string write_patch(Job& job) {
     throw InputError("there is no plan {}; name the plan that was measured with --plan", tuning.plan.string());
   const std::vector<Knob>& knobs = plans.front().plan.knobs;
   require_definitions(tuning, knobs, winner);
+  if (plans.front().plan.recorded && !tuning.results.runs.front().program)
+    log::warn("{}: only the winner's recorded launches were checked; `ptxtune tune` also runs its program to the end",
+              tuning.name);
 
   struct Edited {
     std::string bytes;

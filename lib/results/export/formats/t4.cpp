@@ -84,7 +84,9 @@ Json as_t4(const Verdicts& verdicts) {
     }
   }
   for (const Excluded& excluded : verdicts.excluded) {
-    const char* invalidity = excluded.status == Exclusion::kRefused ? "constraints" : "compile";
+    const char* invalidity = excluded.status == Exclusion::kRefused        ? "constraints"
+                             : excluded.status == Exclusion::kProgramError ? "runtime"
+                                                                           : "compile";
     results.push_back(failed_t4_result(excluded.dims, invalidity, name_of(excluded.status), excluded.detail));
   }
   return {{"schema_version", "1.0.0"}, {"metadata", t4_metadata(verdicts)}, {"results", std::move(results)}};
