@@ -79,6 +79,7 @@ ExitStatus run_recorded(const CaptureFlags& flags, const fs::path& folder) {
   for (const capture::Trace& trace : traces) {
     std::ranges::move(capture::stems_in(trace), std::back_inserter(stems));
     std::vector<bool> is_wanted;
+    is_wanted.reserve(trace.kernels.size());
     for (const recording::Kernel& kernel : trace.kernels)
       is_wanted.push_back(recording::is_called(kernel.name, flags.entry));
     for (const recording::Launch& launch : trace.launches) made += is_wanted[launch.kernel] ? 1 : 0;

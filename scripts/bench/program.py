@@ -3,7 +3,6 @@
 
 import argparse
 import contextlib
-import re
 
 from harness import ROOT, SECONDS, TIMES, Bench, BenchmarkError, Finding, Findings, at_most, main
 
@@ -16,15 +15,15 @@ def measure(bench: Bench) -> Findings:
     with contextlib.chdir(ROOT / "examples/stencil"):
         run = bench.command(ptxtune, "tune", "stencil.cu", *KNOBS, "-o", output, "--", bench.options.size, 100)
     verdicts = bench.verdicts(output / "verdicts.json")
-    own = re.search(r"is (\S+) ms as written and (\S+) ms with the winner", run.output)
-    if len(verdicts.right) != 16 or own is None:
-        raise BenchmarkError(f"not every configuration was right, or none beat the program as written:\n{run.output}")
-    written_ms, winner_ms = map(float, own.groups())
+    if len(verdicts.right) != 16:
+        raise BenchmarkError(f"not every configuration was right:\n{run.output}")
+    written_ms, winner_ms = (verdicts.json["program"][key] for key in ("written_ms", "winner_ms"))
     yield Finding("the whole command", run.wall_s, SECONDS, at_most(MOST_SECONDS), f"{run.cpu_s:.0f} CPU-seconds")
-    note = f"{written_ms} ms as written, {winner_ms} ms with {verdicts.winner['config']}"
+    note = f"{written_ms:.4g} ms as written, {winner_ms:.4g} ms with {verdicts.winner['config']}"
     yield Finding("the program's own kernels are faster", written_ms / winner_ms, TIMES, note=note)
     error = abs(winner_ms / verdicts.best_ms - 1)
-    yield Finding("their time, off the predicted one", error, "{:.1%}", at_most(MOST_ERROR), f"{verdicts.best_ms:.4g} ms")
+    note = f"{verdicts.best_ms:.4g} ms was predicted"
+    yield Finding("their time, off the predicted one", error, "{:.1%}", at_most(MOST_ERROR), note)
 
 
 if __name__ == "__main__":

@@ -40,6 +40,12 @@ struct Wording {
   std::vector<double> reals;
 };
 
+bool speaks_of_speed(const Wording& wording) {
+  return mentions(wording.text,
+                  {"time", "took",  "sec",     " ms ", " us ",    " ns ",    " s ",      "/s",    "flop", "speed",
+                   "rate", "width", "through", "perf", "elapsed", "latency", "duration", "occup", " kb ", " mb "});
+}
+
 /// By what they say of success. Many programs end with exit code 0 when their own check fails. Of a count, only
 /// whether it is 0 matters, and of a measured error nothing.
 std::map<std::string, std::string> verdicts_among(const Lines& lines) {
@@ -57,11 +63,9 @@ std::map<std::string, std::string> answers_among(const Lines& lines) {
   std::map<std::string, std::string> answers;
   for (const std::string& line : lines) {
     const Wording wording(line);
-    if (wording.reals.empty() ||
-        std::ranges::none_of(wording.text, [](unsigned char c) { return std::isalpha(c) != 0; }) ||
-        mentions(wording.text, {"time",  "took", "sec",   "ms ",     "us ",   "ns ",     " s ",     "/s",       "flop",
-                                "speed", "rate", "width", "through", "perf",  "elapsed", "latency", "duration", "occup",
-                                "b ",    "err",  "diff",  "resid",   "delta", "norm",    "rms"}))
+    const bool has_words = std::ranges::any_of(wording.text, [](unsigned char c) { return std::isalpha(c) != 0; });
+    if (wording.reals.empty() || !has_words || speaks_of_speed(wording) ||
+        mentions(wording.text, {"err", "diff", "resid", "delta", "norm", "rms"}))
       continue;
     answers[wording.text] = line;
   }
@@ -109,8 +113,9 @@ std::optional<std::string> Printout::line_missing_in(const std::string& output) 
   const Lines lines = lines_of(output);
   const std::set second(second_.begin(), second_.end());
   const std::set own(lines.begin(), lines.end());
-  const auto missing = std::ranges::find_if(
-      first_, [&](const std::string& line) { return second.contains(line) && !own.contains(line); });
+  const auto missing = std::ranges::find_if(first_, [&](const std::string& line) {
+    return second.contains(line) && !own.contains(line) && !speaks_of_speed(Wording(line));
+  });
   return missing != first_.end() ? std::optional(shown(*missing)) : std::nullopt;
 }
 

@@ -18,7 +18,7 @@ class Printout {
   [[nodiscard]] bool is_steady() const;
   /// Where this output says otherwise of success, or gives another answer. It completes "the program ...".
   [[nodiscard]] std::optional<std::string> objection_to(const std::string& output, double rtol) const;
-  /// Any line that it lacks.
+  /// Any other line that it lacks, but for those about speed.
   [[nodiscard]] std::optional<std::string> line_missing_in(const std::string& output) const;
 
  private:

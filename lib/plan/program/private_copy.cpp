@@ -66,7 +66,8 @@ void PrivateCopy::copy_contents(const fs::path& project) {
     } else if (entry->is_directory()) {
       fs::create_directory(own);
     } else if (const std::uint64_t size = entry->file_size(gone); !gone) {
-      if ((bytes_ += size) > kMostBytes || ++files > kMostFiles) {
+      bytes_ += size;
+      if (bytes_ > kMostBytes || ++files > kMostFiles) {
         throw InputError(
             "{} is copied for each build, and holds more than 1 GiB or {} files; start from the program's own "
             "folder, or move large data to a folder beside it",

@@ -143,13 +143,14 @@ class ScriptWriter {
   /// With too many shapes, scenes of the same kernels and of about the same size make one. The bands widen until few
   /// enough are left.
   void thin_out() {
-    for (double band = 1.125; scenes_.size() > kMostScenes && std::isfinite(band); band *= band) {
+    constexpr int kWidenings = 10;
+    for (int turn = 0; scenes_.size() > kMostScenes && turn < kWidenings; ++turn) {
       std::map<std::pair<std::set<std::uint32_t>, double>, std::size_t> places;
       std::vector<ScriptedScene> kept;
       for (const ScriptedScene& scene : scenes_) {
         std::set<std::uint32_t> kernels;
         for (std::size_t i = scene.begin; i < scene.end; ++i) kernels.insert(written_.trace.launches[i].kernel);
-        const double size = std::floor(std::log(threads_of(scene)) / std::log(band));
+        const double size = std::floor(std::log2(threads_of(scene)) / std::ldexp(0.125, turn));
         const auto [place, is_new] = places.try_emplace({kernels, size}, kept.size());
         if (is_new) kept.push_back(scene);
         if (!is_new)
@@ -173,6 +174,7 @@ class ScriptWriter {
 Survey::Survey(capture::Trace run, const Arch& gpu) : trace(std::move(run)) {
   capture::KernelCode code(trace, gpu);
   std::vector<std::uint64_t> digests;
+  digests.reserve(trace.kernels.size());
   for (std::uint32_t kernel = 0; kernel < trace.kernels.size(); ++kernel) digests.push_back(code.digest_of(kernel));
   for (std::size_t i = 0; i < trace.launches.size(); ++i) {
     const recording::Launch& launch = trace.launches[i];

@@ -139,7 +139,8 @@ std::shared_ptr<const Workbench::Built> Workbench::copy_for(const Config& config
 void Workbench::set_aside(const Config& config) {
   constexpr std::uint64_t kMostKept = std::uint64_t{2} << 30U;
   constexpr std::uint64_t kAboutWhatABuildAdds = std::uint64_t{8} << 20U;
-  if ((bytes_kept_ += copy_for(config)->copy.bytes() + kAboutWhatABuildAdds) > kMostKept) builds_.forget(config);
+  bytes_kept_ += copy_for(config)->copy.bytes() + kAboutWhatABuildAdds;
+  if (bytes_kept_ > kMostKept) builds_.forget(config);
 }
 
 Workbench::Ending Workbench::execute(Command command, const std::atomic<double>& limit_s) const {

@@ -126,7 +126,7 @@ CUresult launch_fill_node(CUgraphNode node, CUstream stream) {
 }
 
 CUresult launch_step(const Step& step, CUstream stream) {
-  CUDA_MEMCPY3D copy{};
+  CUDA_MEMCPY3D copy{.srcMemoryType = CU_MEMORYTYPE_HOST, .dstMemoryType = CU_MEMORYTYPE_HOST};
   CUDA_HOST_NODE_PARAMS host{};
   CUevent event = nullptr;
   switch (step.type) {

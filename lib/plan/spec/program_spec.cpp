@@ -134,8 +134,10 @@ ProgramSpec read_program(const Node& root, const Scope& scope) {
   if (!program.build.empty() && !program.options.empty())
     table.at("options").key_place.fail("'build' has its own options; put these in that command");
   if (program.run.empty()) program.run = {"./a.out"};
-  if (const Node* timeout = table.find("timeout"); timeout != nullptr && !((program.timeout_s = timeout->number()) > 0))
-    timeout->place.fail("'timeout' takes a positive number of seconds");
+  if (const Node* timeout = table.find("timeout")) {
+    program.timeout_s = timeout->number();
+    if (!(program.timeout_s > 0)) timeout->place.fail("'timeout' takes a positive number of seconds");
+  }
   if (const Node* scratch = table.find("scratch")) program.scratch = scratch->one_or_many();
   if (const Node* types = table.find("types")) program.types = types->members();
   for (const Node& name : program.scratch) static_cast<void>(name.string());
