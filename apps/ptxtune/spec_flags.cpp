@@ -38,8 +38,9 @@ std::vector<spec::Spec> read_specs(const SpecFlags& flags, T1Parts parts, const 
         spec::spec_of_sources(sources, own.dimensions, {mark == own.words.end() ? mark : mark + 1, own.words.end()})};
   }
   if (!own.words.empty() || !own.dimensions.empty()) {
-    throw InputError("{} goes with a program's source, such as main.cu, and {} is a spec",
-                     own.words.empty() ? "--dim" : "'" + own.words.front() + "'", flags.spec);
+    throw InputError(
+        "{} goes with a program's source, whose name ends in .cu, .cpp, .cc, .cxx or .c; {} is taken for a spec",
+        own.words.empty() ? "--dim" : "'" + own.words.front() + "'", flags.spec);
   }
   return is_t1(flags.spec) ? std::vector{read_t1(flags.spec, parts)} : spec::read_toml_spec(flags.spec, settings);
 }

@@ -144,6 +144,17 @@ KERNEL step(float* next, const float* now) {
   EXPECT_EQ(at(1).kernel_launches, 3);
 }
 
+TEST_F(TuneProgram, OneRoundStandsForABenchmarksLoopOverSuchASequence) {
+  write_program("#define B 32", "KERNEL piece(float* y, const float* x, int first) { y[first + I] += x[first + I]; }",
+                R"(
+  const CUdeviceptr in = uploaded(x), out = uploaded(x);
+  for (int round = 0; round < 50; ++round)
+    for (int first = 0; first + B <= 256; first += B) launch("piece", 1, B, out, in, first);
+  download(y, out);)");
+  ASSERT_THAT(tune_program("B = [16, 32, 96, 128]"), ElementsAre(kOk, kOk, kWrong, kOk));
+  EXPECT_THAT(plan.candidates.at(1).launches, AllOf(testing::SizeIs(16), Each(testing::Field(&Launch::weight, 50))));
+}
+
 TEST_F(TuneProgram, InputsFromTheClockStillCompare) {
   write_program("#define BLOCK 64", "KERNEL twice(float* y, const float* x, float add) { y[I] = 2 * x[I] + add; }", R"(
   timespec now;
@@ -225,6 +236,33 @@ TEST_F(TuneProgram, FlagsThatDoNotFitAreRefused) {
   }
   EXPECT_EQ(shell("ptxtune space p.cu --dim WAIT=2,3 --count -- input.cu"), 0) << run.err;
   EXPECT_EQ(run.out, "3\n");
+}
+
+TEST_F(TuneProgram, SourcesOnTheCommandLineNeedNoSpec) {
+#ifdef PTXTUNE_SANITIZING_COMPILER
+  GTEST_SKIP() << "what nvcc links cannot load a sanitized driver";
+#else
+  write_program("", "KERNEL twice(float* y, const float* x) { y[I] = 2 * x[I]; }", "");
+  folder.write("project/host.h", read_file(source_dir() / "tests/programs/cases/host.h"));
+  folder.write("project/inc/tile.h", "#define TILE 8\n");
+  folder.write("project/size.cpp", "#include <tile.h>\nint blocks(int n) { return n / TILE; }\n");
+  folder.write("project/main.cpp", R"(#include "host.h"
+#include <tile.h>
+int blocks(int n);
+int main(int, char** argv) {
+  start();
+  float x[256];
+  for (int i = 0; i < 256; ++i) x[i] = i + 0.5f;
+  const CUdeviceptr out = allocate(sizeof x);
+  launch("twice", blocks(atoi(argv[2])), TILE, out, uploaded(x));
+  download(x, out);
+})");
+  ASSERT_EQ(shell(build_command() +
+                  " && ptxtune tune main.cpp size.cpp --dim TILE=64,96 --option=-I$PWD/inc -o ../out -- --n 256"),
+            0)
+      << run.err;
+  EXPECT_THAT(statuses(), ElementsAre(kOk, kOk, kWrong));
+#endif
 }
 
 TEST_F(TuneProgram, TheExampleTunesFromOneCommand) {

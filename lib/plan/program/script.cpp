@@ -39,6 +39,32 @@ std::size_t matched_stretches(const Survey& written, const std::vector<const Sur
   return matched;
 }
 
+/// How many times the rest of a stretch goes round, where each round is as long and starts with the same launch.
+std::size_t rounds_in(const Survey& run, std::size_t stretch, std::size_t first) {
+  const std::vector<recording::Launch>& launches = run.trace.launches;
+  const std::size_t begin = run.starts[stretch] + first;
+  const std::size_t end = run.starts[stretch + 1];
+  std::vector<std::size_t> starts;
+  for (std::size_t at = begin; at < end; ++at) {
+    if (launches[at].repeats(launches[begin])) starts.push_back(at - begin);
+  }
+  for (std::size_t round = 0; round < starts.size(); ++round) {
+    if (starts[round] * starts.size() != round * (end - begin)) return 1;
+  }
+  return std::max<std::size_t>(starts.size(), 1);
+}
+
+/// A long sequence that every run repeats as often is a benchmark's loop, and one round stands for all.
+std::size_t common_rounds(const Survey& written, const std::vector<const Survey*>& others, std::size_t stretch,
+                          std::size_t begin) {
+  constexpr std::size_t kLong = 256;
+  const std::size_t first = begin - written.starts[stretch];
+  const std::size_t rounds = written.starts[stretch + 1] - begin > kLong ? rounds_in(written, stretch, first) : 1;
+  return std::ranges::all_of(others, [&](const Survey* other) { return rounds_in(*other, stretch, first) == rounds; })
+             ? rounds
+             : 1;
+}
+
 class ScriptWriter {
  public:
   ScriptWriter(const Survey& written, const std::set<std::size_t>& dull, std::size_t matched)
@@ -70,8 +96,10 @@ class ScriptWriter {
     if (is_new) scenes_.emplace_back();
     ScriptedScene& scene = scenes_[known->second];
     if (is_new || (dull_.contains(scene.begin) && stretch < matched_)) {
-      const std::size_t leading = repeats > 1 && fills_cache(begin, end) ? end - begin : 0;
-      const std::uint64_t count = is_whole ? recording::Scene::kToTheEnd : leading + end - begin;
+      const std::size_t leading = !is_whole && repeats > 1 && fills_cache(begin, end) ? end - begin : 0;
+      const std::uint64_t count = !is_whole     ? leading + end - begin
+                                  : repeats > 1 ? recording::Scene::kOneRound
+                                                : recording::Scene::kToTheEnd;
       scene = {{stretch, begin - written_.starts[stretch], count},
                begin,
                leading + end,
@@ -217,7 +245,9 @@ std::vector<ScriptedScene> write_script(const Survey& written, const std::vector
         is_of_interest = is_of_interest || wanted.contains(other.stem(at));
     }
     if (whole_from < end && is_of_interest) {
-      writer.add(std::min(whole_from, first_from(written.starts[stretch], true)), end, 1, true);
+      const std::size_t begin = std::min(whole_from, first_from(written.starts[stretch], true));
+      const std::size_t rounds = common_rounds(written, others, stretch, begin);
+      writer.add(begin, begin + (end - begin) / rounds, rounds, true);
       continue;
     }
     for (std::size_t at = first_from(written.starts[stretch], true); at < end;

@@ -34,10 +34,12 @@ struct ScriptedScene {
   double leading_weight = 0;  ///< How many of the program's sequences these stand for, and how many the rest does.
   double weight = 0;
 
-  [[nodiscard]] bool is_whole() const { return where.count == recording::Scene::kToTheEnd; }
+  [[nodiscard]] bool is_whole() const {
+    return where.count == recording::Scene::kToTheEnd || where.count == recording::Scene::kOneRound;
+  }
   [[nodiscard]] double weight_of(std::size_t launch) const { return launch < leading ? leading_weight : weight; }
   bool operator==(const ScriptedScene& other) const {
-    return begin == other.begin && end == other.end && is_whole() == other.is_whole();
+    return begin == other.begin && end == other.end && where.count == other.where.count;
   }
 };
 

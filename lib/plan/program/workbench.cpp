@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include <array>
 #include <csignal>
 #include <set>
 #include <thread>
@@ -44,6 +45,27 @@ std::string inherited(const char* variable) {
 bool names_architecture(const std::string& option) {
   return option.starts_with("-arch") || option.starts_with("-gencode") || option.starts_with("--gpu-architecture") ||
          option.starts_with("--generate-code");
+}
+
+/// The flags that link the toolkit's libraries which these files call.
+std::set<std::string> libraries_for(const std::vector<fs::path>& files) {
+  constexpr std::array<std::pair<const char*, const char*>, 9> kByCall{{{"cuInit(", "-lcuda"},
+                                                                        {"cuTensorMapEncodeTiled(", "-lcuda"},
+                                                                        {"cublasCreate", "-lcublas"},
+                                                                        {"cublasLtCreate", "-lcublasLt"},
+                                                                        {"cufftExec", "-lcufft"},
+                                                                        {"curandCreateGenerator", "-lcurand"},
+                                                                        {"cusolverDnCreate", "-lcusolver"},
+                                                                        {"cusparseCreate", "-lcusparse"},
+                                                                        {"nvrtcCreateProgram", "-lnvrtc"}}};
+  std::set<std::string> flags;
+  for (const fs::path& file : files) {
+    const std::string text = read_file(file);
+    for (const auto& [call, flag] : kByCall) {
+      if (text.find(call) != text.npos) flags.insert(flag);
+    }
+  }
+  return flags;
 }
 
 /// What a program must have in CUDA_VISIBLE_DEVICES to see this device first.
@@ -106,6 +128,7 @@ Command Workbench::build_command(const Config& config, const PrivateCopy& copy) 
                            : option.starts_with("-I") ? "-I" + here(option.substr(2)).string()
                                                       : here(option).string());
   }
+  std::ranges::copy(libraries_for(program_.files), std::back_inserter(command.argv));
   return command;
 }
 

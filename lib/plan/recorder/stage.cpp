@@ -34,7 +34,9 @@ bool Stage::begins_here(const recording::Kernel& kernel) {
 
 void Stage::before(recording::Launch& launch, const recording::Kernel& kernel) {
   launch.stretch = stretch_;
+  if (in_scene_ && scenes_.front().count == recording::Scene::kOneRound && launch.repeats(first_launch_)) end_scene();
   if (!in_scene_ && begins_here(kernel)) {
+    first_launch_ = launch;
     in_scene_ = 0;
     PTXTUNE_REAL(cuCtxGetCurrent)(&context_);
     trace_.add(recording::SceneBorder{});

@@ -42,7 +42,8 @@ class Stage {
   std::uint64_t stretch_ = 0;
   std::uint64_t in_stretch_ = 0;
   std::optional<std::uint64_t> in_scene_;
-  CUcontext context_ = nullptr;  ///< The scene's.
+  CUcontext context_ = nullptr;  ///< The scene's, as is the next.
+  recording::Launch first_launch_;
   std::set<recording::MemoryId> met_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -29,6 +30,8 @@ inline constexpr const char* kEntryVariable = "PTXTUNE_RECORD_ENTRY";
 /// Launches whose memory is saved before and after. A *stretch* is a run of launches with no copy between them.
 struct Scene {
   static constexpr std::uint64_t kToTheEnd = 0;
+  /// Or until its first launch is made again, just as it was.
+  static constexpr std::uint64_t kOneRound = UINT64_MAX;
   std::uint64_t stretch = 0;
   std::uint64_t first = 0;  ///< Within the stretch.
   std::uint64_t count = kToTheEnd;
@@ -102,6 +105,14 @@ struct Launch {
   Shape shape;
   std::string parameters;  ///< With zeros in place of the pointers.
   std::vector<Pointer> pointers;
+
+  [[nodiscard]] bool repeats(const Launch& other) const {
+    const auto is_same = [](const Pointer& one, const Pointer& two) {
+      return one.memory == two.memory && one.offset == two.offset;
+    };
+    return kernel == other.kernel && shape == other.shape && parameters == other.parameters &&
+           std::ranges::equal(pointers, other.pointers, is_same);
+  }
   static auto members(auto& m) { return std::tie(m.kernel, m.stretch, m.shape, m.parameters, m.pointers); }
 };
 
