@@ -95,6 +95,7 @@ ExitCode run_capture(const CaptureFlags& flags) {
   if (!flags.entry.empty()) capture::require_room_for_spec(flags.folder);
   const std::optional<std::string> gpu = driver::local_arch();
   if (!gpu) throw MachineError("`capture` runs the program, and this machine has no GPU with an NVIDIA driver");
+  capture::note_files_named_in(flags.program, ".");
   catch_interrupts();
   const TemporaryFolder scratch("capture");
   const ExitStatus status = run_recorded(flags, scratch.path() / "trace");

@@ -57,6 +57,16 @@ TEST_F(CaptureCommand, ALaunchBecomesASpecThatTellsRightFromWrong) {
   EXPECT_THAT(statuses(), ElementsAre(kWrong));
 }
 
+TEST_F(CaptureCommand, WhatComesOfAPrivateInputIsPrivate) {
+  ASSERT_EQ(
+      shell(
+          "umask 022; echo 1 > in; chmod 600 in; ptxtune capture --entry quick -o ../one -- ./p --data=in > /dev/null\n"
+          "stat -c %a ../one/data/quick_1.bin"),
+      0)
+      << run.err;
+  EXPECT_EQ(run.out, "600\n");
+}
+
 TEST_F(CaptureCommand, SaysWhyItSavedNothing) {
   for (const auto& [words, message] :
        std::map<std::string, std::string>{{"--entry quack -o ../one -- ./p", "did you mean 'quick'"},

@@ -8,6 +8,8 @@
 #include "base/channel.hpp"
 #include "base/fd.hpp"
 #include "base/files.hpp"
+#include "base/inputs.hpp"
+#include "base/text.hpp"
 #include "compile/toolkit.hpp"
 #include "input/message.hpp"
 #include "recording/names.hpp"
@@ -110,6 +112,16 @@ std::map<std::string, std::string> prepare_recording(const Request& request, con
   if (!request.entry.empty())
     environment[recording::kEntryVariable] = fmt::format("{} {}", request.launches_to_pass, request.entry);
   return environment;
+}
+
+void note_files_named_in(const std::vector<std::string>& command, const fs::path& folder) {
+  for (const std::string& argument : command) {
+    std::vector<std::string> words = split(argument, " \t<=\"'");
+    words.push_back(argument);
+    for (const std::string& word : words) {
+      if (std::error_code no_path; fs::is_regular_file(folder / word, no_path)) note_input(folder / word);
+    }
+  }
 }
 
 std::string Trace::image(std::uint32_t module) const {

@@ -29,6 +29,9 @@ struct Request {
 /// Makes the folder, and gives what the program's environment needs. Throws MachineError without the recorder.
 std::map<std::string, std::string> prepare_recording(const Request& request, const std::filesystem::path& folder);
 
+/// Counts the files that a command names among this process's inputs, since a recording holds what they do.
+void note_files_named_in(const std::vector<std::string>& command, const std::filesystem::path& folder);
+
 struct RecordedScene {
   std::vector<std::variant<recording::Launch, recording::Fill, recording::Snapshot>> events;
   std::optional<MemoryId> read_at_end;  ///< By the copy that ended it.

@@ -60,7 +60,9 @@ void Module::load(const Unit& unit) {
     signatures = ptx::read_signatures(ptx, unit.file.string());
   }
   if (unit.cubin.empty()) return;
-  if (!is_machine_code(assembly.emplace(compile::Assembly{read_file(unit.cubin, kMaxCodeBytes)}).cubin)) {
+  const std::string& cubin = assembly.emplace(compile::Assembly{read_file(unit.cubin, kMaxCodeBytes)}).cubin;
+  // Beside PTX it may be one configuration's, and the runner then refuses only that one.
+  if (unit.file.empty() && !is_machine_code(cubin)) {
     throw InputError("{}: this is not a cubin or a fatbin, or is cut short; make one with `ptxas` or `nvcc -cubin`",
                      unit.cubin.string());
   }

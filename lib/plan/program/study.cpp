@@ -83,6 +83,7 @@ Study::Study(const spec::Settled& settled, unsigned jobs, std::uint32_t device)
   if (!written_.empty() && !program_.build.empty() && !settled.spec.start)
     program_.place.fail("the source does not say what {} is today; give that as the 'start' under [space]",
                         written_.begin()->first);
+  capture::note_files_named_in(program_.run, program_.folder);
   try {
     prepare(jobs);
   } catch (...) {
