@@ -222,6 +222,9 @@ TEST_F(MachineCode, ACubinForAnotherGpuGivesWayToThePtxAndADamagedOneCostsItsCan
   replace("source = \"k.cu\"", "ptx = \"k.ptx\"\ncubin = \"k.cubin\"");
   tune();
   EXPECT_THAT(at(0).detail, HasSubstr("cut short"));
+
+  folder.write("k.cubin", "no machine code");
+  EXPECT_THAT(refusal(), HasSubstr("k.cubin: this is not a cubin"));
 }
 
 TEST_F(Compilers, TooMuchSharedMemoryIsALimitAndBadAssemblyAnError) {

@@ -61,8 +61,9 @@ void Module::load(const Unit& unit) {
   }
   if (unit.cubin.empty()) return;
   const std::string& cubin = assembly.emplace(compile::Assembly{read_file(unit.cubin, kMaxCodeBytes)}).cubin;
-  // Beside PTX it may be one configuration's, and the runner then refuses only that one.
-  if (unit.file.empty() && !is_machine_code(cubin)) {
+  // One that is cut short beside PTX may be one configuration's, and the runner then refuses only that one.
+  const bool is_left_to_runner = !unit.file.empty() && cubin.starts_with("\177ELF");
+  if (!is_left_to_runner && !is_machine_code(cubin)) {
     throw InputError("{}: this is not a cubin or a fatbin, or is cut short; make one with `ptxas` or `nvcc -cubin`",
                      unit.cubin.string());
   }
