@@ -68,15 +68,11 @@ TEST_F(CaptureCommand, WhatComesOfAPrivateInputIsPrivate) {
 }
 
 TEST_F(CaptureCommand, SaysWhyItSavedNothing) {
-  for (const auto& [words, message] :
-       std::map<std::string, std::string>{{"--entry quack -o ../one -- ./p", "did you mean 'quick'"},
-                                          {"--entry quick --launch 4 -o ../one -- ./p", "after 3 launches of 'quick'"},
-                                          {"--entry quick -o . -- ./p", "holds files of yours"},
-                                          {"-- true", "true launched no kernel"},
-                                          {"-- p", "a program in this folder is ./NAME"}}) {
-    EXPECT_EQ(shell("ptxtune capture " + words), 2) << words;
-    EXPECT_THAT(run.err, HasSubstr(message));
-  }
+  expect_refusals("ptxtune capture", {{"--entry quack -o ../one -- ./p", "did you mean 'quick'"},
+                                      {"--entry quick --launch 4 -o ../one -- ./p", "after 3 launches of 'quick'"},
+                                      {"--entry quick -o . -- ./p", "holds files of yours"},
+                                      {"-- true", "true launched no kernel"},
+                                      {"-- p", "a program in this folder is ./NAME"}});
   ASSERT_EQ(shell("ptxtune capture --entry quick -o ../one -- ./p; echo '# mine' >> ../one/spec.toml"), 0) << run.err;
   EXPECT_EQ(shell("ptxtune capture --entry quick -o ../one -- ./p"), 2);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdlib>
+#include <map>
 
 #include "support/tuned_case.hpp"
 
@@ -52,6 +53,14 @@ int main(int argc, char** argv) {{
     command.folder = folder / "project";
     run = run_captured(command);
     return run.status.code;
+  }
+
+  /// With each key appended, `command` ends with exit code 2 and a message that holds the key's value.
+  void expect_refusals(const std::string& command, const std::map<std::string, std::string>& messages) {
+    for (const auto& [words, message] : messages) {
+      EXPECT_EQ(shell(fmt::format("{} {}", command, words)), 2) << words;
+      EXPECT_THAT(run.err, ::testing::HasSubstr(message));
+    }
   }
 
   /// Returns the statuses of the candidates, of which the one as written is the first.

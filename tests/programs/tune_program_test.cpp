@@ -222,18 +222,14 @@ TEST_F(TuneProgram, FlagsThatDoNotFitAreRefused) {
   write_program("#define WAIT 1", kSlowDouble, kLaunchTwice);
   folder.write("project/spec.toml", "[program]\nbuild = 'make'\nrun = './p'\n");
   folder.write("project/mixed.toml", "[program]\nsources = ['p.cu']\n[buffers]\n");
-  for (const auto& [words, message] :
-       std::map<std::string, std::string>{{"p.cu", "name what to vary"},
-                                          {"p.cu --dim WAIT", "--dim takes a knob and its values"},
-                                          {"p.cu --dim WAIT=1,,2", "a value is missing"},
-                                          {"p.cu q.cu --dim WAIT=1,2 -- -n 5", "there is no file q.cu"},
-                                          {"p.cu 5 --dim WAIT=1,2", "the program's arguments go after --"},
-                                          {"spec.toml --dim WAIT=1,2", "--dim goes with a program's source"},
-                                          {"spec.toml --option=-O3", "put the flag into spec.toml"},
-                                          {"mixed.toml", "mixed.toml:3:2: a [program] makes its own launches"}}) {
-    EXPECT_EQ(shell("ptxtune tune -o ../out " + words), 2) << words;
-    EXPECT_THAT(run.err, HasSubstr(message));
-  }
+  expect_refusals("ptxtune tune -o ../out", {{"p.cu", "name what to vary"},
+                                             {"p.cu --dim WAIT", "--dim takes a knob and its values"},
+                                             {"p.cu --dim WAIT=1,,2", "a value is missing"},
+                                             {"p.cu q.cu --dim WAIT=1,2 -- -n 5", "there is no file q.cu"},
+                                             {"p.cu 5 --dim WAIT=1,2", "the program's arguments go after --"},
+                                             {"spec.toml --dim WAIT=1,2", "--dim goes with a program's source"},
+                                             {"spec.toml --option=-O3", "put the flag into spec.toml"},
+                                             {"mixed.toml", "mixed.toml:3:2: a [program] makes its own launches"}});
   EXPECT_EQ(shell("ptxtune space p.cu --dim WAIT=2,3 --count -- input.cu"), 0) << run.err;
   EXPECT_EQ(run.out, "3\n");
 }

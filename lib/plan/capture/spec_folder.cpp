@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
+#include "arrays/elements.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "formats/serialize.hpp"
 #include "input/json.hpp"
 
 namespace ptxtune::capture {
@@ -23,8 +24,8 @@ std::string in_quotes(const std::string& text) { return compact_json(text); }
 
 std::string bytes_text(std::string_view bytes, std::uint64_t offset) {
   const std::size_t size = (bytes.size() | offset) % sizeof(std::uint32_t) == 0 ? sizeof(std::uint32_t) : 1;
-  std::vector<std::uint32_t> words(bytes.size() / size);
-  for (std::size_t i = 0; i < words.size(); ++i) std::memcpy(&words[i], &bytes[i * size], size);
+  std::vector<Bits> words(bytes.size() / size);
+  for (std::size_t i = 0; i < words.size(); ++i) words[i] = element_at(bytes, size, i);
   return fmt::format("{{ u{} = [{}] }}", 8 * size, fmt::join(words, ", "));
 }
 
@@ -48,10 +49,7 @@ class SpecWriter {
       const auto* file = std::get_if<FileInit>(&buffer.init);
       const auto* record = std::get_if<Record>(&buffer.init);
       text += fmt::format("{} = {{ type = \"{}\", len = {}, role = \"{}\", init = {} }}\n", buffer.name,
-                          name_of(buffer.type), std::get<std::int64_t>(buffer.len),
-                          buffer.role == Role::kIn      ? "in"
-                          : buffer.role == Role::kInout ? "inout"
-                                                        : "scratch",
+                          name_of(buffer.type), std::get<std::int64_t>(buffer.len), name_of(buffer.role),
                           file     ? fmt::format("{{ file = {} }}", in_quotes(file->path))
                           : record ? struct_text(*record)
                                    : "\"zeros\"");
@@ -156,9 +154,12 @@ void write_spec_folder(const Trace& trace, const Arch& gpu, const std::optional<
   std::vector<Buffer> buffers;
   std::string checks;
   for (const Part& part : take.parts) {
-    const bool is_written = part.has_changed() && (!part.is_variable() || part.takers > 0);
-    const bool is_output = is_written && part.pointers().empty();
-    buffers.push_back(take.buffer_of(part, is_output ? Role::kInout : is_written ? Role::kScratch : Role::kIn, store));
+    const bool is_output = part.is_written() && part.pointers().empty();
+    buffers.push_back(take.buffer_of(part,
+                                     is_output           ? Role::kInout
+                                     : part.is_written() ? Role::kScratch
+                                                         : Role::kIn,
+                                     store));
     if (is_output)
       checks += fmt::format("{} = {}\n", part.name, in_quotes(store(part.name + ".expected.bin", part.after.value())));
   }

@@ -23,6 +23,7 @@ struct Part {
 
   [[nodiscard]] bool is_variable() const { return !memory.variable.empty(); }
   [[nodiscard]] bool has_changed() const { return after && after->digest != before.digest; }
+  [[nodiscard]] bool is_written() const { return has_changed() && (!is_variable() || takers > 0); }
   /// Bytes, where its type is unknown or does not fit.
   [[nodiscard]] ElementType element_type() const;
   /// Those that are not numbers of its type.

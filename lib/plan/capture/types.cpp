@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
 
+#include "arrays/elements.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 
@@ -23,9 +23,7 @@ bool explains(ElementType type, std::string_view contents) {
   std::size_t unusual = 0;
   const std::size_t count = contents.size() / size;
   for (std::size_t index = 0; index < count; index += count / kSamples | 1U) {
-    Bits bits = 0;
-    std::memcpy(&bits, &contents[index * size], size);
-    const double magnitude = std::abs(to_double(type, bits));
+    const double magnitude = std::abs(to_double(type, element_at(contents, size, index)));
     if (magnitude == 0) continue;
     ++by_parity.at(index % 2);
     unusual += magnitude > 1 / kUsualRange && magnitude < kUsualRange ? 0 : 1;

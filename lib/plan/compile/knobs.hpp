@@ -14,6 +14,9 @@
 /// Finds the `#define`, `constexpr`, `const` and enumerator definitions that dimensions override.
 namespace ptxtune::compile {
 
+/// By the paths alone. A folder lies in itself.
+bool lies_in(const std::filesystem::path& path, const std::filesystem::path& folder);
+
 /// `sources`, and the project's own headers that they include, directly or not. Paths are absolute and normal, and
 /// lead through no link. Relative paths among the options start from `options_folder`.
 std::vector<std::filesystem::path> project_files(std::span<const std::filesystem::path> sources,
@@ -40,9 +43,6 @@ KnobSurvey survey_knobs(std::span<const std::filesystem::path> files, std::span<
 /// Throws InputError for a name that has only obstacles, and warns of the other obstacles.
 std::vector<Knob> find_knobs(std::span<const std::filesystem::path> files, std::span<const std::string> names,
                              std::span<const std::string> options = {});
-
-/// The values of the knobs for which the files settle one. Any but an integer or a bool is a string.
-using ptxtune::written_values;
 
 /// The bytes of one file with these changes to it. Its lines keep their numbers. Throws InputError when a knob is gone.
 std::string with_changes(std::string bytes, std::span<const KnobChange> changes);

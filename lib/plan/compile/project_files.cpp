@@ -8,11 +8,12 @@
 #include "compile/source.hpp"
 
 namespace ptxtune::compile {
-namespace {
 
-bool lies_in(const fs::path& file, const fs::path& folder) {
-  return std::mismatch(folder.begin(), folder.end(), file.begin(), file.end()).first == folder.end();
+bool lies_in(const fs::path& path, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
 }
+
+namespace {
 
 /// By the folders that lead to the header and not to the source.
 bool is_foreign(const fs::path& header, const fs::path& source) {

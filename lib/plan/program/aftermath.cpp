@@ -2,20 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
+#include "arrays/elements.hpp"
 #include "arrays/tolerance.hpp"
 #include "capture/types.hpp"
 #include "program/printout.hpp"
 
 namespace ptxtune::program {
 namespace {
-
-Bits element_at(const std::string& bytes, std::size_t index, std::size_t size) {
-  Bits bits = 0;
-  std::memcpy(&bits, &bytes[index * size], size);
-  return bits;
-}
 
 double typical_size(const std::string& bytes, ElementType type) {
   return is_float(type) ? magnitudes_of(type, bytes).typical : 0;
@@ -39,15 +33,15 @@ std::optional<std::string> Aftermath::difference(std::size_t index, const std::s
 
   const std::string second = second_.trace.contents(second_.trace.results[index].digest);
   if (second.size() != expected.size()) return "in the length of a result";
-  const Bits poison = element_at(std::string(size, static_cast<char>(kPoisonByte)), 0, size);
+  const Bits poison = element_at(std::string(size, static_cast<char>(kPoisonByte)), size, 0);
   const double rtol = std::max(kCoarseTolerance, rules_.check.rtol.value_or(0));
   const double atol = std::max(kCoarseTolerance * typical_size(expected, type), rules_.check.atol.value_or(0));
   std::size_t wrong = 0;
   std::size_t example = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    const Bits want = element_at(expected, i, size);
-    const Bits got = element_at(contents, i, size);
-    if (got == want || (want == 0 && element_at(second, i, size) == poison)) continue;
+    const Bits want = element_at(expected, size, i);
+    const Bits got = element_at(contents, size, i);
+    if (got == want || (want == 0 && element_at(second, size, i) == poison)) continue;
     const double wanted = to_double(type, want);
     const double found = to_double(type, got);
     if (is_float(type) &&
@@ -58,8 +52,8 @@ std::optional<std::string> Aftermath::difference(std::size_t index, const std::s
   if (static_cast<double>(wrong) <= rules_.check.mismatches.value_or(0) * static_cast<double>(count))
     return std::nullopt;
   return fmt::format("in {} of {} elements, such as {} for {} at {}", wrong, count,
-                     element_text(type, element_at(contents, example, size)),
-                     element_text(type, element_at(expected, example, size)), example);
+                     element_text(type, element_at(contents, size, example)),
+                     element_text(type, element_at(expected, size, example)), example);
 }
 
 bool Aftermath::is_steady() const {

@@ -24,8 +24,6 @@ auto launches_in(Scene& scene) {
 }
 
 /// A variable that no launch points to is set from its buffer, which stays as it is.
-bool is_written(const Part& part) { return part.has_changed() && (!part.is_variable() || part.takers > 0); }
-
 std::uint64_t extent_of_reads(const capture::Trace& trace, MemoryId memory) {
   std::uint64_t extent = 0;
   for (const auto& [launches, read] : trace.reads)
@@ -153,11 +151,11 @@ void Baseline::settle_roles(std::size_t scene) {
   const std::vector<Part>& parts = takes_[scene].parts;
   const std::set<std::string> observed = observed_in(scene);
   const bool shows_any =
-      std::ranges::any_of(parts, [&](const Part& part) { return is_written(part) && observed.contains(part.name); });
+      std::ranges::any_of(parts, [&](const Part& part) { return part.is_written() && observed.contains(part.name); });
   for (const Part& part : parts) {
     const bool is_output =
         (observed.contains(part.name) || !shows_any) && part.pointers().empty() && !is_passed_on(scene, part);
-    roles_.emplace(part.name, !is_written(part) ? Role::kIn : is_output ? Role::kInout : Role::kScratch);
+    roles_.emplace(part.name, !part.is_written() ? Role::kIn : is_output ? Role::kInout : Role::kScratch);
   }
 }
 
@@ -272,7 +270,7 @@ Recipe Baseline::recipe(const capture::Trace& trace, const capture::Store& store
     std::vector<Role> roles;
     for (std::size_t i = 0; i < ours.size(); ++i) {
       Part& part = take.parts[i];
-      Role& role = roles.emplace_back(is_written(part) ? Role::kScratch : Role::kIn);
+      Role& role = roles.emplace_back(part.is_written() ? Role::kScratch : Role::kIn);
       part.name = ours[i] != nullptr ? ours[i]->name : "own-" + part.name;
       if (ours[i] == nullptr) continue;
       if (roles_.at(part.name) != Role::kIn || !from_.script[scene].is_whole()) role = roles_.at(part.name);

@@ -5,16 +5,13 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "compile/knobs.hpp"
 
 namespace ptxtune::program {
 namespace {
 
 constexpr std::uint64_t kSmall = std::uint64_t{64} << 20U;
 constexpr std::uint64_t kBytesOfAnEntry = 16384;
-
-bool lies_in(const fs::path& path, const fs::path& folder) {
-  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
-}
 
 bool is_small(const fs::path& path) {
   std::error_code unreadable;
@@ -51,8 +48,8 @@ class Finder {
     fs::path part;
     for (const fs::path& step : path) {
       part /= step;
-      if (lies_in(part, project_) || found_.contains(part) || !fs::exists(part, missing)) return;
-      if (lies_in(project_, part) || large_.contains(part)) continue;
+      if (compile::lies_in(part, project_) || found_.contains(part) || !fs::exists(part, missing)) return;
+      if (compile::lies_in(project_, part) || large_.contains(part)) continue;
       (is_small(part) ? found_ : large_).insert(part);
       if (found_.contains(part)) return;
     }

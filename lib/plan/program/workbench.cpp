@@ -82,6 +82,7 @@ Workbench::Workbench(const spec::ProgramSpec& program, Arch arch, std::uint32_t 
       arch_(std::move(arch)),
       device_(device),
       nvcc_(program.build.empty() ? compile::find_nvcc({arch_.number()}).file : fs::path()),
+      libraries_(program.build.empty() ? libraries_for(program.files) : std::set<std::string>()),
       build_limit_s_(compile::Patience::configured_timeout().count()),
       run_limit_s_(program.timeout_s > 0 ? program.timeout_s : kFirstRunLimitS) {}
 
@@ -128,7 +129,7 @@ Command Workbench::build_command(const Config& config, const PrivateCopy& copy) 
                            : option.starts_with("-I") ? "-I" + here(option.substr(2)).string()
                                                       : here(option).string());
   }
-  std::ranges::copy(libraries_for(program_.files), std::back_inserter(command.argv));
+  std::ranges::copy(libraries_, std::back_inserter(command.argv));
   return command;
 }
 

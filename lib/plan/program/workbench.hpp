@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 #include <optional>
+#include <set>
 #include <shared_mutex>
 #include <string>
 
@@ -67,6 +68,7 @@ class Workbench {
   Arch arch_;
   std::uint32_t device_;
   std::filesystem::path nvcc_;
+  std::set<std::string> libraries_;
   TemporaryFolder scratch_{"recordings"};
   std::atomic<double> build_limit_s_;
   std::atomic<double> run_limit_s_;
