@@ -14,6 +14,10 @@
 // scratch slots and gives its slots their baseline generations. An op names the generation that it expects of each
 // input, so a read of a reused slot is caught.
 //
+// Two things are added to xlog's ops, in fields that it leaves zero. A join or semi-join may have further keys: its
+// `aux` range of comparisons, each an equality of a column of `in0` and one of `in1`. A semi-join that is flagged
+// kNegated keeps the rows without a match.
+//
 // The first failure stands. After it only trace ops still count: those left in the region, and those of each later
 // region once, except in a loop whose limit is 0.
 
@@ -43,7 +47,7 @@ enum class Code : u32 { kRunning, kSuccess, kIterationLimit, kOverflow, kExhaust
 enum class Resource : u32 { kNone = 0, kInputRows = 4, kOutputRows = 5, kSchedule = 6, kSetWorkspace = 7 };
 
 enum SlotFlag : u32 { kSource = 1, kPermanent = 2, kDefined = 4 };
-enum OpFlag : u32 { kNovelty = 1, kGuarded = 1, kWinner = 2 };
+enum OpFlag : u32 { kNovelty = 1, kGuarded = 1, kWinner = 2, kNegated = 4 };
 enum RegionFlag : u32 { kInitialize = 1, kLoopBegin = 2, kRecursive = 4, kFinalize = 8 };
 
 struct alignas(16) ResidentScheduleHeader {
@@ -119,6 +123,9 @@ RESIDENT_FUNCTION T* at(Address address) {
 RESIDENT_FUNCTION bool is_scratch(const Slot& slot) { return (slot.flags & (kSource | kPermanent)) == 0; }
 RESIDENT_FUNCTION bool is_relational(const Op& op) { return op.kind < OpKind::kTestStatus; }
 RESIDENT_FUNCTION bool writes_output(const Op& op) { return is_relational(op) && op.kind != OpKind::kScan; }
+
+RESIDENT_FUNCTION bool has_keys(const Op& op) { return op.kind == OpKind::kJoin || op.kind == OpKind::kSemiJoin; }
+RESIDENT_FUNCTION bool has_comparisons(const Op& op) { return op.kind == OpKind::kFilter || has_keys(op); }
 
 /// How many of `in0` and `in1` a relational op reads.
 RESIDENT_FUNCTION u32 input_count(const Op& op) {

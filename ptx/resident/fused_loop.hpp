@@ -139,10 +139,10 @@ RESIDENT_FUNCTION u64 join_halves(u32 low, u32 high) { return u64{high} << 32U |
 /// only while its tables still say what the host analysed.
 RESIDENT_FUNCTION u32 fingerprint(u32 hash, const Header& header, const Op& op) {
   const auto add = [&hash](u64 value) { hash = static_cast<u32>(((hash ^ value) * 0x9e3779b97f4a7c15ULL) >> 32U); };
-  add(join_halves(static_cast<u32>(op.kind) << 2U | op.flags, op.out));
+  add(join_halves(static_cast<u32>(op.kind) << 3U | op.flags, op.out));
   add(join_halves(op.in0, op.in1));
   add(join_halves(op.left_key << 8U | op.right_key, op.aux_count));
-  for (u32 i = 0; op.kind == OpKind::kFilter && i < op.aux_count; ++i) {
+  for (u32 i = 0; has_comparisons(op) && i < op.aux_count; ++i) {
     const Comparison& test = at<const Comparison>(header.filter_comparisons)[op.aux_offset + i];
     add(test.left_kind == TermKind::kColumn ? ~u64{test.left_column} : test.left_constant);
     add(test.right_kind == TermKind::kColumn ? ~u64{test.right_column} : test.right_constant);

@@ -16,13 +16,15 @@ RESIDENT_FUNCTION bool unused_fields_are_zero(const Op& op) {
   if (!relational) unused |= op.op_id | op.out | op.out_generation | (op.flags & kWinner);
   if (inputs < 1) unused |= op.in0 | op.in0_generation;
   if (inputs < 2) unused |= op.in1 | op.in1_generation;
-  if (op.kind != OpKind::kFilter && op.kind != OpKind::kProject) unused |= op.aux_offset | op.aux_count;
-  if (op.kind != OpKind::kJoin && op.kind != OpKind::kSemiJoin) unused |= op.left_key | op.right_key;
+  if (!has_comparisons(op) && op.kind != OpKind::kProject) unused |= op.aux_offset | op.aux_count;
+  if (has_keys(op) && op.aux_count == 0) unused |= op.aux_offset;
+  if (!has_keys(op)) unused |= op.left_key | op.right_key;
+  if (op.kind != OpKind::kSemiJoin) unused |= op.flags & kNegated;
   return unused == 0;
 }
 
 RESIDENT_FUNCTION Fault check_fields(const Header& header, const Region& region, const Op& op) {
-  if (op.kind > OpKind::kTrace || op.flags > (kNovelty | kWinner) || !unused_fields_are_zero(op))
+  if (op.kind > OpKind::kTrace || op.flags > (kNovelty | kWinner | kNegated) || !unused_fields_are_zero(op))
     return Fault::kOpFields;
   if (op.kind == OpKind::kTestStatus && (op.out == 0 || op.out > static_cast<u32>(Code::kExhausted))) {
     return Fault::kOpFields;
@@ -104,6 +106,17 @@ RESIDENT_FUNCTION Fault check_join(const Header& header, const Op& op, const Slo
       left.widths[op.left_key] != right.widths[op.right_key]) {
     return Fault::kColumn;
   }
+  if (op.aux_count >= kMaxArity || !within(op.aux_offset, op.aux_count, header.filter_comparison_count))
+    return Fault::kRange;
+  for (u32 i = 0; i < op.aux_count; ++i) {
+    const Comparison& key = at<const Comparison>(header.filter_comparisons)[op.aux_offset + i];
+    if (key.op != Relop::kEqual || (key.reserved_zero | key.reserved_one) != 0 || key.left_kind != TermKind::kColumn ||
+        key.right_kind != TermKind::kColumn ||
+        !term_fits(left, key.left_kind, key.left_column, key.left_constant, key.width) ||
+        !term_fits(right, key.right_kind, key.right_column, key.right_constant, key.width)) {
+      return Fault::kColumn;
+    }
+  }
   const bool copies = op.kind == OpKind::kSemiJoin
                           ? same_schema(out, in0)
                           : out.relation.arity == left.arity + right.arity && holds_widths(out.relation, 0, left) &&
@@ -121,7 +134,7 @@ RESIDENT_FUNCTION Fault check_shapes(const Header& header, const Op& op) {
   if (op.kind == OpKind::kUnit) return out.relation.arity == 0 ? Fault::kNone : Fault::kSchema;
   if (op.kind == OpKind::kFilter) return check_filter(header, op, out, in0);
   if (op.kind == OpKind::kProject) return check_project(header, op, out.relation, in0.relation);
-  if (op.kind == OpKind::kJoin || op.kind == OpKind::kSemiJoin) return check_join(header, op, out, in0, in1);
+  if (has_keys(op)) return check_join(header, op, out, in0, in1);
   if (!same_schema(out, in0) || !same_schema(out, in1)) return Fault::kSchema;
   return within(in0.relation.capacity, in1.relation.capacity, header.set_candidate_capacity) ? Fault::kNone
                                                                                              : Fault::kWorkspace;

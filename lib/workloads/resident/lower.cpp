@@ -91,7 +91,8 @@ class Lowering {
       op.out = slot_of_[op.out];
       op.out_generation = generations_[op.out] += writes_output(op) ? 1 : 0;
     }
-    if (op.kind == OpKind::kFilter) append(op, statement.comparisons, schedule_.comparisons);
+    if (op.kind == OpKind::kFilter || !statement.comparisons.empty())
+      append(op, statement.comparisons, schedule_.comparisons);
     if (op.kind == OpKind::kProject) append(op, statement.expressions, schedule_.expressions);
     schedule_.ops.push_back(op);
   }

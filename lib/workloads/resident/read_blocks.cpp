@@ -30,7 +30,8 @@ OpKind read_kind(const Node& node) {
   if (op.kind == OpKind::kFilter) keys.emplace_back("where");
   if (op.kind == OpKind::kProject) keys.emplace_back("columns");
   if (op.kind == OpKind::kProject || op.kind == OpKind::kDiff) keys.emplace_back("novelty");
-  if (op.kind == OpKind::kJoin || op.kind == OpKind::kSemiJoin) keys.emplace_back("on");
+  if (has_keys(op)) keys.emplace_back("on");
+  if (op.kind == OpKind::kSemiJoin) keys.emplace_back("negated");
   if (op.kind == OpKind::kTrace) keys.emplace_back("guard");
   node.allow_keys(keys);
   return op.kind;
@@ -133,6 +134,7 @@ class BlockReader {
       if (!block_.limit) node.at("novelty").place.fail("novelty belongs in a loop; give this region a limit");
       op.flags |= kNovelty;
     }
+    if (flag_or(node, "negated", false)) op.flags |= kNegated;
     const Node* winner = node.find("winner");
     if (!winner) return;
     if (!program_.winners) winner->place.fail("this workload has winners = false");
@@ -167,7 +169,7 @@ class BlockReader {
     if (const Node* tests = node.find("where")) {
       for (const Node& test : tests->items()) statement.comparisons.push_back(read_comparison(test, input, problem_));
     }
-    if (op.kind == OpKind::kJoin || op.kind == OpKind::kSemiJoin) read_join(node.at("on"), statement.op, result);
+    if (has_keys(op)) read_join(node.at("on"), statement, result);
     const Schema& other = variable(op.in1).relation.schema;
     if ((op.kind == OpKind::kUnion || op.kind == OpKind::kDiff) && other != input.relation.schema) {
       node.place.fail("the inputs must have the same types, not {} and {}", schema_text(input.relation.schema),
@@ -175,16 +177,29 @@ class BlockReader {
     }
   }
 
-  void read_join(const Node& on, Op& op, Variable& result) const {
+  /// `on` is one pair of columns, or a list of pairs.
+  void read_join(const Node& on, Statement& statement, Variable& result) const {
+    Op& op = statement.op;
     const Variable& left = variable(op.in0);
     const Variable& right = variable(op.in1);
-    const std::vector<Node>& keys = read_items(on, 2);
-    op.left_key = read_column(keys[0], left);
-    op.right_key = read_column(keys[1], right);
-    const ColumnType left_type = left.relation.schema[op.left_key];
-    const ColumnType right_type = right.relation.schema[op.right_key];
-    if (left_type != right_type)
-      on.place.fail("the keys must have one type, not {} and {}", name_of(left_type), name_of(right_type));
+    const bool is_one_pair = on.items().empty() || on.items().front().is<std::string>();
+    const std::span<const Node> pairs = is_one_pair ? std::span(&on, 1) : std::span(on.items());
+    if (pairs.size() > kMaxArity) on.place.fail("a join has at most {} keys", kMaxArity);
+    for (const Node& pair : pairs) {
+      const std::vector<Node>& names = read_items(pair, 2);
+      const KeyPair key{read_column(names[0], left), read_column(names[1], right)};
+      const ColumnType left_type = left.relation.schema[key.left];
+      const ColumnType right_type = right.relation.schema[key.right];
+      if (left_type != right_type)
+        pair.place.fail("the keys must have one type, not {} and {}", name_of(left_type), name_of(right_type));
+      if (&pair == pairs.data()) {
+        op.left_key = key.left;
+        op.right_key = key.right;
+      } else {
+        statement.comparisons.push_back(
+            {.left_column = key.left, .right_column = key.right, .width = width_of(left_type)});
+      }
+    }
     if (op.kind == OpKind::kSemiJoin) return;
     for (std::string& column : result.columns) column = fmt::format("{}.{}", left.relation.name, column);
     for (const std::string& column : right.columns)

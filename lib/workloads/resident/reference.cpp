@@ -128,7 +128,7 @@ class ReferenceMachine {
     const Rows& right = run_.slots[op.in1];
     if (op.kind == OpKind::kJoin || op.kind == OpKind::kSemiJoin) spend(kSearchCost * (left.count + right.count));
     if (op.kind == OpKind::kJoin) {
-      const u64 pairs = count_pairs(left, op.left_key, right, op.right_key);
+      const u64 pairs = count_pairs(left, right, schedule_.keys_of(op));
       if (!fits(op, pairs)) return;
       spend(kSearchCost * pairs);
     }
@@ -150,8 +150,9 @@ class ReferenceMachine {
     if (op.kind == OpKind::kUnit) return {0, 1};
     if (op.kind == OpKind::kFilter) return filter_rows(left, schedule_.comparisons_of(op));
     if (op.kind == OpKind::kProject) return project_rows(left, schedule_.expressions_of(op));
-    if (op.kind == OpKind::kJoin) return join_rows(left, op.left_key, right, op.right_key);
-    if (op.kind == OpKind::kSemiJoin) return semi_join_rows(left, op.left_key, right, op.right_key);
+    if (op.kind == OpKind::kJoin) return join_rows(left, right, schedule_.keys_of(op));
+    if (op.kind == OpKind::kSemiJoin)
+      return semi_join_rows(left, right, schedule_.keys_of(op), (op.flags & kNegated) != 0);
     Rows left_copy;
     Rows right_copy;
     const Rows& a = in_order(left, left_copy);

@@ -1,6 +1,7 @@
 #include "workloads/resident/reference_ops.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -31,17 +32,18 @@ bool holds(const Comparison& test, HostRow row) {
   return false;
 }
 
-/// Calls `visit(left row, matches)`, where each match is a key and a right row's number.
+/// Calls `visit(left row, matches)`, where each match is a right row's number.
 template <typename Visit>
-void match_keys(const Rows& left, u32 left_key, const Rows& right, u32 right_key, const Visit& visit) {
-  using Keyed = std::pair<u64, std::size_t>;
-  std::vector<Keyed> keyed(right.count);
-  for (std::size_t row = 0; row < right.count; ++row) keyed[row] = {right[row][right_key], row};
-  if (!std::is_sorted(keyed.begin(), keyed.end())) std::sort(keyed.begin(), keyed.end());
+void match_keys(const Rows& left, const Rows& right, std::span<const KeyPair> keys, const Visit& visit) {
+  std::map<std::vector<u64>, std::vector<std::size_t>> index;
+  std::vector<u64> key(keys.size());
+  for (std::size_t row = 0; row < right.count; ++row) {
+    std::ranges::transform(keys, key.begin(), [&](const KeyPair& pair) { return right[row][pair.right]; });
+    index[key].push_back(row);
+  }
   for (std::size_t row = 0; row < left.count; ++row) {
-    const auto [first, last] = std::equal_range(keyed.begin(), keyed.end(), Keyed{left[row][left_key], 0},
-                                                [](const Keyed& a, const Keyed& b) { return a.first < b.first; });
-    visit(left[row], std::span<const Keyed>(first, last));
+    std::ranges::transform(keys, key.begin(), [&](const KeyPair& pair) { return left[row][pair.left]; });
+    visit(left[row], std::span<const std::size_t>(index[key]));
   }
 }
 
@@ -72,27 +74,27 @@ Rows project_rows(const Rows& input, std::span<const Expression> terms) {
   return result;
 }
 
-u64 count_pairs(const Rows& left, u32 left_key, const Rows& right, u32 right_key) {
+u64 count_pairs(const Rows& left, const Rows& right, std::span<const KeyPair> keys) {
   u64 pairs = 0;
-  match_keys(left, left_key, right, right_key, [&](HostRow, auto matches) { pairs += matches.size(); });
+  match_keys(left, right, keys, [&](HostRow, auto matches) { pairs += matches.size(); });
   return pairs;
 }
 
-Rows join_rows(const Rows& left, u32 left_key, const Rows& right, u32 right_key) {
+Rows join_rows(const Rows& left, const Rows& right, std::span<const KeyPair> keys) {
   Rows result{left.arity + right.arity};
-  match_keys(left, left_key, right, right_key, [&](HostRow row, auto matches) {
+  match_keys(left, right, keys, [&](HostRow row, auto matches) {
     for (const auto& match : matches) {
       result.cells.insert(result.cells.end(), row.begin(), row.end());
-      result.add(right[match.second]);
+      result.add(right[match]);
     }
   });
   return result;
 }
 
-Rows semi_join_rows(const Rows& left, u32 left_key, const Rows& right, u32 right_key) {
+Rows semi_join_rows(const Rows& left, const Rows& right, std::span<const KeyPair> keys, bool negated) {
   Rows result{left.arity};
-  match_keys(left, left_key, right, right_key, [&](HostRow row, auto matches) {
-    if (!matches.empty()) result.add(row);
+  match_keys(left, right, keys, [&](HostRow row, auto matches) {
+    if (matches.empty() == negated) result.add(row);
   });
   return result;
 }

@@ -10,9 +10,9 @@ namespace ptxtune::resident {
 Rows filter_rows(const Rows& input, std::span<const Comparison> tests);
 Rows project_rows(const Rows& input, std::span<const Expression> terms);
 /// The size of an inner join, without making it.
-u64 count_pairs(const Rows& left, u32 left_key, const Rows& right, u32 right_key);
-Rows join_rows(const Rows& left, u32 left_key, const Rows& right, u32 right_key);
-Rows semi_join_rows(const Rows& left, u32 left_key, const Rows& right, u32 right_key);
+u64 count_pairs(const Rows& left, const Rows& right, std::span<const KeyPair> keys);
+Rows join_rows(const Rows& left, const Rows& right, std::span<const KeyPair> keys);
+Rows semi_join_rows(const Rows& left, const Rows& right, std::span<const KeyPair> keys, bool negated);
 
 /// Ascending, with repeats kept.
 Rows sorted_rows(const Rows& input);

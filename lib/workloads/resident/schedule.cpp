@@ -48,6 +48,12 @@ std::span<const Expression> Schedule::expressions_of(const Op& op) const {
   return std::span(expressions).subspan(op.aux_offset, op.aux_count);
 }
 
+std::vector<KeyPair> Schedule::keys_of(const Op& op) const {
+  std::vector<KeyPair> keys = {{op.left_key, op.right_key}};
+  for (const Comparison& key : comparisons_of(op)) keys.push_back({key.left_column, key.right_column});
+  return keys;
+}
+
 bool Schedule::is_copy(const Op& op) const {
   if (op.kind != OpKind::kProject || op.aux_count != relations[op.in0].schema.size()) return false;
   u32 column = 0;

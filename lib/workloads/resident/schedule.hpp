@@ -53,6 +53,11 @@ struct OpLabel {
   std::string setting;  ///< What to raise when its result does not fit.
 };
 
+/// A column of a join's left input, and the one of its right input that must equal it.
+struct KeyPair {
+  u32 left = 0, right = 0;
+};
+
 /// The tables of the ABI, without addresses.
 struct Schedule {
   std::vector<Relation> relations;
@@ -69,6 +74,8 @@ struct Schedule {
   [[nodiscard]] std::span<const Op> ops_in(const Region& region) const;
   [[nodiscard]] std::span<const Comparison> comparisons_of(const Op& op) const;
   [[nodiscard]] std::span<const Expression> expressions_of(const Op& op) const;
+  /// All the keys of a join or a semi-join. A column may be in several.
+  [[nodiscard]] std::vector<KeyPair> keys_of(const Op& op) const;
   /// Whether the op is a project that copies its input.
   [[nodiscard]] bool is_copy(const Op& op) const;
   [[nodiscard]] u32 receipt_count() const;

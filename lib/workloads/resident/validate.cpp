@@ -80,8 +80,8 @@ class Validator {
     u64 expressions = 0;
     bool ordered = true;
     for (const Op& op : schedule_.ops) {
-      if (op.kind != OpKind::kFilter && op.kind != OpKind::kProject) continue;
-      u64& covered = op.kind == OpKind::kFilter ? comparisons : expressions;
+      if (has_keys(op) ? op.aux_count == 0 : op.kind != OpKind::kFilter && op.kind != OpKind::kProject) continue;
+      u64& covered = has_comparisons(op) ? comparisons : expressions;
       ordered = ordered && op.aux_offset == covered;
       covered += op.aux_count;
     }
@@ -129,7 +129,8 @@ class Validator {
     if (op.kind == OpKind::kUnion || op.kind == OpKind::kDiff) return out == left && out == right;
     Schema copied = left;
     if (op.kind == OpKind::kJoin) copied.insert(copied.end(), right.begin(), right.end());
-    return out == copied && left[op.left_key] == right[op.right_key];
+    return out == copied && std::ranges::all_of(schedule_.keys_of(op),
+                                                [&](const KeyPair& key) { return left[key.left] == right[key.right]; });
   }
 
   void check_heads() const {

@@ -77,8 +77,9 @@ TEST(ResidentRules, RulesShareAJoinOnlyWhereThatKeepsTheirRows) {
 
 TEST(ResidentRules, RefusesAnythingElseAtItsLineAndColumn) {
   const std::vector<std::array<const char*, 3>> cases = {
-      {"'p(x) :- e(x, y), !e(y, x).'", "4:27", "negation is not supported"},
-      {"'p(x) :- e(x, y), not e(y, x).'", "4:27", "negation is not supported"},
+      {"'p(x) :- e(x, _), !e(y, x).'", "4:30", "'y' has no value"},
+      {"'p(x) :- e(x, _), not p(x).'", "4:31", "through p -> !p;"},
+      {"'p(x) :- e(x, _), !q(x). q(x) :- r(x). r(x) :- p(x).'", "4:28", "through p -> !q -> r -> p;"},
       {"'p(x + 1) :- e(x, _).'", "4:14", "no arithmetic"},
       {"'p(x) :- e(x, \"a\").'", "4:23", "give each string a number"},
       {"'p(x) :- e(x, 1.5).'", "4:24", "fractions"},

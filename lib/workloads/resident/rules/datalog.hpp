@@ -12,14 +12,16 @@
 /// Datalog rules, from their text to the regions and ops that compute them. See docs/workloads/resident.md.
 namespace ptxtune::resident::rules {
 
+inline constexpr char kAnonymous = '#';
+
 struct Term {
   std::string variable;  ///< Empty for a constant. Each `_` gets a name that starts with kAnonymous.
   u64 constant = 0;
   spec::Place place;
 
   [[nodiscard]] bool is_variable() const { return !variable.empty(); }
+  [[nodiscard]] bool is_anonymous() const { return variable.starts_with(kAnonymous); }
 };
-inline constexpr char kAnonymous = '#';
 
 struct Atom {
   std::string relation;
@@ -49,12 +51,14 @@ struct Rule {
   Atom head;
   std::vector<Atom> body;
   std::vector<Test> tests;
+  std::vector<Atom> negated;  ///< Their variables are bound by the body, but for each `_`, which matches any value.
 
-  /// The variables that the head, the tests or the body's atoms use.
+  /// The variables that the head, the tests or any atom uses.
   [[nodiscard]] Variables variables() const {
     Variables all;
     add_variables(head.terms, all);
     for (const Atom& atom : body) add_variables(atom.terms, all);
+    for (const Atom& atom : negated) add_variables(atom.terms, all);
     for (const Test& test : tests) add_variables({test.left, test.right}, all);
     return all;
   }

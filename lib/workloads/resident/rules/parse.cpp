@@ -17,8 +17,7 @@ bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(
 
 /// What to do about a token that other Datalogs take.
 std::string_view hint_for(std::string_view token) {
-  if (token == "!" || token == "\\" || token == "~")
-    return "; negation is not supported, but a schedule's diff op subtracts";
+  if (token == "\\" || token == "~") return "; negate an atom with !";
   if (token == ";" || token == "|") return "; write a rule for each alternative";
   if (token == "\"" || token == "'") return "; values are unsigned integers, so give each string a number";
   if (token == "+" || token == "-" || token == "*" || token == "/")
@@ -41,8 +40,9 @@ class Parser {
         while (accept(",")) read_literal(rule);
       }
       if (!token_.empty() && !accept("."))
-        unexpected(rule.body.empty() && rule.tests.empty() ? "':-' or '.' after the head"
-                                                           : "',' or the '.' that ends the rule");
+        unexpected(rule.body.empty() && rule.tests.empty() && rule.negated.empty()
+                       ? "':-' or '.' after the head"
+                       : "',' or the '.' that ends the rule");
       rules.push_back(std::move(rule));
     }
   }
@@ -141,12 +141,16 @@ class Parser {
   }
 
   void read_literal(Rule& rule) {
-    if (rule.body.size() + rule.tests.size() == kMaxLiterals)
+    if (rule.body.size() + rule.tests.size() + rule.negated.size() == kMaxLiterals)
       here().fail("a rule has at most {} atoms and comparisons; split this one", kMaxLiterals);
+    if (accept("!")) return rule.negated.push_back(read_atom());
     if (!at_word()) unexpected("an atom or a comparison");
     Parser ahead = *this;
     ahead.advance();
-    if (token_ == "not" && ahead.at_name()) here().fail("expected an atom or a comparison, not 'not'{}", hint_for("!"));
+    if (token_ == "not" && ahead.at_name()) {
+      advance();
+      return rule.negated.push_back(read_atom());
+    }
     if (ahead.token_ == "(") return rule.body.push_back(read_atom());
     Test test{read_term(), std::string(token_ == "=" ? "==" : token_)};
     constexpr std::array<std::string_view, 6> kRelops = {"==", "!=", "<", "<=", ">", ">="};

@@ -15,12 +15,18 @@ namespace {
 using Guess = std::optional<ColumnType>;
 using Guesses = std::map<std::string, std::vector<Guess>>;
 
+/// All but each `_` of a negated atom, which needs no value.
 std::vector<Term*> terms_of(Rule& rule) {
   std::vector<Term*> terms;
   terms.reserve(rule.head.terms.size());
   for (Term& term : rule.head.terms) terms.push_back(&term);
   for (Atom& atom : rule.body) {
     for (Term& term : atom.terms) terms.push_back(&term);
+  }
+  for (Atom& atom : rule.negated) {
+    for (Term& term : atom.terms) {
+      if (!term.is_anonymous()) terms.push_back(&term);
+    }
   }
   for (Test& test : rule.tests) terms.insert(terms.end(), {&test.left, &test.right});
   return terms;
@@ -121,8 +127,9 @@ void bind_variables(Rule& rule, const Constants& problem) {
     if (term->variable[0] == kAnonymous)
       term->place.fail("_ has no value here; it can stand only in an atom of the body");
     std::erase_if(bound, [](const std::string& name) { return name[0] == kAnonymous; });
-    term->place.fail("'{}' has no value: it is in no atom of this rule's body, and not under [problem]{}",
-                     term->variable, suggestion(term->variable, {bound.begin(), bound.end()}));
+    term->place.fail(
+        "'{}' has no value: it is in no atom of this rule's body that is not negated, and not under [problem]{}",
+        term->variable, suggestion(term->variable, {bound.begin(), bound.end()}));
   }
 }
 
@@ -162,6 +169,7 @@ bool spread_types(const Rule& rule, Guesses& relations) {
   };
   for (int sweep = 0; sweep < 2; ++sweep) {
     for (const Atom& atom : rule.body) visit(atom);
+    for (const Atom& atom : rule.negated) visit(atom);
     visit(rule.head);
     for (const Test& test : rule.tests) {
       if (test.left.is_variable()) agree(test.right, known[test.left.variable]);
@@ -212,6 +220,7 @@ RuleSet resolve_rules(const WorkloadRequest& request) {
     bind_variables(rule, request.problem);
     add_use(rule.head, set);
     for (const Atom& atom : rule.body) add_use(atom, set);
+    for (const Atom& atom : rule.negated) add_use(atom, set);
     Signature& head = set.relations.at(rule.head.relation);
     head.is_derived = true;
     if (head.is_declared && is_source(declared->at(rule.head.relation))) {

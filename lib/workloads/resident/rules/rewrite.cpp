@@ -152,7 +152,9 @@ class Rewriter {
 
   /// With `p :- a, helper` at hand, `p :- a, b` becomes `helper :- b`, and the two share the join with `a`.
   void share_join(const Rule& host, Rule& guest) const {
-    const auto is_plain_join = [](const Rule& rule) { return rule.body.size() == 2 && rule.tests.empty(); };
+    const auto is_plain_join = [](const Rule& rule) {
+      return rule.body.size() == 2 && rule.tests.empty() && rule.negated.empty();
+    };
     if (&host == &guest || !is_plain_join(host) || !is_plain_join(guest) || !pairs_.contains(host.body[1].relation))
       return;
     for (const std::size_t shared : {0, 1}) {

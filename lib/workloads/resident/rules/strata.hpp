@@ -7,7 +7,8 @@ namespace ptxtune::resident::rules {
 /// Relations that all depend on each other, in the order in which a pass adds to them.
 using Stratum = std::vector<std::string>;
 
-/// The derived relations. Each stratum depends only on itself and on earlier ones.
+/// The derived relations. Each stratum depends only on itself and on earlier ones, and negates only earlier ones.
+/// Throws InputError for a cycle through a negation.
 std::vector<Stratum> stratify(const std::vector<Rule>& rules);
 
 inline bool is_in(const Atom& atom, const Stratum& stratum) { return std::ranges::count(stratum, atom.relation) > 0; }
