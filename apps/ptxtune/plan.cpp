@@ -41,7 +41,9 @@ std::string summary_of(const Plan& plan) {
 ExitCode run_plan(const PlanFlags& flags) {
   const spec::Problems problems = load_spec(flags.spec);
   if (flags.print_schedule) {
-    fmt::print("{}", workloads::schedule_of_rules(problems.front().spec));
+    const spec::Spec& spec = problems.front().spec;
+    const space::Space& space = problems.front().space;
+    fmt::print("{}", workloads::schedule_of_rules(spec, spec.start.value_or(space.config(space.first()))));
     return ExitCode::kDone;
   }
   catch_interrupts();

@@ -74,12 +74,12 @@ CLI::Option* add_spec_flags(CLI::App& command, SpecFlags& flags) {
       .add_option("--set", flags.settings, "Change a constant, sweep it (m=1,16) or pin a dimension; may be repeated")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
+  command.add_option("--input", flags.input, "A workload's input, in place of the spec's")->type_name("PATH");
   add_program_flags(command, flags.program);
   return spec;
 }
 
 void add_planning_flags(CLI::App& command, SpecFlags& flags) {
-  command.add_option("--input", flags.input, "A workload's input, in place of the spec's")->type_name("PATH");
   command.add_option("--arch", flags.arch, "Such as sm_90 or sm_90a (default: the spec's, else the local GPU's)")
       ->type_name("ARCH");
   command
@@ -104,7 +104,7 @@ spec::Problems load_spec(const SpecFlags& flags, T1Parts parts) {
   const spec::Overrides overrides{spec::parse_settings(flags.settings), flags.input, flags.arch, flags.compiler};
   std::vector<spec::Spec> specs = read_specs(flags, parts, overrides.settings);
   apply_program_flags(flags.program, specs.front());
-  workloads::check_kind(specs.front());
+  workloads::complete_specs(specs, overrides);
   spec::Problems problems = spec::settle(std::move(specs), overrides);
   log::debug("the spec is read");
   return problems;

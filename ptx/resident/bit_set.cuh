@@ -119,7 +119,8 @@ __device__ inline void write_column(Cell* cells, u32 count, u64 first_key, const
   const Cell mask = packing.mask[column];
   const Cell low = packing.low[column];
 #pragma unroll 2
-  for (u32 i = lane(); i < count; i += 32) cells[i] = (static_cast<Cell>((first_key + bits[i]) >> shift) & mask) + low;
+  for (u32 i = lane(); i < count; i += 32)
+    cells[i] = user_value((static_cast<Cell>((first_key + bits[i]) >> shift) & mask) + low);
 }
 
 /// Writes batches `part`, `part + parts` and so on of the tile's keys: their bits' positions go to shared memory, and

@@ -3,7 +3,8 @@
 #include "sink.cuh"
 #include "steps.cuh"
 
-// A linear loop's rule: from a set's new rows through joins and filters into a set, with nothing stored in between.
+// A linear loop's rule: from a set's new rows, or a slot's, through joins and filters into a set, with nothing stored
+// in between.
 namespace ptxtune::resident {
 
 __shared__ GrowingSet sets[kMaxSets];
@@ -14,26 +15,41 @@ class Chain {
   __device__ __forceinline__ Chain(const FusedLoop& loop, const FusedRule& rule, u32 arity, Sink& sink)
       : loop_(loop), rule_(rule), arity_(arity), sink_(sink) {}
 
-  __device__ __forceinline__ void run() {
+  struct Range {
+    u64 begin, end;
+  };
+  /// The rows that a rule starts from: in its slot, or in its set's log.
+  __device__ __forceinline__ static Range range_of(const Header& header, const FusedRule& rule) {
+    if (rule.source != kNoIndex) return {0, rows_of(slot_at(header, rule.source))};
+    const GrowingSet& from = sets[rule.from];
+    return rule.part == kFreshRows ? Range{from.fresh, from.end} : Range{from.prior_begin, from.prior_end};
+  }
+
+  __device__ __forceinline__ void run(const Header& header) {
     const GrowingSet& from = sets[rule_.from];
-    const u64 end = rule_.part == kFreshRows ? from.end : from.prior_end;
-    const u64 begin = rule_.part == kFreshRows ? from.fresh : from.prior_begin;
+    const bool from_slot = rule_.source != kNoIndex;
+    const Range range = range_of(header, rule_);
+    const u64 end = range.end;
     // Few rows are spread over more warps, which then have fewer matches each to work through.
     u32 width = 32;
-    while (width > kLeastRows && 2 * (end - begin) <= width * grid_warps()) width /= 2;
-    u64 base = begin + grid_warp() * width;
+    while (width > kLeastRows && 2 * (end - range.begin) <= width * grid_warps()) width /= 2;
+    // A slot's neighbouring rows often share a busy key, so each warp takes a few here and there.
+    while (from_slot && width > 2 && end <= kTurns * width * grid_warps()) width /= 2;
+    u64 base = range.begin + grid_warp() * width;
     if (base >= end) return;
     const auto has_row = [&](u64 first) { return lane() < width && first + lane() < end; };
-    u64 next_key = has_row(base) ? from.keys()[base + lane()] : 0;
+    u64 next_key = !from_slot && has_row(base) ? from.keys()[base + lane()] : 0;
 #pragma unroll 1
     while (base < end && !sink_.is_futile()) {
       const bool exists = has_row(base);
-      const u64 key = next_key;
+      const u64 key = from_slot ? base + lane() : next_key;
       base += grid_warps() * width;
-      if (has_row(base)) next_key = from.keys()[base + lane()];
+      if (!from_slot && has_row(base)) next_key = from.keys()[base + lane()];
       Row row;
-      FOR_TABLE (u32 column = 0; column < loop_.sets[rule_.from].arity; ++column) {
-        row.variables[column] = from.packing.cell(column, key);
+      FOR_TABLE (u32 column = 0; column < rule_.arity; ++column) {
+        row.variables[column] = !from_slot ? from.packing.cell(column, key)
+                                : exists   ? load_cell(slot_at(header, rule_.source).relation, column, key)
+                                           : 0;
       }
       follow<0>(row, exists);
     }
@@ -46,6 +62,7 @@ class Chain {
 
  private:
   static constexpr u32 kLeastRows = 8;
+  static constexpr u64 kTurns = 4;
 
   /// Every kind of step shares one call of the next, or the code would double with each.
   template <u32 kStep>
@@ -59,8 +76,8 @@ class Chain {
       const FusedStep& step = rule_.steps[kStep];
       const bool joins = step.kind == kJoinStep;
       JoinIndex::Run run{0, 0};
-      if (exists && step.kind >= kSemiJoinStep) run = invariants[step.index].index.find(row[step.key]);
-      if (step.kind == kSemiJoinStep) exists = run.end != run.begin;
+      if (exists && step.kind >= kSemiJoinStep) run = find_in_invariant(loop_, step, row);
+      if (step.kind == kSemiJoinStep) exists = exists && (run.end == run.begin) == (step.negated != 0);
       if (step.kind == kFilterStep) exists = exists && passes(loop_, step, row);
       const Spread matches = joins ? Spread(run.end - run.begin) : Spread();
       const u32 total = joins ? matches.total() : __popc(__ballot_sync(kAllLanes, exists));

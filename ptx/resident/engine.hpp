@@ -31,7 +31,7 @@ enum Phase : u32 { kPrepare, kPasses, kOutput, kPhases };
 /// How the run went, for the trace.
 struct Profile {
   u64 phase_ns[kPhases];
-  u32 fused_loops, bit_sets, table_builds;
+  u32 fused_loops, fused_regions, renumbered, bit_sets, table_builds;
   Fallback fallback;
 };
 
@@ -41,6 +41,8 @@ struct Control {
   alignas(128) u64 rounds[kRounds][32];
   Bounds bounds[kMaxOrigins];
   u32 index_cursors[kMaxIndexes];
+  Bounds all_values;  ///< For renumbering, as is the next.
+  u32 unknown_values;
   u64 pool_used;  ///< Entries, by the growing indexes.
   Task task;
   Handoff handoff;
@@ -60,6 +62,8 @@ constexpr u32 kProbeBytesPerRow = 8;
 constexpr u32 kSetBytesPerRow = 24;
 /// A loop that keeps words shares this much out among all its sets and indexes.
 constexpr u32 kWordLoopBytesPerRow = 48;
+/// For each cell of the sources, where values are renumbered.
+constexpr u32 kRenumberBytesPerCell = 64;
 /// Covers alignment and the smallest tables.
 constexpr u32 kArenaSlack = 1U << 17U;
 
@@ -68,10 +72,11 @@ struct Engine {
   u64 arena_bytes;
 };
 
-/// The regions that one launch of the interpreter runs. It starts with a fused loop's region only if the loop's own
+/// The regions that one launch of the interpreter runs. It starts with a fused region only if that region's own
 /// kernel gave up, and ends by offering region `end` to such a kernel, unless that is kNoIndex.
 struct Segment {
   u32 begin, end, fingerprint;
+  u32 is_first;
 };
 
 }  // namespace ptxtune::resident

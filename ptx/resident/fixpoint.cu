@@ -14,10 +14,13 @@
 // A loop that looks rows up in its own sets is compiled with WORDS. It goes through the same steps, but its sets hold
 // words of 32 rows and feed indexes that grow; word_loop.cuh explains that.
 //
+// A plain region with joins is run as a linear loop of one pass. With RENUMBER, renumber.cuh first gives the values
+// dense codes, and all of the above works on those.
+//
 // A round ends at a barrier of the whole grid, so all blocks must fit on the GPU at once. fused_loop.hpp has the limits
 // on a loop's sets, rules and steps. They keep its table a fixed size, which lets it be compiled in as a constant.
 //
-// Macros: BLOCK, BLOCKS_PER_SM, WORDS, and those of steps.cuh, sink.cuh, word_sink.cuh and growing_set.cuh.
+// Macros: BLOCK, BLOCKS_PER_SM, WORDS, RENUMBER, and those of steps.cuh, sink.cuh, word_sink.cuh and growing_set.cuh.
 #ifdef WORDS
 #include "word_loop.cuh"
 #else
@@ -76,10 +79,10 @@ __device__ __noinline__ void write_results(const Header& header, const FusedLoop
       if (shape.delta != kNoIndex) rows_of(slot_at(header, shape.delta)) = 0;
     }
   }
-  if (blockIdx.x == 0) op_counts.settle(header, passes);
+  if (blockIdx.x == 0) op_counts.settle(header, passes, table.is_plain == 0);
   if (is_leader()) {
     control().handoff = Handoff::kFused;
-    ++control().profile.fused_loops;
+    ++(table.is_plain != 0 ? control().profile.fused_regions : control().profile.fused_loops);
   }
 }
 
@@ -95,11 +98,12 @@ extern "C" __global__ void __launch_bounds__(BLOCK, BLOCKS_PER_SM)
   end_phase(kPhases);
   op_counts.open(*header, *table);
   u32 round = 0;
-  Fallback fallback = prepare(*header, *table, round);
+  const Header* coded = renumber(*header, *table);
+  Fallback fallback = coded == nullptr ? Fallback::kWorkspace : prepare(*coded, *table, round);
   end_phase(kPrepare);
   u32 passes = 0;
   if (fallback == Fallback::kNone)
-    fallback = run_passes(*header, loop, at<Region>(header->regions)[table->region].iteration_limit, round, passes);
+    fallback = run_passes(*coded, loop, at<Region>(header->regions)[table->region].iteration_limit, round, passes);
   if (fallback == Fallback::kNone && !has_room_to_write(*table)) fallback = Fallback::kWorkspace;
   end_phase(kPasses);
   if (fallback == Fallback::kNone) {

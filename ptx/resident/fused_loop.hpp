@@ -7,17 +7,20 @@
 // initializer when it specialises the kernel.
 //
 // A linear loop takes only new rows through relations that it never changes. Any other keeps its sets as words of bits,
-// with indexes that grow; what is marked "words only" below is for those.
+// with indexes that grow; what is marked "words only" below is for those. A plain region is a linear loop of one pass,
+// whose rules start from slots and whose sets start empty.
 namespace ptxtune::resident {
 
 constexpr u32 kMaxSets = 8;
 constexpr u32 kMaxRules = 24;
 constexpr u32 kMaxUnited = 8;
-constexpr u32 kMaxSteps = 6;
+constexpr u32 kMaxSteps = 8;
 constexpr u32 kMaxTests = 16;
+constexpr u32 kMaxKeys = 64;
 constexpr u32 kMaxIndexes = 10;
 constexpr u32 kMaxGrowingIndexes = 16;
 constexpr u32 kMaxOrigins = 64;
+constexpr u32 kMaxReads = kMaxIndexes + 3 * kMaxSets + kMaxRules;
 constexpr u32 kMaxVariables = 32;
 constexpr u32 kMaxFusedOps = 128;
 constexpr u32 kNoIndex = ~0U;
@@ -41,6 +44,7 @@ RESIDENT_FUNCTION u32 set_counter(u32 set, u32 which) { return kStepCounters + s
 /// One of a rule's variables; a constant when `variable` is kNoIndex.
 struct Operand {
   u32 variable, low, high;
+  u32 origin;  ///< That of a constant.
 };
 
 struct FusedTest {
@@ -63,17 +67,21 @@ struct FusedStep {
   u32 kind;
   u32 counter;  ///< 0 when another rule counts this step.
   u32 index;
-  Operand key;
-  u32 first, count;  ///< A filter's tests, or the variables that take a match's columns other than the key.
-  u32 live;          ///< A bit for each variable that is read after this step.
-  u32 part;          ///< Of a growing step.
-  u32 column;        ///< Of a kCombineStep.
+  u32 first_key, key_count;  ///< In `keys`: what the `key_columns` must equal, in their order.
+  u32 key_columns;           ///< A bit for each.
+  u32 negated;               ///< Of a kSemiJoinStep.
+  u32 first, count;          ///< A filter's tests, or the variables that take a match's other columns.
+  u32 live;                  ///< A bit for each variable that is read after this step.
+  u32 part;                  ///< Of a growing step.
+  u32 column;                ///< Of a kCombineStep.
 };
 
-/// Its first variables are the columns of a row of set `from`.
+/// Its first `arity` variables are the columns of a row of set `from`, or of the slot `source` unless that is kNoIndex.
 struct FusedRule {
   u32 from;
   u32 part;
+  u32 source, source_counter;
+  u32 arity;
   u32 carries_words;  ///< Words only: the last column goes to the result's last column and nowhere else, 32 values at
                       ///< once.
   FusedStep steps[kMaxSteps];
@@ -96,7 +104,8 @@ struct FusedSet {
 };
 
 struct FusedIndex {
-  u32 slot, key, origin;
+  u32 slot, key_columns;
+  u32 origin;  ///< That of a lone key column.
 };
 
 /// What an entry of a growing index holds. The last two are for sets of two 32-bit columns.
@@ -107,7 +116,7 @@ enum EntryForm : u32 {
 };
 
 struct GrowingIndexShape {
-  u32 set, key, form;
+  u32 set, key_columns, form;
 };
 
 /// A column as it stands before the loop; a constant when `slot` is kNoIndex.
@@ -122,14 +131,18 @@ struct Tally {
 };
 
 struct FusedLoop {
-  u32 region, set_count, index_count, origin_count, growing_count;
+  u32 region, set_count, index_count, origin_count, growing_count, read_count;
+  u32 is_plain;       ///< The region is no loop.
+  u32 needs_order;    ///< Some test asks which value is the less.
   u32 counts_matter;  ///< Words only: the spec gives some op a capacity.
   FusedSet sets[kMaxSets];
   FusedRule rules[kMaxRules];
   FusedTest tests[kMaxTests];
+  Operand keys[kMaxKeys];
   FusedIndex indexes[kMaxIndexes];
   GrowingIndexShape growing[kMaxGrowingIndexes];
   Origin origins[kMaxOrigins];
+  u32 reads[kMaxReads];  ///< The slots whose rows it reads.
   Tally tallies[kMaxFusedOps];
 };
 

@@ -16,7 +16,8 @@ constexpr u32 kStartingBatch = 1;
 __device__ inline u32 prior_batch(u32 pass) { return kStartingBatch + 1 + pass; }
 __device__ inline u32 fresh_batch(u32 pass) { return prior_batch(pass) + 1; }
 
-/// Groups a set's rows by one column while the set grows.
+/// Groups a set's rows by their key while the set grows. Nothing bounds the number of keys of several columns, so those
+/// share a fixed number of runs by their hash, and whoever reads an entry tests it.
 ///
 /// A key's entries have ranks in order of arrival, and never move. They lie in chunks that end at ranks 4, 16, 64 and
 /// so on, each taken from the pool by whoever draws its first rank. Each key also remembers where its last two batches
@@ -25,6 +26,7 @@ struct GrowingIndex {
   static constexpr u32 kLevels = 13;
   static constexpr u32 kMostRanks = 1U << 2 * kLevels;
   static constexpr u32 kNoChunk = ~0U;
+  static constexpr u32 kBytesPerRun = 8 + 16 + 4 * kLevels;
 
   struct Matches {
     u32 run, begin, end;
@@ -40,6 +42,10 @@ struct GrowingIndex {
     keys = JoinIndex::allocate(arena, most_keys, bounds);
     marks = arena.take(16 * keys.hashed.entries);
     chunks = arena.take(4 * kLevels * keys.hashed.entries);
+  }
+
+  __device__ __forceinline__ u64 run_key(const Key& key) const {
+    return key.count == 1 ? key.cells[0] : __umul64hi(key.hash() << 1, keys.hashed.entries);
   }
 
   __device__ void clear() const {

@@ -27,25 +27,36 @@ struct HashSet {
   __device__ static u64 stored(u64 key) { return key == kEmpty ? 0 : key; }
 
   __device__ Insertion insert(u64 key, u32 probe_limit = ~0U) const {
-    u64 entry = home(key);
+    return insert(key, stored(key), probe_limit, [=](u64 found) { return found == stored(key); });
+  }
+  /// The set must have an empty entry.
+  __device__ u64 find(u64 key) const {
+    return find(key, [=](u64 found) { return found == stored(key); });
+  }
+
+  // These two are for an entry that only stands for its key, so that `is_same(entry)` must tell.
+
+  template <typename IsSame>
+  __device__ Insertion insert(u64 hash, u64 token, u32 probe_limit, const IsSame& is_same) const {
+    u64 entry = home(hash);
 #pragma unroll 1
     for (u32 probe = 0; probe < probe_limit; ++probe, entry = after(entry)) {
       // An entry never changes once it holds a key, so a stale load can only send us to the atomic.
       u64 found = at<u64>(keys)[entry];
-      if (found == kEmpty) found = atomicCAS(at<u64>(keys) + entry, kEmpty, stored(key));
+      if (found == kEmpty) found = atomicCAS(at<u64>(keys) + entry, kEmpty, token);
       if (found == kEmpty) return {Outcome::kAdded, entry};
-      if (found == stored(key)) return {Outcome::kPresent, entry};
+      if (is_same(found)) return {Outcome::kPresent, entry};
     }
     return {Outcome::kFull, 0};
   }
 
-  /// The set must have an empty entry.
-  __device__ u64 find(u64 key) const {
+  template <typename IsSame>
+  __device__ u64 find(u64 hash, const IsSame& is_same) const {
 #pragma unroll 1
-    for (u64 entry = home(key);; entry = after(entry)) {
+    for (u64 entry = home(hash);; entry = after(entry)) {
       const u64 found = at<u64>(keys)[entry];
-      if (found == stored(key)) return entry;
       if (found == kEmpty) return kMissing;
+      if (is_same(found)) return entry;
     }
   }
 };

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "hash_set.cuh"
-#include "rows.cuh"
+#include "join_key.cuh"
 
 namespace ptxtune::resident {
 
-/// Groups a relation's rows by one column: each key has a run of consecutive positions. Keys that lie close together
-/// address their runs directly; others go through a hash set.
+/// Groups a relation's rows by their key: each key has a run of consecutive positions. Keys of one column that lie
+/// close together address their runs directly; others go through a hash set. For a key of several columns, that holds
+/// half of its hash and the number of a row that has it.
 struct JoinIndex {
   struct alignas(8) Run {
     u32 begin, end;
@@ -15,6 +16,9 @@ struct JoinIndex {
   HashSet hashed;  ///< No address when keys address their runs directly; `entries` is the number of runs either way.
   Address runs;
   u64 low;
+
+  /// Bounds that rule out direct addressing.
+  __device__ static Bounds any_keys() { return {~0ULL, ~0ULL}; }
 
   __device__ static JoinIndex allocate(Arena& arena, u32 rows, const Bounds& keys) {
     const bool direct = span_of(keys) < 4 * u64{rows} + 256;
@@ -27,8 +31,11 @@ struct JoinIndex {
   __device__ u64 number_of(u64 key) const { return hashed.keys == 0 ? key - low : hashed.find(key); }
   __device__ u64 claim_number(u64 key) const { return hashed.keys == 0 ? key - low : hashed.insert(key).entry; }
 
-  __device__ Run find(u64 key) const {
-    const u64 entry = number_of(key);
+  __device__ __forceinline__ Run find(const KeyColumns& columns, const Key& key) const {
+    const u64 hash = key.count == 1 ? 0 : key.hash();
+    const u64 entry = key.count == 1
+                          ? number_of(key.cells[0])
+                          : hashed.find(hash, [&](u64 found) { return stands_for(found, hash, columns, key); });
     return entry < hashed.entries ? at<Run>(runs)[entry] : Run{0, 0};
   }
 
@@ -39,8 +46,8 @@ struct JoinIndex {
     if (hashed.keys != 0) hashed.clear();
   }
 
-  __device__ void count(const View& view, u32 column, u32 rows) const {
-    FOR_EACH_IN_GRID (row, rows) atomicAdd(&claim(load_cell(view, column, row)).end, 1);
+  __device__ void count(const KeyColumns& columns, u32 rows) const {
+    FOR_EACH_IN_GRID (row, rows) atomicAdd(&claim(columns, row).end, 1);
   }
 
   /// `cursor` starts at zero. The runs' order does not matter, which saves a scan.
@@ -58,12 +65,26 @@ struct JoinIndex {
 
   /// Calls `put(row, position)` for each row.
   template <typename Put>
-  __device__ void assign(const View& view, u32 column, u32 rows, const Put& put) const {
-    FOR_EACH_IN_GRID (row, rows) put(row, atomicAdd(&claim(load_cell(view, column, row)).end, 1));
+  __device__ void assign(const KeyColumns& columns, u32 rows, const Put& put) const {
+    FOR_EACH_IN_GRID (row, rows) put(row, atomicAdd(&claim(columns, row).end, 1));
   }
 
  private:
-  __device__ Run& claim(u64 key) const { return at<Run>(runs)[claim_number(key)]; }
+  __device__ __forceinline__ static bool stands_for(u64 entry, u64 hash, const KeyColumns& columns, const Key& key) {
+    return entry >> 32 == hash >> 32 && columns.has(static_cast<u32>(entry), key);
+  }
+
+  __device__ __noinline__ u64 claim_for_several(const KeyColumns& columns, u32 row) const {
+    const Key key = columns.of(row);
+    const u64 hash = key.hash();
+    const auto is_same = [&](u64 found) { return stands_for(found, hash, columns, key); };
+    return hashed.insert(hash, join_halves(row, hash >> 32), ~0U, is_same).entry;
+  }
+
+  __device__ Run& claim(const KeyColumns& columns, u32 row) const {
+    return at<Run>(runs)[columns.count == 1 ? claim_number(load_cell(*columns.view, columns.columns[0], row))
+                                            : claim_for_several(columns, row)];
+  }
 };
 
 }  // namespace ptxtune::resident

@@ -20,8 +20,8 @@ __device__ inline Fallback lay_out_set(const Header& header, const FusedSet& sha
   set.table_bytes = 2 * third;
   set.entries = 0;
   set.dense = false;
-  // The delta comes first in the log, because its rows need not be members.
-  const bool kept = shape.total != kNoIndex;
+  // The delta comes first in the log, because its rows need not be members. A set without one starts empty.
+  const bool kept = shape.delta != kNoIndex;
   set.prior_begin = 0;
   set.prior_end = set.first = kept ? rows_of(slot_at(header, shape.delta)) : 0;
   set.fresh = set.end = set.first + (kept ? rows_of(slot_at(header, shape.total)) : 0);
@@ -54,7 +54,7 @@ __device__ __noinline__ Fallback prepare(const Header& header, const FusedLoop& 
   if (fallback != Fallback::kNone) return fallback;
 #pragma unroll 1
   for (u32 i = 0; i < table.set_count; ++i) {
-    if (table.sets[i].total == kNoIndex) continue;
+    if (table.sets[i].delta == kNoIndex) continue;
     log_rows(sets[i], slot_at(header, table.sets[i].delta).relation, 0, sets[i].first);
     log_rows(sets[i], slot_at(header, table.sets[i].total).relation, sets[i].first, sets[i].end);
   }
@@ -63,22 +63,23 @@ __device__ __noinline__ Fallback prepare(const Header& header, const FusedLoop& 
 }
 
 /// Runs the rules of one set. kWorkspace when the arena cannot hold it.
-__device__ __forceinline__ Fallback fill_set(const Header&, const FusedLoop& loop, u32 number, u32 /*pass*/,
+__device__ __forceinline__ Fallback fill_set(const Header& header, const FusedLoop& loop, u32 number, u32 /*pass*/,
                                              u32& round) {
   const FusedSet& shape = loop.sets[number];
   GrowingSet& set = sets[number];
   u64 expected = set.size();
   FOR_TABLE (u32 i = 0; i < shape.rule_count; ++i) {
     const FusedRule& rule = loop.rules[shape.first_rule + i];
-    const GrowingSet& from = sets[rule.from];
-    expected += 2 * (rule.part == kFreshRows ? from.end - from.fresh : from.prior_end - from.prior_begin);
+    const Chain::Range range = Chain::range_of(header, rule);
+    expected += 2 * (range.end - range.begin);
+    if (rule.source != kNoIndex && threadIdx.x == 0) op_counts.counters[rule.source_counter] = range.end;
   }
   if (!set.has_room_for(expected)) grow(set, 2 * expected);
 #pragma unroll 1
   while (true) {
     Sink sink(set, control().rounds[round]);
     FOR_TABLE (u32 i = 0; i < shape.rule_count; ++i)
-      Chain(loop, loop.rules[shape.first_rule + i], shape.arity, sink).run();
+      Chain(loop, loop.rules[shape.first_rule + i], shape.arity, sink).run(header);
     sink.finish();
     grid_sync();
     const bool complete = read_round(set, round);

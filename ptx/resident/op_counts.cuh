@@ -53,8 +53,8 @@ class OpCounts {
   }
 
   /// Leaves the counters and winners as the ops would have. For the threads of one block.
-  __device__ void settle(const Header& header, u32 passes) const {
-    if (threadIdx.x == 0) {
+  __device__ void settle(const Header& header, u32 passes, bool is_loop) const {
+    if (threadIdx.x == 0 && is_loop) {
       status_of(header).iterations += passes;
       *at<u32>(header.iterations) = passes;
     }

@@ -16,6 +16,7 @@ struct Operands {
   View out, in0, in1;
   u32 rows0, rows1;
   Packing packing;
+  KeyColumns left_keys, right_keys;
 };
 __shared__ Operands operands;
 
@@ -69,15 +70,18 @@ struct alignas(8) PairStart {
   u32 position, match;
 };
 
+__device__ __noinline__ JoinIndex::Run matches_of(const JoinIndex& index, u64 row) {
+  return index.find(operands.right_keys, operands.left_keys.of(row));
+}
+
 /// Each thread looks up the left row of its own output row, so keys with many matches slow no one thread down.
-__device__ inline u64 write_pairs(const JoinIndex& index, const u32* right_rows, PairStart* starts, u32 left_key) {
-  const auto run_of = [&](u64 row) { return index.find(load_cell(operands.in0, left_key, row)); };
+__device__ inline u64 write_pairs(const JoinIndex& index, const u32* right_rows, PairStart* starts) {
   const auto count = [&](u64 row) {
-    const JoinIndex::Run run = run_of(row);
+    const JoinIndex::Run run = matches_of(index, row);
     return run.end - run.begin;
   };
   const u64 pairs = place(operands.rows0, operands.out.capacity, count, [&](u64 row, u32, u64 position) {
-    starts[row] = {static_cast<u32>(position), run_of(row).begin};
+    starts[row] = {static_cast<u32>(position), matches_of(index, row).begin};
   });
   if (pairs > operands.out.capacity) return pairs;
   grid_sync();
@@ -94,27 +98,37 @@ __device__ inline u64 write_pairs(const JoinIndex& index, const u32* right_rows,
   return pairs;
 }
 
-__device__ __noinline__ u64 run_join(bool semi, u32 left_key, u32 right_key) {
+/// For one thread of each block.
+__device__ inline void take_keys(const Op& op, const Comparison* further) {
+  operands.left_keys.view = &operands.in0;
+  operands.right_keys.view = &operands.in1;
+  operands.left_keys.count = operands.right_keys.count = op.aux_count + 1;
+#pragma unroll 1
+  for (u32 i = 0; i <= op.aux_count; ++i) {
+    operands.left_keys.columns[i] = i == 0 ? op.left_key : further[i - 1].left_column;
+    operands.right_keys.columns[i] = i == 0 ? op.right_key : further[i - 1].right_column;
+  }
+}
+
+__device__ __noinline__ u64 run_join(bool semi, bool negated) {
   const u32 rows = operands.rows1;
-  if (operands.rows0 == 0 || rows == 0) return 0;
+  if (operands.rows0 == 0 || (rows == 0 && !negated)) return 0;
   Arena arena;
-  // Bounds that rule out direct addressing: finding the real ones costs more than it saves in a single join.
-  const JoinIndex index = JoinIndex::allocate(arena, rows, {~0ULL, ~0ULL});
+  // Finding the keys' bounds costs more than it saves in a single join.
+  const JoinIndex index = JoinIndex::allocate(arena, rows, JoinIndex::any_keys());
   u32* right_rows = at<u32>(arena.take(4 * u64{rows}));
   PairStart* starts = at<PairStart>(arena.take(semi ? 0 : sizeof(PairStart) * u64{operands.rows0}));
   if (arena.overdrawn()) return kNoWorkspace;
   index.clear();
   grid_sync();
-  index.count(operands.in1, right_key, rows);
+  index.count(operands.right_keys, rows);
   grid_sync();
-  if (semi) {
-    return select_rows([&](u64 row) { return index.find(load_cell(operands.in0, left_key, row)).end != 0; });
-  }
+  if (semi) return select_rows([&](u64 row) { return (matches_of(index, row).end == 0) == negated; });
   index.reserve(control().index_cursors[0]);
   grid_sync();
-  index.assign(operands.in1, right_key, rows, [=](u64 row, u32 position) { right_rows[position] = row; });
+  index.assign(operands.right_keys, rows, [=](u64 row, u32 position) { right_rows[position] = row; });
   grid_sync();
-  return write_pairs(index, right_rows, starts, left_key);
+  return write_pairs(index, right_rows, starts);
 }
 
 }  // namespace ptxtune::resident

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "renumber.cuh"
 #include "round.cuh"
 #include "steps.cuh"
 
@@ -10,7 +11,9 @@ namespace ptxtune::resident {
 /// So that the matches of 32 rows can be counted in 32 bits.
 constexpr u32 kMaxIndexedRows = 1U << 26;
 
-__shared__ Bounds origin_bounds[kMaxOrigins];
+__device__ inline u32 rows_or_none(const Header& header, u32 slot) {
+  return slot == kNoIndex ? 0 : rows_of(slot_at(header, slot));
+}
 
 /// Also starts the rounds' counters.
 __device__ inline void find_origin_bounds(const Header& header, const FusedLoop& table) {
@@ -26,7 +29,7 @@ __device__ inline void find_origin_bounds(const Header& header, const FusedLoop&
   grid_sync();
   if (threadIdx.x < table.origin_count) {
     const Origin& origin = table.origins[threadIdx.x];
-    const u64 constant = join_halves(origin.low, origin.high);
+    const u64 constant = origin.slot == kNoIndex ? code_of(join_halves(origin.low, origin.high)) : 0;
     origin_bounds[threadIdx.x] = origin.slot == kNoIndex ? Bounds{~constant, constant} : control().bounds[threadIdx.x];
   }
   __syncthreads();
@@ -41,6 +44,7 @@ __device__ inline void each_origin(const FusedSet& shape, u32 column, const Visi
 }
 
 __device__ inline Bounds bounds_of(const FusedSet& shape, u32 column) {
+  if (codes_are_shuffled()) return all_codes();
   Bounds all{0, 0};
   each_origin(shape, column, [&](u32 origin) { all = hull(all, origin_bounds[origin]); });
   return all;
@@ -53,24 +57,28 @@ __device__ inline bool lay_out_invariants(const Header& header, const FusedLoop&
     const Slot& slot = slot_at(header, table.indexes[i].slot);
     const u32 rows = rows_of(slot);
     if (rows > kMaxIndexedRows) return false;
-    invariants[i].index = JoinIndex::allocate(arena, rows, origin_bounds[table.indexes[i].origin]);
-    invariants[i].cells = arena.take(u64{rows} * (slot.relation.arity - 1) * sizeof(Value));
+    Invariant& invariant = invariants[i];
+    invariant.keys.take(slot.relation, table.indexes[i].key_columns);
+    const u32 keys = invariant.keys.count;
+    invariant.index =
+        JoinIndex::allocate(arena, rows, keys == 1 ? origin_bounds[table.indexes[i].origin] : JoinIndex::any_keys());
+    invariant.cells = arena.take(u64{rows} * (slot.relation.arity - keys) * sizeof(Value));
   }
   return true;
 }
 
-__device__ inline void build_index_step(u32 step, const Slot& slot, u32 key, u32 number) {
+__device__ inline void build_index_step(u32 step, const Slot& slot, u32 key_columns, u32 number) {
   const Invariant& invariant = invariants[number];
   const View& view = slot.relation;
   if (step == 0) invariant.index.clear();
-  if (step == 1) invariant.index.count(view, key, rows_of(slot));
+  if (step == 1) invariant.index.count(invariant.keys, rows_of(slot));
   if (step == 2) invariant.index.reserve(control().index_cursors[number]);
   if (step != 3) return;
-  invariant.index.assign(view, key, rows_of(slot), [&](u64 row, u64 position) {
-    Value* cells = at<Value>(invariant.cells) + position * (view.arity - 1);
+  invariant.index.assign(invariant.keys, rows_of(slot), [&](u64 row, u64 position) {
+    Value* cells = at<Value>(invariant.cells) + position * (view.arity - invariant.keys.count);
 #pragma unroll 1
     for (u32 column = 0; column < view.arity; ++column) {
-      if (column != key) *cells++ = load_cell(view, column, row);
+      if ((key_columns >> column & 1) == 0) *cells++ = load_cell(view, column, row);
     }
   });
 }
@@ -82,7 +90,7 @@ __device__ inline void index_invariants(const Header& header, const FusedLoop& t
   for (u32 step = 0; step < 4; ++step) {
 #pragma unroll 1
     for (u32 i = 0; i < table.index_count; ++i) {
-      build_index_step(step, slot_at(header, table.indexes[i].slot), table.indexes[i].key, i);
+      build_index_step(step, slot_at(header, table.indexes[i].slot), table.indexes[i].key_columns, i);
     }
     also(step);
     grid_sync();

@@ -5,6 +5,14 @@
 // Cells, and rows packed into 64-bit keys that sort as the rows do.
 namespace ptxtune::resident {
 
+#ifdef RENUMBER
+/// The user's values in ascending order; see renumber.cuh.
+__shared__ Address user_values;
+__device__ inline u64 user_value(u64 rank) { return at<u64>(user_values)[rank]; }
+#else
+__device__ inline u64 user_value(u64 value) { return value; }
+#endif
+
 __device__ inline u32& rows_of(const Slot& slot) { return *at<u32>(slot.relation.num_rows); }
 
 __device__ inline u64 load_cell(const View& view, u32 column, u64 row) {
@@ -101,7 +109,7 @@ struct Packing {
 
   __device__ void store(const View& view, u64 row, u64 key) const {
 #pragma unroll 1
-    for (u32 column = begin; column < end; ++column) store_cell(view, column, row, cell(column, key));
+    for (u32 column = begin; column < end; ++column) store_cell(view, column, row, user_value(cell(column, key)));
   }
 };
 

@@ -14,20 +14,22 @@ class Sequencer {
     segment_ = segment;
     region_ = segment.begin;
     entered_ = false;
-    if (segment.begin == 0) {
-      begin_run();
-    } else if (control().handoff == Handoff::kFused) {
-      ++region_;
-    }
+    const bool was_fused = segment.is_first == 0 && control().handoff == Handoff::kFused;
     control().handoff = Handoff::kNone;
+    if (segment.is_first != 0) begin_run();
     finished_ = control().finished != 0;
+    if (was_fused && region().flags == kRecursive) {
+      ++region_;
+    } else if (was_fused) {
+      leave_region();
+    }
   }
 
   /// Publishes the next task in control().
   __device__ __noinline__ void advance() {
     control().task.op = kNoIndex;
     while (!finished_) {
-      if (!entered_ && region_ == segment_.end) return offer_loop();
+      if (!entered_ && region_ == segment_.end) return offer_region();
       if (!entered_) enter_region();
       for (; ops_.begin < ops_.end; ++ops_.begin) {
         if (needs_grid(op_at(ops_.begin))) return publish(op_at(ops_.begin));
@@ -160,9 +162,9 @@ class Sequencer {
     for (u32 column = 0; column < kMaxArity; ++column) control().bounds[column] = {0, 0};
   }
 
-  /// Walks the loop's region once without running it. One that would fail is left for the next launch to report.
-  __device__ void offer_loop() {
-    if (has_failed(header_) || region_fault() != Fault::kNone || region().flags != kRecursive) return;
+  /// Walks the region once without running it. One that would fail is left for the next launch to report.
+  __device__ void offer_region() {
+    if (has_failed(header_) || region_fault() != Fault::kNone) return;
     take_baselines(header_, region());
     u32 hash = 0;
 #pragma unroll 1
@@ -177,6 +179,8 @@ class Sequencer {
     for (Bounds& bounds : control().bounds) bounds = {0, 0};
     for (u32& cursor : control().index_cursors) cursor = 0;
     control().pool_used = 0;
+    control().all_values = {0, 0};
+    control().unknown_values = 0;
   }
 
   Header header_;

@@ -19,20 +19,40 @@ constexpr u32 kDepth = kMaxSteps;
 constexpr u32 kVariables = kMaxVariables;
 #endif
 
-/// A relation that the loop never changes, with the columns other than the key copied in the index's order.
+/// A relation that the loop never changes, with the columns other than the key's copied in the index's order.
 struct Invariant {
   JoinIndex index;
+  KeyColumns keys;
   Address cells;
 };
 
 __shared__ Invariant invariants[kMaxIndexes];
+__shared__ Bounds origin_bounds[kMaxOrigins];
 
 struct Row {
   Value variables[kVariables];
   __device__ __forceinline__ u64 operator[](const Operand& operand) const {
-    return operand.variable == kNoIndex ? join_halves(operand.low, operand.high) : variables[operand.variable];
+    if (operand.variable != kNoIndex) return variables[operand.variable];
+#ifdef RENUMBER
+    return origin_bounds[operand.origin].high;
+#else
+    return join_halves(operand.low, operand.high);
+#endif
   }
 };
+
+__device__ __forceinline__ Key key_of(const FusedLoop& loop, const FusedStep& step, const Row& row) {
+  Key key;
+  key.count = step.key_count;
+  FOR_TABLE (u32 i = 0; i < step.key_count; ++i) key.cells[i] = row[loop.keys[step.first_key + i]];
+  return key;
+}
+
+__device__ __forceinline__ JoinIndex::Run find_in_invariant(const FusedLoop& loop, const FusedStep& step,
+                                                            const Row& row) {
+  const Invariant& invariant = invariants[step.index];
+  return invariant.index.find(invariant.keys, key_of(loop, step, row));
+}
 
 __device__ __forceinline__ bool passes(const FusedLoop& loop, const FusedStep& step, const Row& row) {
   bool all = true;

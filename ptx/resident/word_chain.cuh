@@ -33,7 +33,7 @@ class WordChain {
         const Spread::Item item = carries ? Spread::Item{} : rows.item(base);
         const u64 key = carries ? word : key_of_row(word, mask, item);
         Row row;
-        FOR_TABLE (u32 column = 0; column < loop_.sets[rule_.from].arity; ++column)
+        FOR_TABLE (u32 column = 0; column < rule_.arity; ++column)
           row.variables[column] = from.packing.cell(column, key);
         follow<0>(row, carries ? mask : item.exists);
       }
@@ -53,7 +53,7 @@ class WordChain {
   static constexpr u32 kShortRun = SHORT_RUN;
 
   /// Fields are added, so that a key stays right when a value is added to it later.
-  __device__ __forceinline__ u64 key_of(const Row& row) const {
+  __device__ __forceinline__ u64 result_of(const Row& row) const {
     u64 key = 0;
     FOR_TABLE (u32 column = 0; column < loop_.sets[set_].arity; ++column)
       key += sets[set_].packing.field(column, row[rule_.columns[column]]);
@@ -64,21 +64,22 @@ class WordChain {
   template <u32 kStep>
   __device__ __forceinline__ void follow(const Row& row, u32 mask) {
     if constexpr (kStep == kDepth) {
-      held_ = put_word(set_, round_, held_, key_of(row), mask);
+      held_ = put_word(set_, round_, held_, result_of(row), mask);
     } else {
       const FusedStep& step = rule_.steps[kStep];
       const bool grows = step.kind >= kGrowingSemiJoinStep;
       const bool joins = step.kind == kJoinStep || step.kind >= kGrowingJoinStep;
       GrowingIndex::Matches found{};
       if (mask != 0 && grows) {
-        found = growing[step.index].find(row[step.key], step.part, pass_);
+        found = growing[step.index].find(growing[step.index].run_key(key_of(loop_, step, row)), step.part, pass_);
       } else if (mask != 0 && step.kind >= kSemiJoinStep) {
-        const JoinIndex::Run run = invariants[step.index].index.find(row[step.key]);
+        const JoinIndex::Run run = find_in_invariant(loop_, step, row);
         found = {0, run.begin, run.end, run.end - run.begin};
       }
-      if (step.kind >= kSemiJoinStep && found.begin == found.end) mask = 0;
+      if (step.kind >= kSemiJoinStep && (found.begin == found.end) != (step.negated != 0)) mask = 0;
       if (step.kind == kFilterStep && mask != 0 && !passes(loop_, step, row)) mask = 0;
-      counts_[kStep] += u64{joins ? found.rows : 1} * __popc(mask);
+      const bool tests_entries = grows && step.key_count > 1;
+      if (!tests_entries) counts_[kStep] += u64{joins ? found.rows : 1} * __popc(mask);
       if (step.kind == kCombineStep) pass_on_long_runs(step, row, mask, found);
       const Spread matches = joins ? Spread(found.end - found.begin) : Spread();
       const u32 total = joins ? matches.total() : __any_sync(kAllLanes, mask != 0) ? 1 : 0;
@@ -92,6 +93,7 @@ class WordChain {
               __shfl_sync(kAllLanes, mask, match.owner) *
               (grows ? take_entry(step, row, found, match, joined) : take_match(step, row, found.begin, match, joined));
         }
+        if (tests_entries) counts_[kStep] += __popc(bits);
         follow<kStep + 1>(joins ? joined : row, bits);
       }
     }
@@ -104,26 +106,29 @@ class WordChain {
     if (!__any_sync(kAllLanes, is_long)) return;
     row.variables[step.first] = 0;
     held_ = put_runs(set_, round_, held_,
-                     {key_of(row), mask, found.run, found.begin, is_long ? found.end : found.begin, step.index,
+                     {result_of(row), mask, found.run, found.begin, is_long ? found.end : found.begin, step.index,
                       sets[set_].packing.shift[step.column]});
     if (is_long) found.end = found.begin;
   }
 
   /// As take_match(), from a growing index. Returns the entry's bits.
-  __device__ __forceinline__ static u32 take_entry(const FusedStep& step, const Row& row,
-                                                   const GrowingIndex::Matches& found, const Spread::Item& match,
-                                                   Row& joined) {
+  __device__ __forceinline__ u32 take_entry(const FusedStep& step, const Row& row, const GrowingIndex::Matches& found,
+                                            const Spread::Item& match, Row& joined) const {
     const u32 run = __shfl_sync(kAllLanes, found.run, match.owner);
     const u32 rank = __shfl_sync(kAllLanes, found.begin, match.owner) + match.rank;
     take_row(step, row, match, joined);
     const GrowingIndex& index = growing[step.index];
     const u64 entry = match.exists ? index.entry(run, rank) : 0;
     const bool is_key = index.shape.form == kWholeKey;
-    FOR_TABLE (u32 i = 0; i < step.count; ++i) {
-      joined.variables[step.first + i] =
-          is_key ? sets[index.shape.set].packing.cell(i < index.shape.key ? i : i + 1, entry) : static_cast<u32>(entry);
-    }
-    return is_key ? match.exists : static_cast<u32>(entry >> 32);
+    const Packing& packing = sets[index.shape.set].packing;
+    u32 columns = ~step.key_columns;
+    FOR_TABLE (u32 i = 0; i < step.count; ++i, columns &= columns - 1)
+      joined.variables[step.first + i] = is_key ? packing.cell(__ffs(columns) - 1, entry) : static_cast<u32>(entry);
+    bool matches = match.exists;
+    columns = step.key_columns;
+    FOR_TABLE (u32 i = 0; step.key_count > 1 && i < step.key_count; ++i, columns &= columns - 1)
+      matches &= packing.cell(__ffs(columns) - 1, entry) == joined[loop_.keys[step.first_key + i]];
+    return is_key ? matches : static_cast<u32>(entry >> 32);
   }
 
   const FusedLoop& loop_;

@@ -99,18 +99,30 @@ __device__ inline bool has_room_to_write(const FusedLoop& table) {
   return all;
 }
 
+/// Calls `visit` with the key of each row of a logged word, in ranks.
+template <typename Visit>
+__device__ inline void each_row_of(const WordSet& set, u64 position, const Visit& visit) {
+  const u64 word = set.keys()[position];
+#pragma unroll 1
+  for (u32 mask = set.mask_at(position); mask != 0; mask &= mask - 1)
+    visit(in_ranks(set.packing, word + __ffs(mask) - 1));
+}
+
 /// Writes the members in order and returns their number.
 __device__ inline u64 write_members(u32 number, const View& out) {
   const WordSet& set = sets[number];
+  if (set.dense && codes_are_shuffled()) {
+    // Between rounds, `news` is an empty bit set.
+    const BitSet ranked = BitSet::over(set.news, set.packing);
+    FOR_EACH_IN_GRID (i, set.end) each_row_of(set, i, [&](u64 key) { ranked.add(key); });
+    grid_sync();
+    return write_bit_set(ranked, set.packing, out);
+  }
   if (set.dense) return write_bit_set(set.bits(), set.packing, out);
   const Address keys = room_to_sort(set);
   const u64 count = place(
       set.end, ~0ULL, [&](u64 i) { return __popc(set.mask_at(i)); },
-      [&](u64 i, u32, u64 position) {
-#pragma unroll 1
-        for (u32 mask = set.mask_at(i); mask != 0; mask &= mask - 1)
-          at<u64>(keys)[position++] = set.keys()[i] + __ffs(mask) - 1;
-      });
+      [&](u64 i, u32, u64 position) { each_row_of(set, i, [&](u64 key) { at<u64>(keys)[position++] = key; }); });
   grid_sync();
   return write_sorted({keys, keys + 8 * count}, count, set.packing, out);
 }

@@ -7,10 +7,6 @@
 // How a loop that keeps words begins: its part of the arena, and the rows that its sets start with.
 namespace ptxtune::resident {
 
-__device__ inline u32 rows_or_none(const Header& header, u32 slot) {
-  return slot == kNoIndex ? 0 : rows_of(slot_at(header, slot));
-}
-
 /// The log starts with a place for each row of the total, and then of the delta.
 __device__ inline void fit_set(const Header& header, const FusedSet& shape, WordSet& set) {
   Bounds* columns = reinterpret_cast<Bounds*>(warp_scratch[warp()]);
@@ -31,19 +27,25 @@ __device__ inline void fit_set(const Header& header, const FusedSet& shape, Word
 
 __shared__ u32 origin_rows[kMaxOrigins];
 
+__device__ inline void lay_out_index(GrowingIndex& index, const FusedSet& set, Arena& arena) {
+  const u32 columns = index.shape.key_columns;
+  // No op makes new values, so a column has no more than its origins have rows.
+  u64 values = 0;
+#pragma unroll 1
+  for (u32 left = columns; left != 0; left &= left - 1)
+    each_origin(set, __ffs(left) - 1, [&](u32 origin) { values += origin_rows[origin]; });
+  if (__popc(columns) == 1) return index.allocate(arena, min(values, u64{1} << 30), bounds_of(set, __ffs(columns) - 1));
+  const u64 runs = min(min(8 * values, u64{1} << 30), arena.left() / 32 / GrowingIndex::kBytesPerRun) + 1;
+  index.allocate(arena, runs, {~0ULL, runs - 1});
+}
+
 /// For one thread of each block. Logs, the pool and the queue cost nothing until they are used, so they start large.
 __device__ inline Fallback lay_out(const Header& header, const FusedLoop& table) {
   Arena arena;
   if (!lay_out_invariants(header, table, arena)) return Fallback::kWorkspace;
   growing_count = table.growing_count;
 #pragma unroll 1
-  for (u32 i = 0; i < growing_count; ++i) {
-    const GrowingIndexShape shape = growing[i].shape;
-    // No op makes new values, so there are no more keys than the origins have rows.
-    u64 keys = 0;
-    each_origin(table.sets[shape.set], shape.key, [&](u32 origin) { keys += origin_rows[origin]; });
-    growing[i].allocate(arena, min(keys, u64{1} << 30), bounds_of(table.sets[shape.set], shape.key));
-  }
+  for (u32 i = 0; i < growing_count; ++i) lay_out_index(growing[i], table.sets[growing[i].shape.set], arena);
   const u64 left = arena.left();
   pool.capacity = growing_count > 0 ? min(left / 4 / 8, u64{GrowingIndex::kNoChunk - 1}) : 0;
   pool.entries = arena.take(8 * u64{pool.capacity});

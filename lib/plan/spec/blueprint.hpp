@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -82,6 +83,7 @@ struct WorkloadRequest {
   Constants problem;                           ///< After `--set`.
   std::vector<Dimension> dims;
   std::filesystem::path kernel_folder;  ///< The installed `ptx/` folder.
+  std::any already_read;                ///< See spec::WorkloadSpec.
 
   /// "spec.toml:12:8", for an error about the workload as a whole.
   [[nodiscard]] std::string place() const { return table.at("kind").place.name(); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -19,6 +20,7 @@ struct WorkloadSpec {
   Node table;  ///< The whole `[workload]` table, which the workload reads.
   std::optional<std::filesystem::path> input;
   std::vector<std::string> options;  ///< Compiler options, added to the workload's own.
+  std::any already_read;             ///< What the workload has read to complete its space, so that it need not again.
 };
 
 /// A whole program, whose launches are recorded. Paths and commands start from `folder`.

@@ -9,7 +9,7 @@
 #include "workloads/epistemic/blueprint.hpp"
 #include "workloads/ifds/blueprint.hpp"
 #include "workloads/resident/blueprint.hpp"
-#include "workloads/resident/rules/expand.hpp"
+#include "workloads/resident/space.hpp"
 
 namespace ptxtune::workloads {
 namespace {
@@ -46,7 +46,8 @@ WorkloadRequest request_for(const spec::Spec& spec, const spec::WorkloadSpec& wo
           .input = workload.input,
           .problem = spec.space.constants,
           .dims = spec.space.dimensions,
-          .kernel_folder = kernel_folder()};
+          .kernel_folder = kernel_folder(),
+          .already_read = workload.already_read};
 }
 
 /// A workload's blueprint, with what the spec adds to any workload.
@@ -81,8 +82,23 @@ class WorkloadBlueprint final : public Blueprint {
 
 }  // namespace
 
-void check_kind(const spec::Spec& spec) {
-  if (const auto* workload = std::get_if<spec::WorkloadSpec>(&spec.subject)) maker_of(*workload);
+void complete_specs(std::vector<spec::Spec>& specs, const spec::Overrides& overrides) {
+  std::shared_ptr<const resident::Query> first;
+  for (spec::Spec& spec : specs) {
+    auto* workload = std::get_if<spec::WorkloadSpec>(&spec.subject);
+    if (workload == nullptr || maker_of(*workload) != resident::make_blueprint) return;
+    resident::add_set_constants(spec, overrides.settings);
+    if (!resident::space_needs_data(spec, overrides.settings)) {
+      resident::complete_space(spec, overrides.settings, nullptr);
+      continue;
+    }
+    // The problems of a sweep have one space.
+    if (!first) {
+      if (overrides.input) workload->input = overrides.input;
+      workload->already_read = first = resident::query_of(request_for(spec, *workload));
+    }
+    resident::complete_space(spec, overrides.settings, first.get());
+  }
 }
 
 std::unique_ptr<Blueprint> make_blueprint(const spec::Spec& spec) {
@@ -93,11 +109,11 @@ std::unique_ptr<Blueprint> make_blueprint(const spec::Spec& spec) {
   return kernel;
 }
 
-std::string schedule_of_rules(const spec::Spec& spec) {
+std::string schedule_of_rules(const spec::Spec& spec, const Config& config) {
   const auto* workload = std::get_if<spec::WorkloadSpec>(&spec.subject);
   if (workload == nullptr || workload->table.find("rules") == nullptr)
     throw InputError("{} has no rules under [workload], so there is no schedule to print", spec.file.string());
-  return resident::rules::expand_rules(request_for(spec, *workload)).text;
+  return resident::query_of(request_for(spec, *workload))->text(config);
 }
 
 }  // namespace ptxtune::workloads

@@ -5,8 +5,9 @@
 #include "base/log.hpp"
 #include "workloads/resident/checks.hpp"
 #include "workloads/resident/device_image.hpp"
-#include "workloads/resident/program.hpp"
+#include "workloads/resident/orders.hpp"
 #include "workloads/resident/sizes.hpp"
+#include "workloads/resident/space.hpp"
 #include "workloads/resident/tuning.hpp"
 
 namespace ptxtune::resident {
@@ -25,29 +26,41 @@ std::int64_t read_memory_percent(const Node& workload, const Constants& problem)
   return found->second;
 }
 
-Json describe(const Schedule& schedule, const std::vector<LoopAnalysis>& loops) {
+Json describe(const Schedule& schedule, const std::vector<LoopAnalysis>& loops, const Query& query) {
   Json ops = Json::array();
   for (std::size_t i = 0; i < schedule.ops.size(); ++i) {
     if (schedule.ops[i].kind != OpKind::kTrace)
       ops.push_back(fmt::format("{}: {}", schedule.ops[i].op_id, schedule.labels[i].text));
   }
   Json described = Json::array();
+  Json plain = Json::array();
   for (const LoopAnalysis& loop : loops) {
-    described.push_back({{"op_id", schedule.regions[loop.region].op_id}, {"fusable", loop.fusion.has_value()}});
+    const Region& region = schedule.regions[loop.region];
+    if (region.flags != kRecursive) {
+      plain.push_back(region.op_id);
+      continue;
+    }
+    described.push_back({{"op_id", region.op_id}, {"fusable", loop.fusion.has_value()}});
     if (!loop.fusion) described.back()["obstacle"] = loop.obstacle;
   }
-  return {{"kind", "resident"},
-          {"abi_version", kAbiVersion},
-          {"slots", schedule.relations.size()},
-          {"ops", ops},
-          {"loops", described}};
+  Json whole = {{"kind", "resident"},
+                {"abi_version", kAbiVersion},
+                {"slots", schedule.relations.size()},
+                {"ops", ops},
+                {"loops", described}};
+  if (!plain.empty()) whole["fused_regions"] = plain;
+  for (const rules::OrderChoice& choice : query.choices()) whole["orders"][choice.dimension] = choice.orders;
+  return whole;
 }
 
 class ResidentBlueprint final : public Blueprint {
  public:
-  ResidentBlueprint(const WorkloadRequest& request, const Node& workload)
-      : schedule_(read_schedule(request)),
+  ResidentBlueprint(const WorkloadRequest& request, const Node& workload, std::shared_ptr<const Query> query)
+      : query_(std::move(query)),
+        orders_(query_, request.dims),
+        schedule_(orders_.first()),
         loops_(analyse_loops(schedule_)),
+        numberings_(choose_numberings(schedule_, loops_)),
         expected_(read_expectations(request, schedule_)),
         reference_budget_(workload.find("reference_budget")
                               ? read_number(workload.at("reference_budget"), request.problem)
@@ -65,20 +78,35 @@ class ResidentBlueprint final : public Blueprint {
     const std::optional<ReferenceRun> reference = run_reference(schedule_, reference_budget_);
     MemoryLimits limits{memory_percent_};
     if (reference) limits.most_rows = std::min(limits.most_rows, kHeadroom * (reference->most_rows + 1));
-    if (!reference && counts_on_fusing_) mark_spare_slots(schedule_, loops_);
+    const std::vector<AnalysedSchedule> others = orders_.others();
+    if (!reference && counts_on_fusing_) mark_spare_slots(schedule_, loops_, others);
     Plan plan;
-    plan.workload = describe(schedule_, loops_);
-    plan.sizes = plan_sizes(schedule_, loops_, limits);
+    plan.workload = describe(schedule_, loops_, *query_);
+    plan.sizes = plan_sizes(schedule_, loops_, limits, others);
     plan.buffers = device_buffers(schedule_, store);
     add_checks(plan, schedule_, expected_, reference);
+    if (!others.empty()) plan.conditions.insert(plan.conditions.begin(), overflow_above(kOtherOrderIds));
     return plan;
   }
 
-  [[nodiscard]] Recipe recipe(const Config& config) const override { return make_recipe(loops_, config, sources_); }
+  [[nodiscard]] Recipe recipe(const Config& config) const override {
+    if (orders_.is_first(config)) return make_recipe(loops_, config, sources_, numberings_);
+    const std::optional<AnalysedSchedule> other = orders_.other(config);
+    Recipe made = make_recipe(other ? other->loops : loops_, config, sources_, numberings_);
+    if (!other) {
+      made.over_limit = "these join orders together need more intermediates than the plan has room for";
+      return made;
+    }
+    for (Buffer& table : op_buffers(other->schedule)) made.candidate.buffers.push_back(std::move(table));
+    return made;
+  }
 
  private:
+  std::shared_ptr<const Query> query_;
+  Orders orders_;
   Schedule schedule_;
   std::vector<LoopAnalysis> loops_;
+  Numberings numberings_;
   Expectations expected_;
   u64 reference_budget_;
   std::int64_t memory_percent_;
@@ -89,12 +117,10 @@ class ResidentBlueprint final : public Blueprint {
 }  // namespace
 
 std::unique_ptr<Blueprint> make_blueprint(const WorkloadRequest& request) {
-  const Node& workload = request.table;
-  workload.allow_keys(
-      {"kind", "input", "relations", "heads", "winners", "regions", "rules", "expect", "reference_budget"});
+  std::shared_ptr<const Query> query = query_of(request);
   // A schedule may name any constant, so only the dimensions are left to check.
-  workloads::check_dimensions(request, settings());
-  return std::make_unique<ResidentBlueprint>(request, workload);
+  workloads::check_dimensions(request, settings_of(*query));
+  return std::make_unique<ResidentBlueprint>(request, request.table, std::move(query));
 }
 
 }  // namespace ptxtune::resident

@@ -136,20 +136,23 @@ std::string column_bytes(const Rows& rows, std::size_t column, ColumnType type) 
   return bytes;
 }
 
+std::vector<Buffer> op_buffers(const Schedule& schedule) {
+  return {header_buffer(schedule),
+          table_buffer("ops", schedule.ops),
+          table_buffer("waves", schedule.waves),
+          table_buffer("regions", schedule.regions),
+          table_buffer("generation_metadata", schedule.generation_metadata()),
+          table_buffer("filter_comparisons", schedule.comparisons),
+          table_buffer("project_expressions", schedule.expressions)};
+}
+
 std::vector<Buffer> device_buffers(const Schedule& schedule, const StoreData& store) {
   using workloads::device_buffer;
   std::vector<u32> counts;
   counts.reserve(schedule.relations.size());
   for (const Relation& relation : schedule.relations) counts.push_back(static_cast<u32>(relation.rows.count));
   std::vector<Buffer> buffers = {
-      header_buffer(schedule),
       slots_buffer(schedule),
-      table_buffer("ops", schedule.ops),
-      table_buffer("waves", schedule.waves),
-      table_buffer("regions", schedule.regions),
-      table_buffer("generation_metadata", schedule.generation_metadata()),
-      table_buffer("filter_comparisons", schedule.comparisons),
-      table_buffer("project_expressions", schedule.expressions),
       receipt_table_buffer(schedule),
       table_buffer("row_counts", counts, Role::kScratch),
       device_buffer("state", ElementType::kU8, winner_offset(schedule, schedule.default_winners.size())),
@@ -159,6 +162,8 @@ std::vector<Buffer> device_buffers(const Schedule& schedule, const StoreData& st
       {"control", ElementType::kU8, std::int64_t{sizeof(Control)}, Role::kScratch, FillInit{}},
       {"exchange", ElementType::kU8, fmt::format("sm_count * {}", kMaxBlocksPerSm * kExchangeBytesPerBlock)},
       {"arena", ElementType::kU8, "arena_bytes"}};
+  const std::vector<Buffer> tables = op_buffers(schedule);
+  buffers.insert(buffers.begin(), tables.begin(), tables.end());
   for (u32 slot = 0; slot < schedule.relations.size(); ++slot) {
     add_columns(schedule.relations[slot], std::count(schedule.heads.begin(), schedule.heads.end(), slot) > 0, store,
                 buffers);

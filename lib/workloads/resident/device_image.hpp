@@ -11,6 +11,9 @@ namespace ptxtune::resident {
 /// The header, the tables, the slots' columns, the receipt and the workspaces. They refer to plan_sizes().
 std::vector<Buffer> device_buffers(const Schedule& schedule, const StoreData& store);
 
+/// Those of them that differ between schedules of the same slots.
+std::vector<Buffer> op_buffers(const Schedule& schedule);
+
 /// The buffers of a slot's columns.
 std::vector<std::string> column_buffers(const Relation& relation);
 DeviceValue row_count(u32 slot);

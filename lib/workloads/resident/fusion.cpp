@@ -40,24 +40,15 @@ struct Meaning {
   [[nodiscard]] bool is_part_like(const Meaning& other) const {
     return kind == Kind::kPart && other.kind == Kind::kPart && slot == other.slot;
   }
-  [[nodiscard]] u32 seed() const { return kind == Kind::kPart ? kNoIndex : slot; }
 };
 using Kind = Meaning::Kind;
 
-Operand constant_operand(u64 value) { return {kNoIndex, static_cast<u32>(value), static_cast<u32>(value >> 32U)}; }
-
-Operand operand_of(const Stream& stream, TermKind kind, u32 column, u64 constant) {
-  return kind == TermKind::kColumn ? stream.columns[column] : constant_operand(constant);
-}
-
-/// Runs one pass of a loop on meanings instead of rows.
+/// Runs one pass of a loop, or a plain region, on meanings instead of rows.
 class LoopAnalyser {
  public:
   LoopAnalyser(const Schedule& schedule, u32 region)
-      : schedule_(schedule),
-        ops_(schedule.ops_in(schedule.regions[region])),
-        totals_(guess_accumulated(schedule, ops_)),
-        builder_(schedule, region) {
+      : schedule_(schedule), ops_(schedule.ops_in(schedule.regions[region])), builder_(schedule, region) {
+    if (!builder_.is_plain()) totals_ = guess_accumulated(schedule, ops_);
     for (u32 slot = 0; slot < schedule.relations.size(); ++slot)
       meanings_.push_back({.kind = Kind::kInvariant, .slot = slot, .id = ++last_id_});
     for (const auto& [total, kept] : totals_) {
@@ -93,6 +84,15 @@ class LoopAnalyser {
   [[nodiscard]] std::size_t arity(u32 slot) const { return schedule_.relations[slot].schema.size(); }
   Meaning part_of(u32 total, u32 ages) { return {Kind::kPart, total, ages, ++last_id_}; }
 
+  /// In a loop, only a relation that it does not change can be a seed. A plain region reads such as it does any rows.
+  [[nodiscard]] u32 seed_of(const Meaning& meaning) const {
+    return meaning.kind == Kind::kPart || builder_.is_plain() ? kNoIndex : meaning.slot;
+  }
+
+  Operand operand_of(const Stream& stream, TermKind kind, u32 column, u64 constant) {
+    return kind == TermKind::kColumn ? stream.columns[column] : builder_.constant(constant);
+  }
+
   Meaning rows_of(Stream stream) {
     for (const auto& [ages, part] : parts_by_ages()) {
       if (stream.is_unchanged() && stream.from.slot != kNoIndex && stream.part == part)
@@ -105,7 +105,10 @@ class LoopAnalyser {
     if (op.kind == OpKind::kUnit || op.kind == OpKind::kTestStatus)
       throw Obstacle("it does not depend on the new rows");
     if (op.kind == OpKind::kTrace) return tally(op.flags == kGuarded ? meanings_[op.in0] : Meaning{});
-    if (op.kind != OpKind::kScan) meanings_[op.out] = result_of(op);
+    if (op.kind != OpKind::kScan) {
+      const bool lasts = builder_.is_plain() && schedule_.relations[op.out].flags == kPermanent;
+      meanings_[op.out] = lasts ? keep(op) : result_of(op);
+    }
     tally(meanings_[op.out]);
     if ((op.flags & kNovelty) == 0) return;
     if (!meanings_[op.out].is_part(kFresh)) throw Obstacle("novelty is marked on other rows than a diff's");
@@ -116,7 +119,9 @@ class LoopAnalyser {
     std::vector<CounterName> counters;
     if (meaning.kind == Kind::kStreams && meaning.slot != kNoIndex)
       counters.push_back({kSeedRows, SetName{meaning.slot}});
-    for (const Stream& stream : streams_of(meaning)) counters.push_back(stream.rows);
+    if (meaning.kind != Kind::kInvariant) {
+      for (const Stream& stream : streams_of(meaning)) counters.push_back(stream.rows);
+    }
     builder_.add_tally(std::move(counters));
   }
 
@@ -128,7 +133,17 @@ class LoopAnalyser {
     return op.kind == OpKind::kDiff ? subtract(meanings_[op.in0], meanings_[op.in1]) : rows_of(join(op));
   }
 
-  [[nodiscard]] std::vector<Stream> streams_of(const Meaning& meaning) const {
+  /// What a plain region leaves is a set.
+  Meaning keep(const Op& op) {
+    if (op.kind != OpKind::kUnion || meanings_[op.out].kind != Kind::kInvariant)
+      throw Obstacle("a fused region writes each declared relation once, with a union");
+    builder_.add_set({.arity = static_cast<u32>(arity(op.out)), .total = op.out, .delta = kNoIndex, .seed = kNoIndex},
+                     streams_of(result_of(op)));
+    return part_of(op.out, kFresh);
+  }
+
+  std::vector<Stream> streams_of(const Meaning& meaning) {
+    if (meaning.kind == Kind::kInvariant && builder_.is_plain()) return {builder_.stream_of(meaning.slot)};
     if (meaning.kind != Kind::kPart) return meaning.streams;
     return {Stream::of({meaning.slot}, parts_by_ages().at(meaning.ages), arity(meaning.slot))};
   }
@@ -136,7 +151,7 @@ class LoopAnalyser {
   /// Rows that a union made distinct pass through a set of their own first.
   Stream stream_in(u32 slot) {
     Meaning& meaning = meanings_[slot];
-    if (meaning.seed() != kNoIndex) throw Obstacle("it does not depend on the new rows; do it before the loop");
+    if (seed_of(meaning) != kNoIndex) throw Obstacle("it does not depend on the new rows; do it before the loop");
     if (meaning.distinct) {
       const FusedSet passing{
           .arity = static_cast<u32>(arity(slot)), .total = kNoIndex, .delta = kNoIndex, .seed = kNoIndex};
@@ -177,30 +192,41 @@ class LoopAnalyser {
     return side.has_older() ? 2 : 1;
   }
 
+  /// What the looked-up side's columns must equal.
+  [[nodiscard]] std::map<u32, Operand> keys_for(const Op& op, const Stream& stream, bool swapped) const {
+    std::map<u32, Operand> keys;
+    for (const auto [left, right] : schedule_.keys_of(op)) {
+      if (!keys.emplace(swapped ? left : right, stream.columns[swapped ? right : left]).second)
+        throw Obstacle("it looks rows up by one column twice; make one of those keys a filter");
+    }
+    return keys;
+  }
+
   Stream join(const Op& op) {
     const bool joins = op.kind == OpKind::kJoin;
     const bool swapped = joins && lookup_rank(meanings_[op.in0]) > lookup_rank(meanings_[op.in1]);
     const Meaning other = meanings_[swapped ? op.in0 : op.in1];
-    const u32 other_key = swapped ? op.left_key : op.right_key;
     if (other.kind == Kind::kStreams)
       throw Obstacle("it looks rows up in an intermediate; only accumulated relations and their new rows have indexes");
-    const bool grows = other.kind == Kind::kPart;
+    const Lookup lookup{other.slot, other.kind == Kind::kPart};
     Stream stream = stream_in(swapped ? op.in1 : op.in0);
-    FusedStep step{.key = stream.columns[swapped ? op.right_key : op.left_key],
+    FusedStep step{.kind = joins ? kJoinStep : kSemiJoinStep,
+                   .negated = (op.flags & kNegated) != 0 ? 1U : 0U,
                    .first = static_cast<u32>(stream.arity + stream.joined.size())};
-    if (grows) {
+    if (lookup.grows) {
+      if (step.negated != 0) throw Obstacle("it negates a relation that the loop adds to");
       step.kind = joins ? kGrowingJoinStep : kGrowingSemiJoinStep;
       step.part = parts_by_ages().at(other.ages);
-    } else {
-      step.kind = joins ? kJoinStep : kSemiJoinStep;
     }
+    const std::map<u32, Operand> keys = keys_for(op, stream, swapped);
+    builder_.add_keys(step, keys);
     std::vector<Operand> matched;
     for (u32 column = 0; joins && column < arity(other.slot); ++column) {
-      matched.push_back(column == other_key ? step.key : Operand{step.first + step.count++});
-      if (column != other_key) stream.joined.push_back({other.slot, column, grows});
+      matched.push_back(keys.contains(column) ? keys.at(column) : Operand{step.first + step.count++});
+      if (!keys.contains(column)) stream.joined.push_back({lookup, column});
     }
     stream.columns.insert(swapped ? stream.columns.begin() : stream.columns.end(), matched.begin(), matched.end());
-    builder_.add_step(stream, step, {other.slot, other_key, grows});
+    builder_.add_step(stream, step, lookup);
     return stream;
   }
 
@@ -220,11 +246,11 @@ class LoopAnalyser {
       builder_.keep_words();
       return part_of(left.slot, ages);
     }
-    Meaning united{Kind::kStreams, left.seed(), 0, left.id, streams_of(left), true};
+    Meaning united{Kind::kStreams, seed_of(left), 0, left.id, streams_of(left), true};
     if (left.id != right.id) {
-      if (left.seed() != kNoIndex && right.seed() != kNoIndex)
+      if (seed_of(left) != kNoIndex && seed_of(right) != kNoIndex)
         throw Obstacle("it unites two relations that the loop does not change; do it before the loop");
-      united.slot = std::min(left.seed(), right.seed());
+      united.slot = std::min(seed_of(left), seed_of(right));
       united.id = ++last_id_;
       for (Stream& stream : streams_of(right)) united.streams.push_back(std::move(stream));
     }
@@ -238,7 +264,7 @@ class LoopAnalyser {
       builder_.add_set({.arity = static_cast<u32>(arity(right.slot)),
                         .total = right.slot,
                         .delta = kept.delta,
-                        .seed = left.seed(),
+                        .seed = seed_of(left),
                         .merged = kept.merged ? 1U : 0U},
                        streams_of(left));
       diff_inputs_[right.slot] = left.id;
@@ -273,8 +299,8 @@ class LoopAnalyser {
 
   const Schedule& schedule_;
   std::span<const Op> ops_;
-  std::map<u32, Accumulated> totals_;
   LoopBuilder builder_;
+  std::map<u32, Accumulated> totals_;
   std::vector<Meaning> meanings_;
   std::map<u32, u32> diff_inputs_;  ///< By the total's slot: the id of what its diff took.
   u32 last_id_ = 0;
@@ -285,12 +311,12 @@ class LoopAnalyser {
 std::vector<LoopAnalysis> analyse_loops(const Schedule& schedule) {
   std::vector<LoopAnalysis> loops;
   for (u32 region = 0; region < schedule.regions.size(); ++region) {
-    if (schedule.regions[region].flags != kRecursive) continue;
-    LoopAnalysis& loop = loops.emplace_back(LoopAnalysis{region});
+    const bool is_loop = schedule.regions[region].flags == kRecursive;
+    if (!is_loop && std::ranges::none_of(schedule.ops_in(schedule.regions[region]), has_keys)) continue;
     try {
-      loop.fusion = LoopAnalyser(schedule, region).run();
+      loops.push_back({region, LoopAnalyser(schedule, region).run()});
     } catch (const Obstacle& obstacle) {
-      loop.obstacle = obstacle.what();
+      if (is_loop) loops.push_back({region, std::nullopt, obstacle.what()});
     }
   }
   return loops;

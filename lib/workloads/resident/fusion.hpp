@@ -24,7 +24,13 @@ struct LoopAnalysis {
   std::string obstacle;  ///< Why there is none.
 };
 
+struct AnalysedSchedule {
+  Schedule schedule;
+  std::vector<LoopAnalysis> loops;
+};
+
 /// Finds, for each loop of a valid schedule, whether it is a fixed point that can be fused, by what its ops compute.
+/// A plain region with joins is listed too, if it can be fused.
 std::vector<LoopAnalysis> analyse_loops(const Schedule& schedule);
 
 }  // namespace ptxtune::resident

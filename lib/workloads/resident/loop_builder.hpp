@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -28,20 +29,26 @@ struct CounterName {
   std::optional<SetName> set;  ///< With a set, `counter` is a SetCounter.
 };
 
-/// A column of a relation that rows are looked up in.
-struct LookupColumn {
+/// A relation that rows are looked up in.
+struct Lookup {
   u32 slot = kNoIndex;
-  u32 column = 0;
   bool grows = false;  ///< The slot is a set's total.
+};
+
+struct LookupColumn {
+  Lookup in;
+  u32 column = 0;
 };
 
 /// Rows on their way through a rule that has not reached a set yet.
 struct Stream {
   SetName from;
   SetCounter part = kPriorRows;
+  u32 source = kNoIndex;  ///< In a plain region, a slot that stands in for those two.
+  u32 source_counter = 0;
   u32 arity = 0;
   std::vector<FusedStep> steps;
-  std::vector<LookupColumn> keys;    ///< One for each step.
+  std::vector<Lookup> lookups;       ///< One for each step.
   std::vector<LookupColumn> joined;  ///< Where the variables after the first `arity` come from.
   std::vector<Operand> columns;
   CounterName rows;
@@ -54,9 +61,15 @@ struct Stream {
 /// Fills in a FusedLoop. Every method throws Obstacle when a table is full.
 class LoopBuilder {
  public:
-  LoopBuilder(const Schedule& schedule, u32 region) : schedule_(schedule) { fusion_.loop.region = region; }
+  LoopBuilder(const Schedule& schedule, u32 region);
 
-  void add_step(Stream& stream, FusedStep step, LookupColumn key = {});
+  [[nodiscard]] bool is_plain() const { return fusion_.loop.is_plain != 0; }
+  /// The rows of a slot, in a plain region.
+  Stream stream_of(u32 slot);
+  Operand constant(u64 value);
+  void add_step(Stream& stream, FusedStep step, Lookup lookup = {});
+  /// Gives a step its keys: what each of those columns must equal.
+  void add_keys(FusedStep& step, const std::map<u32, Operand>& keys);
   /// Returns its position.
   u32 add_test(const FusedTest& test);
   /// A set that `streams` lead into. Returns its number.
@@ -73,7 +86,10 @@ class LoopBuilder {
  private:
   std::span<FusedSet> sets() { return {fusion_.loop.sets, fusion_.loop.set_count}; }
   u32 number_of(SetName name);
+  u32 add_counter();
   u32 add_origin(const Origin& origin);
+  [[nodiscard]] u32 variables_read(const FusedStep& step) const;
+  void list_reads();
   void choose_index(const Stream& stream, std::size_t position, FusedStep& step);
   void write_rule(const Stream& stream, FusedRule& rule);
   void trace_origins();
@@ -84,7 +100,9 @@ class LoopBuilder {
   Fusion fusion_;
   std::vector<Stream> rules_;
   std::vector<std::vector<CounterName>> tallies_;
+  std::map<u32, u32> source_counters_;  ///< By slot.
   u32 step_count_ = 0;
+  u32 key_count_ = 0;
   u32 test_count_ = 0;
   u32 counted_steps_ = 0;  ///< A bit for each.
 };

@@ -2,8 +2,6 @@
 #include <map>
 
 #include "workloads/resident/program.hpp"
-#include "workloads/resident/rules/expand.hpp"
-#include "workloads/resident/validate.hpp"
 
 namespace ptxtune::resident {
 namespace {
@@ -23,11 +21,13 @@ std::vector<Block> with_loop_borders(std::vector<Block> blocks) {
 
 class Lowering {
  public:
-  explicit Lowering(Program program) : program_(std::move(program)), slot_of_(program_.variables.size()) {
+  Lowering(Program program, std::span<const Relation> scratch)
+      : program_(std::move(program)), slot_of_(program_.variables.size()) {
     for (u32 i = 0; i < program_.declared; ++i) {
       slot_of_[i] = i;
       schedule_.relations.push_back(std::move(program_.variables[i].relation));
     }
+    schedule_.relations.insert(schedule_.relations.end(), scratch.begin(), scratch.end());
     schedule_.heads = program_.heads;
   }
 
@@ -141,15 +141,8 @@ class Lowering {
 
 }  // namespace
 
-Schedule lower(Program program) { return Lowering(std::move(program)).run(); }
-
-Schedule read_schedule(const WorkloadRequest& request) {
-  const bool has_rules = request.table.find("rules") != nullptr;
-  Program program = has_rules ? rules::expand_rules(request).program : read_declarations(request);
-  if (!has_rules) read_blocks(request.table, request.problem, program);
-  Schedule schedule = lower(std::move(program));
-  validate(schedule, request.table.key_place.name());
-  return schedule;
+Schedule lower(Program program, std::span<const Relation> scratch) {
+  return Lowering(std::move(program), scratch).run();
 }
 
 }  // namespace ptxtune::resident

@@ -40,11 +40,9 @@ struct Program {
 Program read_declarations(const WorkloadRequest& request);
 /// Reads `regions` into `program`.
 void read_blocks(const Node& workload, const Constants& problem, Program& program);
-/// Gives variables slots, sharing them among intermediates, and numbers the generations and the ops.
-Schedule lower(Program program);
-
-/// All three, and then validate(). Rules are first turned into regions.
-Schedule read_schedule(const WorkloadRequest& request);
+/// Gives variables slots, sharing them among intermediates, and numbers the generations and the ops. The
+/// schedule has all of `scratch`, and further slots only where those do not do.
+Schedule lower(Program program, std::span<const Relation> scratch = {});
 
 /// A variable with no columns yet, whose capacity is that of `owner`'s `capacity` key, else the problem's.
 Variable sized_variable(const std::string& name, const Node& owner, const Constants& problem);

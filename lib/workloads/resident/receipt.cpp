@@ -43,6 +43,8 @@ void add_profile(std::vector<TraceField>& trace) {
     trace.push_back({"profile." + name, DeviceValue{"control", offsetof(Control, profile) + offset, type}});
   };
   add("fused_loops", offsetof(Profile, fused_loops), ElementType::kU32);
+  add("fused_regions", offsetof(Profile, fused_regions), ElementType::kU32);
+  add("renumbered", offsetof(Profile, renumbered), ElementType::kU32);
   add("fallback", offsetof(Profile, fallback), ElementType::kU32);
   trace.back().names = {{0, "none"},     {1, "wide_rows"},       {2, "workspace"},
                         {3, "capacity"}, {4, "iteration_limit"}, {5, "odd_start"}};
@@ -122,6 +124,11 @@ std::vector<Condition> status_conditions(const Schedule& schedule, Code expected
                    "required {{status.required}}, capacity {{status.capacity}}",
                    status_names()[static_cast<u32>(expected)])});
   return conditions;
+}
+
+Condition overflow_above(u32 op_id) {
+  return unless(Code::kOverflow, fmt::format("status.op_id > {}", op_id), "order_fits",
+                "in this join order, an op needs {status.required} rows and has room for {status.capacity}", true);
 }
 
 std::vector<Condition> receipt_conditions(const Schedule& schedule, const Receipt& expected) {

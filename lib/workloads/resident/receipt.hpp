@@ -27,6 +27,8 @@ const std::vector<std::string>& status_names();
 std::vector<TraceField> receipt_trace(const Schedule& schedule);
 /// Explain each way in which a run can fail, and then require `expected`.
 std::vector<Condition> status_conditions(const Schedule& schedule, Code expected);
+/// Explains an overflow of any op whose id is above that.
+Condition overflow_above(u32 op_id);
 /// Require each field to be as in `expected`, the CPU reference's.
 std::vector<Condition> receipt_conditions(const Schedule& schedule, const Receipt& expected);
 

@@ -96,9 +96,8 @@ bool is_sure_to_keep_words(const Schedule& schedule, const LoopAnalysis& loop) {
   });
 }
 
-}  // namespace
-
-void mark_spare_slots(Schedule& schedule, const std::vector<LoopAnalysis>& loops) {
+/// Takes the mark off each slot that an op's result must be stored in.
+void unmark_stored(const Schedule& schedule, const std::vector<LoopAnalysis>& loops, std::vector<Relation>& relations) {
   std::vector<bool> is_stored(schedule.ops.size(), true);
   for (const LoopAnalysis& loop : loops) {
     if (!loop.fusion || !is_sure_to_keep_words(schedule, loop)) continue;
@@ -106,10 +105,48 @@ void mark_spare_slots(Schedule& schedule, const std::vector<LoopAnalysis>& loops
     for (const Op& op : schedule.ops_in(schedule.regions[loop.region]))
       is_stored[&op - schedule.ops.data()] = tally++->unbounded == 0;
   }
-  for (Relation& relation : schedule.relations) relation.is_spare = !relation.capacity;
   for (std::size_t i = 0; i < schedule.ops.size(); ++i) {
-    if (is_stored[i] && writes_output(schedule.ops[i])) schedule.relations[schedule.ops[i].out].is_spare = false;
+    if (is_stored[i] && writes_output(schedule.ops[i])) relations[schedule.ops[i].out].is_spare = false;
   }
+}
+
+/// The most that any op or fused region needs of each workspace.
+struct Workspaces {
+  Greatest filtered, candidates, indexed, arena;
+
+  /// A fused region gets `extra` besides.
+  void add(const Schedule& schedule, const std::vector<LoopAnalysis>& loops, const Extent& extra) {
+    const auto rows = [&](u32 slot) { return rows_in(schedule.relations[slot]); };
+    for (const Op& op : schedule.ops) {
+      if (op.kind == OpKind::kFilter) filtered.add(rows(op.in0));
+      if (has_keys(op)) {
+        indexed.add(rows(op.in1));
+        arena.add(rows(op.in1) * kIndexBytesPerRow + rows(op.in0) * kProbeBytesPerRow);
+      }
+      if (op.kind == OpKind::kUnion || op.kind == OpKind::kDiff) {
+        candidates.add(rows(op.in0) + rows(op.in1));
+        arena.add((rows(op.in0) + rows(op.in1)) * kSortBytesPerRow);
+      }
+    }
+    for (const LoopAnalysis& loop : loops) {
+      if (loop.fusion) arena.add(fused_arena_bytes(schedule, *loop.fusion) + extra);
+    }
+  }
+};
+
+u64 renumbering_bytes(const Schedule& schedule) {
+  u64 cells = schedule.expressions.size() + kMaxOrigins;
+  for (const Relation& relation : schedule.relations) cells += relation.rows.cells.size();
+  return cells * kRenumberBytesPerCell + schedule.relations.size() * sizeof(Slot);
+}
+
+}  // namespace
+
+void mark_spare_slots(Schedule& schedule, const std::vector<LoopAnalysis>& loops,
+                      std::span<const AnalysedSchedule> others) {
+  for (Relation& relation : schedule.relations) relation.is_spare = !relation.capacity;
+  unmark_stored(schedule, loops, schedule.relations);
+  for (const AnalysedSchedule& other : others) unmark_stored(other.schedule, other.loops, schedule.relations);
 }
 
 Quantity capacity_of(const Relation& relation) {
@@ -117,24 +154,8 @@ Quantity capacity_of(const Relation& relation) {
   return relation.capacity ? Quantity{std::int64_t{*relation.capacity}} : Quantity{"auto_capacity"};
 }
 
-std::vector<NamedSize> plan_sizes(const Schedule& schedule, const std::vector<LoopAnalysis>& loops,
-                                  MemoryLimits limits) {
-  Greatest filtered;
-  Greatest candidates;
-  Greatest indexed;
-  Greatest arena;
-  const auto rows = [&](u32 slot) { return rows_in(schedule.relations[slot]); };
-  for (const Op& op : schedule.ops) {
-    if (op.kind == OpKind::kFilter) filtered.add(rows(op.in0));
-    if (op.kind == OpKind::kJoin || op.kind == OpKind::kSemiJoin) {
-      indexed.add(rows(op.in1));
-      arena.add(rows(op.in1) * kIndexBytesPerRow + rows(op.in0) * kProbeBytesPerRow);
-    }
-    if (op.kind == OpKind::kUnion || op.kind == OpKind::kDiff) {
-      candidates.add(rows(op.in0) + rows(op.in1));
-      arena.add((rows(op.in0) + rows(op.in1)) * kSortBytesPerRow);
-    }
-  }
+std::vector<NamedSize> plan_sizes(const Schedule& schedule, const std::vector<LoopAnalysis>& loops, MemoryLimits limits,
+                                  std::span<const AnalysedSchedule> others) {
   Extent bytes{kArenaSlack, 0};
   u64 spare_bytes = 0;
   for (const Relation& relation : schedule.relations) {
@@ -143,9 +164,11 @@ std::vector<NamedSize> plan_sizes(const Schedule& schedule, const std::vector<Lo
   }
   const u64 saved = spare_bytes * (kSpareShare - 1) / kSpareShare;
   bytes.per_row -= saved;
-  for (const LoopAnalysis& loop : loops) {
-    if (loop.fusion) arena.add(fused_arena_bytes(schedule, *loop.fusion) + Extent{0, saved});
-  }
+  Workspaces needs;
+  const Extent extra{renumbering_bytes(schedule), saved};
+  needs.add(schedule, loops, extra);
+  for (const AnalysedSchedule& other : others) needs.add(other.schedule, other.loops, extra);
+  const auto& [filtered, candidates, indexed, arena] = needs;
   bytes = bytes + arena.bound();
   return {{"auto_capacity", fmt::format("max(1, min({}, (free_bytes / 100 * {} - {}) / {}))", limits.most_rows,
                                         limits.percent, bytes.fixed, std::max<u64>(bytes.per_row, 1))},

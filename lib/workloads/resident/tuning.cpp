@@ -35,17 +35,22 @@ std::string specialising_preamble(const Fusion& fusion) {
                      fmt::join(words, ","), fusion.wide ? "u64" : "u32", fusion.depth, fusion.variables);
 }
 
+/// Each takes seconds to compile, so where there are more plain regions, they share one kernel.
+constexpr std::ptrdiff_t kMostSpecialisedRegions = 6;
+
 class RecipeWriter {
  public:
-  RecipeWriter(const Config& config, std::filesystem::path sources)
-      : config_(workloads::with_fallbacks(config, settings())), sources_(std::move(sources)) {}
+  RecipeWriter(const Config& config, std::filesystem::path sources, const Numberings& suggested)
+      : config_(workloads::with_fallbacks(config, settings())), sources_(std::move(sources)), suggested_(suggested) {}
 
   Recipe write(const std::vector<LoopAnalysis>& loops) {
+    const auto is_plain = [](const LoopAnalysis& loop) { return loop.fusion && loop.fusion->loop.is_plain != 0; };
+    const bool has_few_plain = std::ranges::count_if(loops, is_plain) <= kMostSpecialisedRegions;
     u32 begin = 0;
     for (const LoopAnalysis& loop : loops) {
       if (!loop.fusion || !flag("FUSE")) continue;
       add_interpreter({begin, loop.region, loop.fusion->fingerprint});
-      add_fixpoint(*loop.fusion);
+      add_fixpoint(*loop.fusion, flag("SPECIALIZE") && (has_few_plain || !is_plain(loop)));
       begin = loop.region;
     }
     add_interpreter({begin, kNoIndex, 0});
@@ -72,11 +77,18 @@ class RecipeWriter {
                                           .args = {BufferArg{"header"}, engine_argument(), std::move(last)}});
   }
 
-  void add_interpreter(const Segment& segment) {
+  void add_interpreter(Segment segment) {
+    segment.is_first = recipe_.candidate.launches.empty() ? 1 : 0;
     add_launch({}, "interpret", number("OP_BLOCK"), 1, record_of(segment));
   }
 
-  void add_fixpoint(const Fusion& fusion) {
+  [[nodiscard]] Numbering numbering_for(u32 region) const {
+    const auto& asked = std::get<std::string>(config_.at("RENUMBER"));
+    if (asked == "auto") return suggested_.contains(region) ? suggested_.at(region) : Numbering::kGiven;
+    return asked == "off" ? Numbering::kGiven : asked == "sorted" ? Numbering::kSorted : Numbering::kRelated;
+  }
+
+  void add_fixpoint(const Fusion& fusion, bool is_specialised) {
     Unit unit;
     for (const char* name : {"BLOCKS_PER_SM", "LOAD_PERCENT", "BIT_SET_RATIO"}) unit.macros[name] = config_.at(name);
     if (fusion.words) {
@@ -85,7 +97,11 @@ class RecipeWriter {
     } else {
       unit.macros["PEEK"] = config_.at("PEEK");
     }
-    if (flag("SPECIALIZE")) unit.preamble = specialising_preamble(fusion);
+    if (const Numbering numbering = numbering_for(fusion.loop.region); numbering != Numbering::kGiven) {
+      unit.macros["RENUMBER"] = true;
+      unit.macros["RELATED"] = numbering == Numbering::kRelated && fusion.words;
+    }
+    if (is_specialised) unit.preamble = specialising_preamble(fusion);
     const std::string table = fmt::format("fused_loop_{}", fusion.loop.region);
     Record record = record_of(fusion.loop);
     record.bytes.erase(record.bytes.find_last_not_of('\0') + 1);
@@ -96,6 +112,7 @@ class RecipeWriter {
 
   Config config_;
   std::filesystem::path sources_;
+  const Numberings& suggested_;
   Recipe recipe_;
 };
 
@@ -114,12 +131,14 @@ std::vector<DimValue> bit_set_ratios() {
 }  // namespace
 
 const std::vector<workloads::Setting>& settings() {
+  using namespace std::string_literals;
   static const std::vector<workloads::Setting> known = {
       {"BLOCK", workloads::powers_of_two(64, 1024), std::int64_t{1024}},
       {"BLOCKS_PER_SM", integers(1, kMaxBlocksPerSm, 1), std::int64_t{1}},
       {"OP_BLOCK", workloads::powers_of_two(64, 1024), std::int64_t{512}},
       {"FUSE", {false, true}, true},
       {"SPECIALIZE", {false, true}, true},
+      {"RENUMBER", {"auto"s, "off"s, "sorted"s, "related"s}, "auto"s},
       {"LOAD_PERCENT", integers(10, 80, 5), std::int64_t{50}},
       {"BIT_SET_RATIO", bit_set_ratios(), std::int64_t{64}},
       {"PEEK", {false, true}, true},
@@ -128,8 +147,9 @@ const std::vector<workloads::Setting>& settings() {
   return known;
 }
 
-Recipe make_recipe(const std::vector<LoopAnalysis>& loops, const Config& config, const std::filesystem::path& sources) {
-  return RecipeWriter(config, sources).write(loops);
+Recipe make_recipe(const std::vector<LoopAnalysis>& loops, const Config& config, const std::filesystem::path& sources,
+                   const Numberings& suggested) {
+  return RecipeWriter(config, sources, suggested).write(loops);
 }
 
 }  // namespace ptxtune::resident

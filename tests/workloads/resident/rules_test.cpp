@@ -5,7 +5,6 @@
 #include "support/programs.hpp"
 #include "workloads/resident/fusion.hpp"
 #include "workloads/resident/reference.hpp"
-#include "workloads/resident/rules/expand.hpp"
 
 namespace ptxtune::resident {
 namespace {
@@ -43,10 +42,54 @@ TEST(ResidentRules, TheScheduleFindsWhatANaiveEvaluationFinds) {
     RandomRules::Facts expected = random.evaluate();
     expected.erase("e");
     expected.erase("f");
-    ASSERT_EQ(heads_of(schedule), expected) << random.text() << rules::expand_rules(request_of(random.text())).text;
+    ASSERT_EQ(heads_of(schedule), expected) << random.text() << Query(request_of(random.text())).text({});
     for (const LoopAnalysis& loop : analyse_loops(schedule)) word_loops += loop.fusion && loop.fusion->words ? 1 : 0;
   }
   EXPECT_GT(word_loops, 150);
+}
+
+TEST(ResidentRules, WithNegationEveryJoinOrderFindsWhatANaiveEvaluationFinds) {
+  std::size_t other_orders = 0;
+  std::size_t fused_negations = 0;
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    const RandomRules random(seed, 5, RandomRules::Kind::kStratified);
+    const Query query(request_of(random.text()));
+    RandomRules::Facts expected = random.evaluate();
+    expected.erase("e");
+    expected.erase("f");
+    for (std::int64_t order = 0; order < 3; ++order) {
+      Config config;
+      for (const rules::OrderChoice& choice : query.choices()) config[choice.dimension] = order;
+      ASSERT_EQ(heads_of(query.schedule(config)), expected) << random.text() << query.text(config);
+      other_orders += query.text(config) != query.text({}) ? 1 : 0;
+    }
+    for (const LoopAnalysis& loop : analyse_loops(query.schedule())) {
+      if (!loop.fusion || loop.fusion->loop.is_plain != 0) continue;
+      for (const FusedRule& rule : loop.fusion->loop.rules)
+        fused_negations += std::ranges::count(rule.steps, 1U, &FusedStep::negated);
+    }
+  }
+  EXPECT_GT(other_orders, 200);
+  EXPECT_GT(fused_negations, 100);
+}
+
+TEST(ResidentRules, AJoinTakesEverySharedColumnAndConstantAsAKey) {
+  for (const auto& [rule, keys] : std::map<std::string, std::size_t>{{"'p(x, y) :- e(x, y), e(y, x).'", 2},
+                                                                     {"'p(x) :- e(x, _), !e(3, x).'", 2},
+                                                                     {"'p(x) :- e(x, y), e(y, _).'", 1}}) {
+    const Schedule schedule = schedule_of(spec_with_rules(rule));
+    EXPECT_EQ(schedule.keys_of(*std::ranges::find_if(schedule.ops, has_keys)).size(), keys) << rule;
+    EXPECT_EQ(std::ranges::count(schedule.ops, OpKind::kFilter, &Op::kind), 0) << rule;
+    EXPECT_EQ(analyse_loops(schedule).at(0).fusion.value().loop.is_plain, 1) << rule;
+  }
+}
+
+TEST(ResidentRules, ANegatedAtomMayAskForAnyRowOrForOneThatCannotBe) {
+  const RandomRules::Facts expected = {{"none", {}}, {"p", {}}, {"q", {{1}, {2}, {3}}}, {"r", {{1}, {2}, {3}}}};
+  EXPECT_EQ(
+      heads_of(schedule_of(spec_with_rules("'none() :- e(9, _). p(x) :- e(x, _), !e(_, _). q(x) :- e(x, _), !none(). "
+                                           "r(x) :- e(x, _), !e(x, 4294967299).'"))),
+      expected);
 }
 
 TEST(ResidentRules, TakesTheUsualSpellings) {
@@ -142,7 +185,7 @@ TEST(ResidentRules, DuplicatesAreRemovedBetweenJoinsWhereTheSourceMakesMany) {
     const Schedule schedule = schedule_of(
         edited(spec_with_rules("'s(x, y) :- e(p, x), e(p, y), x != y. s(x, y) :- e(a, x), s(a, b), e(b, y).'"),
                "[1, 2], [2, 3], [3, 3]", rows));
-    EXPECT_EQ(analyse_loops(schedule).at(0).fusion.value().loop.set_count, parents == 2 ? 1 : 2);
+    EXPECT_EQ(analyse_loops(schedule).back().fusion.value().loop.set_count, parents == 2 ? 1 : 2);
     EXPECT_EQ(heads_of(schedule).at("s").size(), parents * (parents - 1) + 4);
   }
 }
@@ -175,7 +218,7 @@ TEST(ResidentInput, ADerivedRelationStartsWithItsTable) {
   ASSERT_EQ(run_captured({.argv = {"gzip", dir.write("edge.facts", "1\t2\n2\t3\n7\t8\n")}}).status.code, 0);
   const RandomRules::Facts expected{{"marked", {{1}, {2}, {3}}}};
   EXPECT_EQ(heads_of(read_schedule(request)), expected);
-  WorkloadRequest printed = request_of(head + "heads = ['marked']\n" + rules::expand_rules(request).text);
+  WorkloadRequest printed = request_of(head + "heads = ['marked']\n" + Query(request).text({}));
   printed.input = dir.path();
   EXPECT_EQ(heads_of(read_schedule(printed)), expected);
 }

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "spec/toml_spec.hpp"
-#include "workloads/resident/program.hpp"
+#include "workloads/resident/query.hpp"
 
 /// Schedules that the host tests and the device tests share, as the text of a spec.
 namespace ptxtune::resident {

@@ -90,7 +90,9 @@ std::string both_kinds_of_loop() {
 
 std::string pinned_space(const Config& config) {
   std::string text = "\n[space.dims]\n";
-  for (const auto& [name, value] : config) text += fmt::format("{} = [{}]\n", name, to_string(value));
+  for (const auto& [name, value] : config)
+    text += fmt::format("{} = [{}]\n", name,
+                        std::holds_alternative<std::string>(value) ? "'" + to_string(value) + "'" : to_string(value));
   return text;
 }
 

@@ -75,6 +75,30 @@ TEST_F(ResidentPlans, PointsToAnalysisTakesAFolderAndSavesThreeRelations) {
   EXPECT_EQ(saved_pairs("value_alias.npy").size(), 2 * 9);
 }
 
+TEST_F(ResidentPlans, EachJoinOrderIsACandidateOfOnePlan) {
+  const std::string spec = quick(
+      "[workload]\nkind = 'resident'\nrelations.e = { columns = ['a', 'b'], rows = [[1, 2], [2, 3], [1, 3], [3, 4], "
+      "[2, 4]] }\n"
+      "relations.stop = { columns = ['a'], rows = [[4]] }\nrules = 'p(x, z) :- e(x, y), e(y, z), e(x, z), "
+      "!stop(z).'\n");
+  dir_.write("spec.toml",
+             read_text(spec, kMaxSpecBytes) + "SPECIALIZE = [false]\nFUSE = [true, false]\nORDER_p_1 = [0, 3]\n");
+  const Captured run =
+      test::run_ptxtune({"tune", spec, "-o", dir_ / "out", "--timeout", "300", "--save-outputs", dir_ / "saved"});
+  ASSERT_EQ(run.status.code, 0) << run.out << run.err;
+  EXPECT_THAT(saved_pairs("p.npy"), testing::ElementsAre(1, 3));
+  const Json verdicts = read_json(dir_ / "out/verdicts.json")["candidates"];
+  ASSERT_EQ(verdicts.size(), 4);
+  for (const Json& verdict : verdicts) {
+    EXPECT_EQ(verdict["status"], "ok") << verdict;
+    EXPECT_EQ(verdict["trace"]["profile"]["fused_regions"], verdict["dims"]["FUSE"] == true ? 1 : 0);
+  }
+  const Json plan = read_json(dir_ / "out/plan.json");
+  EXPECT_EQ(plan["workload"]["orders"]["ORDER_p_1"].size(), 4);
+  for (const Json& candidate : plan["candidates"])
+    EXPECT_EQ(candidate.dump().find(R"("ops")") != std::string::npos, candidate["dims"]["ORDER_p_1"] == 3);
+}
+
 TEST_F(ResidentPlans, EveryOpRuns) {
   const Json trace = tune(shipped("resident-ops.toml"))["trace"];
   EXPECT_EQ(trace["rows"], Json::parse(R"({"reach": 5, "stranded": 2, "linked": 23, "all_served": 0})"));

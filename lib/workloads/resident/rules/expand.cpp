@@ -9,22 +9,23 @@
 namespace ptxtune::resident::rules {
 namespace {
 
-/// Writes a region for each recursive stratum, and one for all that lies between two such.
+/// Writes a region for each recursive stratum, one for each relation whose other rules join, so that it can be fused,
+/// and one for all that lies between two such.
 ///
 /// A pass adds to the stratum's relations in turn. When one's turn comes, each `new_` relation holds just the rows that
 /// have been added since its last turn. A rule is run once for each recursive atom: on that atom's new rows, the old
 /// rows of the atoms before it, and all rows of those after it. So no combination of rows is joined twice.
 class ScheduleWriter {
  public:
-  ScheduleWriter(RuleSet& set, const Program& sources, bool has_passes)
-      : set_(set), ops_(set, sources), limit_(has_passes ? "\"passes\"" : "1000000000") {}
+  ScheduleWriter(RuleSet& set, const JoinOrders& orders, const Config& config, bool has_passes)
+      : set_(set), orders_(orders), config_(config), ops_(set), limit_(has_passes ? "\"passes\"" : "1000000000") {}
 
   std::string write() {
     for (const Stratum& stratum : stratify(set_.rules)) {
       if (is_read(stratum.front(), stratum)) {
         write_loop(stratum);
       } else {
-        ops_.add_union(starting_rows(stratum.front(), {}), stratum.front());
+        write_start(stratum.front(), {}, stratum.front());
       }
     }
     ops_.end_region("");
@@ -52,14 +53,31 @@ class ScheduleWriter {
     return names;
   }
 
-  /// What the rules without a recursive atom give.
-  std::vector<std::string> starting_rows(const std::string& relation, const Stratum& stratum) {
-    std::vector<std::string> parts;
+  std::string add_rule(const Rule& rule, const std::vector<std::string>& inputs, std::size_t first) {
+    return ops_.add_rule(rule, inputs, orders_.order_of(&rule - set_.rules.data(), first, config_));
+  }
+
+  /// The relation's rules that have no recursive atom.
+  [[nodiscard]] std::vector<const Rule*> starting_rules(const std::string& relation, const Stratum& stratum) const {
+    std::vector<const Rule*> rules;
     for (const Rule& rule : set_.rules) {
-      if (rule.head.relation == relation && count_recursive(rule, stratum) == 0)
-        parts.push_back(ops_.add_rule(rule, relations_in(rule), 0));
+      if (rule.head.relation == relation && count_recursive(rule, stratum) == 0) rules.push_back(&rule);
     }
-    return parts;
+    return rules;
+  }
+
+  /// Writes what those give into `out`.
+  std::string write_start(const std::string& relation, const Stratum& stratum, const std::string& out) {
+    const std::vector<const Rule*> rules = starting_rules(relation, stratum);
+    const bool joins =
+        std::ranges::any_of(rules, [](const Rule* rule) { return rule->body.size() + rule->negated.size() > 1; });
+    if (joins) ops_.end_region("");
+    std::vector<std::string> parts;
+    parts.reserve(rules.size());
+    for (const Rule* rule : rules) parts.push_back(add_rule(*rule, relations_in(*rule), 0));
+    ops_.add_union(parts, out);
+    if (joins) ops_.end_region("");
+    return out;
   }
 
   struct Member {
@@ -71,12 +89,11 @@ class ScheduleWriter {
   Member start(const Stratum& stratum, Stratum::const_iterator relation) {
     Member member{.is_carried = is_read(*relation, {stratum.begin(), relation + 1})};
     member.fresh = relative_of(*relation, "new_" + *relation, member.is_carried);
-    const std::vector<std::string> parts = starting_rows(*relation, stratum);
-    if (parts.empty()) return member;
+    if (starting_rules(*relation, stratum).empty()) return member;
     if (is_read(*relation, {relation + 1, stratum.end()})) {
-      member.seed = ops_.add_union(parts, relative_of(*relation, "first_" + *relation, true));
+      member.seed = write_start(*relation, stratum, relative_of(*relation, "first_" + *relation, true));
     } else {
-      ops_.add(fmt::format("project = \"{}\"", ops_.add_union(parts, *relation)), member.fresh);
+      ops_.add(fmt::format("project = \"{}\"", write_start(*relation, stratum, *relation)), member.fresh);
     }
     return member;
   }
@@ -91,7 +108,7 @@ class ScheduleWriter {
         inputs[i] =
             i == first ? member->second.fresh : ops_.add("diff = " + list_text({inputs[i], member->second.fresh}));
       }
-      parts.push_back(ops_.add_rule(rule, inputs, first));
+      parts.push_back(add_rule(rule, inputs, first));
     }
   }
 
@@ -132,6 +149,8 @@ class ScheduleWriter {
   }
 
   RuleSet& set_;
+  const JoinOrders& orders_;
+  const Config& config_;
   OpWriter ops_;
   std::string limit_;
 };
@@ -173,6 +192,14 @@ WorkloadRequest with_schedule(WorkloadRequest request, const std::string& text, 
   return request;
 }
 
+Written write_schedule(const WorkloadRequest& request, RuleSet set, const std::string& heads, const JoinOrders& orders,
+                       const Config& config) {
+  const std::string text = ScheduleWriter(set, orders, config, request.problem.contains("passes")).write();
+  return {with_schedule(request, fmt::format("workload.{}\n{}", heads, text), set),
+          fmt::format("# To edit this schedule, add it to the spec, and replace the rules with {}\n{}",
+                      request.table.find("heads") ? "nothing" : heads, text)};
+}
+
 }  // namespace
 
 Expansion expand_rules(const WorkloadRequest& request) {
@@ -186,17 +213,13 @@ Expansion expand_rules(const WorkloadRequest& request) {
   }
   const std::string heads = "heads = " + list_text(derived);
   rewrite_rules(set);
-  Expansion expansion;
-  const auto write = [&] {
-    RuleSet extended = set;
-    expansion.text = ScheduleWriter(extended, expansion.program, request.problem.contains("passes")).write();
-    return with_schedule(request, fmt::format("workload.{}\n{}", heads, expansion.text), extended);
+  // The first draft declares the sources, and the others can look at their rows.
+  Expansion expansion{read_declarations(write_schedule(request, set, heads, JoinOrders(set, {}), {}).request)};
+  const JoinOrders orders(set, expansion.program);
+  expansion.choices = orders.choices();
+  expansion.write = [request, set = std::move(set), heads, orders](const Config& config) {
+    return write_schedule(request, set, heads, orders, config);
   };
-  // The first draft declares the sources, and the second can look at their rows.
-  expansion.program = read_declarations(write());
-  read_blocks(write().table, request.problem, expansion.program);
-  expansion.text = fmt::format("# To edit this schedule, add it to the spec, and replace the rules with {}\n{}",
-                               request.table.find("heads") ? "nothing" : heads, expansion.text);
   return expansion;
 }
 

@@ -2,49 +2,15 @@
 
 #include <fmt/ranges.h>
 
-#include "arrays/digest.hpp"
-
 namespace ptxtune::resident::rules {
 namespace {
 
-/// Stands for a column of zeros, on which two tables without a common variable are joined.
-const std::string kZeroKey(1, kAnonymous);
+bool fits(const Term& constant, ColumnType type) { return width_of(type) == 8 || constant.constant <= ~0U; }
 
-/// The lower, the sooner an atom is joined. One that only tests rows comes first, and the one that gives the head's
-/// last column comes late, where its values can be combined a word at a time.
-int lateness(const Atom& atom, const Variables& bound, const std::string& last_variable) {
-  const auto is_bound = [&](const Term& term) { return bound.contains(term.variable); };
-  if (std::ranges::none_of(atom.terms, is_bound)) return 3;
-  if (std::ranges::all_of(atom.terms, is_bound)) return 0;
-  return atom.has(last_variable) && !bound.contains(last_variable) ? 2 : 1;
-}
-
-/// With fewer copies of each row, joining them all again is quicker than a union that removes them.
-constexpr double kRepeatsWorthRemoving = 8;
-
-/// How many rows of a source agree with its average row in the `live` variables. 0 for any other relation.
-double repeats_in(const Atom& atom, const Variables& live, const Program& sources) {
-  const auto source = std::ranges::find_if(sources.variables,
-                                           [&](const Variable& each) { return each.relation.name == atom.relation; });
-  const auto is_live = [&](const Term& term) { return live.contains(term.variable); };
-  if (source == sources.variables.end() || std::ranges::none_of(atom.terms, is_live)) return 0;
-  const Rows& rows = source->relation.rows;
-  const std::vector<std::size_t> widths(rows.arity, sizeof(u64));
-  std::vector<std::uint64_t> cells(rows.arity);
-  std::vector<std::uint64_t> hashes(rows.count);
-  for (std::size_t row = 0; row < rows.count; ++row) {
-    std::ranges::transform(atom.terms, rows[row], cells.begin(),
-                           [&](const Term& term, u64 cell) { return is_live(term) ? cell : 0; });
-    hashes[row] = row_hash(cells, widths);
-  }
-  std::ranges::sort(hashes);
-  double repeats = 0;
-  for (auto first = hashes.begin(); first != hashes.end();) {
-    const auto copies = std::upper_bound(first, hashes.end(), *first) - first;
-    repeats += static_cast<double>(copies * copies) / static_cast<double>(rows.count);
-    first += copies;
-  }
-  return repeats;
+void require_room(std::size_t columns, const Atom& atom) {
+  if (columns > kMaxArity)
+    atom.place.fail("joining this atom needs {} columns at once, and {} is the most; split the rule", columns,
+                    kMaxArity);
 }
 
 }  // namespace
@@ -126,41 +92,73 @@ void OpWriter::narrow(Table& table, const Variables& live) {
   table = std::move(kept);
 }
 
-void OpWriter::add_constant_key(Table& table) {
+/// Returns the new column's name.
+std::string OpWriter::add_constant(Table& table, u64 value, ColumnType type) {
   std::vector<std::string> values = table.columns;
-  values.emplace_back("0");
+  values.push_back(fmt::format("{}:{}", value, name_of(type)));
   std::string name = "key";
   while (std::ranges::count(table.columns, name) > 0) name += '_';
   table.columns.push_back(name);
-  table.terms.emplace_back(Term{kZeroKey});
+  table.terms.emplace_back();
   table.name = add(
       fmt::format("project = \"{}\", columns = {}, as = {}", table.name, list_text(values), list_text(table.columns)));
+  return name;
 }
 
-OpWriter::Table OpWriter::join(Table left, Table right, const Variables& live, const spec::Place& place) {
-  const auto is_shared = [&](const std::optional<Term>& term) {
-    return term && left.column_of(term->variable) != nullptr;
-  };
-  if (std::ranges::none_of(right.terms, is_shared)) {
-    add_constant_key(left);
-    add_constant_key(right);
+/// Makes a key of each of the atom's constants, and of each variable that `left` has, which settles those columns of
+/// `right`. Without any, both get a column of zeros. Returns the op's inputs and its `on`.
+std::string OpWriter::take_keys(Table& left, Table& right, const Atom& atom) {
+  const Schema& types = set_.relations.at(atom.relation).types;
+  std::vector<std::string> pairs;
+  for (std::size_t column = 0; column < types.size(); ++column) {
+    const Term& term = atom.terms[column];
+    if (term.is_variable() ? left.column_of(term.variable) == nullptr : !fits(term, types[column])) continue;
+    if (!term.is_variable()) require_room(left.columns.size() + 1, atom);
+    pairs.push_back(
+        list_text({term.is_variable() ? left.text_of(term) : add_constant(left, term.constant, types[column]),
+                   right.columns[column]}));
+    right.terms[column].reset();
   }
-  const auto key = std::ranges::find_if(right.terms, is_shared);
-  const Term shared = key->value_or(Term{});
-  const std::string on = fmt::format("{}, on = {}", list_text({left.name, right.name}),
-                                     list_text({left.text_of(shared), right.text_of(shared)}));
+  if (pairs.empty()) {
+    require_room(std::max(left.columns.size(), right.columns.size()) + 1, atom);
+    pairs.push_back(list_text({add_constant(left, 0, ColumnType::kU32), add_constant(right, 0, ColumnType::kU32)}));
+  }
+  return fmt::format("{}, on = {}", list_text({left.name, right.name}),
+                     pairs.size() == 1 ? pairs.front() : fmt::format("[{}]", fmt::join(pairs, ", ")));
+}
+
+/// Takes those negated atoms of `rest` whose variables the table has.
+void OpWriter::exclude(Table& table, Rule& rest) {
+  for (auto atom = rest.negated.begin(); atom != rest.negated.end();) {
+    const auto is_known = [&](const Term& term) {
+      return !term.is_variable() || term.is_anonymous() || table.column_of(term.variable) != nullptr;
+    };
+    if (!std::ranges::all_of(atom->terms, is_known)) {
+      ++atom;
+      continue;
+    }
+    // No row holds a constant that its column has no room for.
+    if (std::ranges::equal(atom->terms, set_.relations.at(atom->relation).types, fits)) {
+      narrow(table, rest.variables());
+      Table right = table_of(*atom, atom->relation);
+      const std::string on = take_keys(table, right, *atom);
+      table.name = add(fmt::format("semi_join = {}, negated = true", on));
+    }
+    atom = rest.negated.erase(atom);
+  }
+}
+
+OpWriter::Table OpWriter::join(Table left, const Atom& atom, const std::string& input, const Variables& live) {
+  Table right = table_of(atom, input);
+  const std::string on = take_keys(left, right, atom);
   const auto matters = [&](const std::optional<Term>& term) {
-    if (!term || &term == &*key) return false;
-    return !term->is_variable() || live.contains(term->variable) || is_shared(term) ||
-           right.column_of(term->variable) != &right.columns[&term - right.terms.data()];
+    return term && (!term->is_variable() || live.contains(term->variable) ||
+                    right.column_of(term->variable) != &right.columns[&term - right.terms.data()]);
   };
   if (std::ranges::none_of(right.terms, matters)) return {add("semi_join = " + on), left.columns, left.terms};
-  key->reset();
   Table joined{.terms = left.terms};
   joined.terms.insert(joined.terms.end(), right.terms.begin(), right.terms.end());
-  if (joined.terms.size() > kMaxArity)
-    place.fail("joining this atom needs {} columns at once, and {} is the most; split the rule", joined.terms.size(),
-               kMaxArity);
+  require_room(joined.terms.size(), atom);
   for (const std::optional<Term>& term : joined.terms) {
     std::string name = term && term->is_variable() && term->variable[0] != kAnonymous ? term->variable : "_";
     while (std::ranges::count(joined.columns, name) > 0) name += '_';
@@ -170,28 +168,26 @@ OpWriter::Table OpWriter::join(Table left, Table right, const Variables& live, c
   return joined;
 }
 
-std::string OpWriter::add_rule(const Rule& rule, const std::vector<std::string>& inputs, std::size_t first) {
-  Rule rest = rule;
-  std::vector<std::string> names = inputs;
-  Atom atom;
-  const auto take = [&](std::ptrdiff_t position) {
-    atom = std::move(rest.body[position]);
-    Table taken = table_of(atom, names[position]);
-    rest.body.erase(rest.body.begin() + position);
-    names.erase(names.begin() + position);
-    return taken;
-  };
-  Table table = rule.body.empty() ? Table{add("unit = true")} : take(static_cast<std::ptrdiff_t>(first));
-  filter(table, rest.tests);
-  for (bool is_repetitive = false; !rest.body.empty();) {
-    narrow(table, rest.variables());
-    if (is_repetitive) table.name = add("union = " + list_text({table.name, table.name}));
-    const auto next = std::ranges::min_element(
-        rest.body, {}, [&](const Atom& atom) { return lateness(atom, table.variables(), rule.last_variable()); });
-    Table right = take(next - rest.body.begin());
-    table = join(std::move(table), std::move(right), rest.variables(), atom.place);
+std::string OpWriter::add_rule(const Rule& rule, const std::vector<std::string>& inputs, const JoinOrder& order) {
+  Rule rest{rule.head, {}, rule.tests, rule.negated};
+  for (auto step = order.rbegin(); step != order.rend(); ++step) rest.body.push_back(rule.body[step->atom]);
+  Table table;
+  const auto select = [&] {
     filter(table, rest.tests);
-    is_repetitive = !rest.body.empty() && repeats_in(atom, rest.variables(), sources_) >= kRepeatsWorthRemoving;
+    exclude(table, rest);
+  };
+  if (order.empty()) {
+    table.name = add("unit = true");
+    select();
+  }
+  for (const JoinStep& step : order) {
+    const Atom& atom = rule.body[step.atom];
+    rest.body.pop_back();
+    table = &step == order.data() ? table_of(atom, inputs[step.atom])
+                                  : join(std::move(table), atom, inputs[step.atom], rest.variables());
+    select();
+    if (!rest.body.empty()) narrow(table, rest.variables());
+    if (step.is_repetitive) table.name = add("union = " + list_text({table.name, table.name}));
   }
   std::vector<std::string> values;
   for (const ColumnType type : set_.relations.at(rule.head.relation).types) {

@@ -2,8 +2,7 @@
 
 #include <optional>
 
-#include "workloads/resident/program.hpp"
-#include "workloads/resident/rules/datalog.hpp"
+#include "workloads/resident/rules/join_order.hpp"
 
 namespace ptxtune::resident::rules {
 
@@ -13,13 +12,13 @@ std::string list_text(const std::vector<std::string>& items);
 /// Writes the ops of one region after another, as a spec would have them.
 class OpWriter {
  public:
-  OpWriter(const RuleSet& set, const Program& sources) : set_(set), sources_(sources) {}
+  explicit OpWriter(const RuleSet& set) : set_(set) {}
 
   /// Writes the op that has these keys, and returns the name of its result. Without `out` that is an intermediate,
   /// which may be there already.
   std::string add(const std::string& keys, const std::string& out = "");
-  /// The rule's rows, with duplicates. Atom i is read from `inputs[i]`, and the joins start from atom `first`.
-  std::string add_rule(const Rule& rule, const std::vector<std::string>& inputs, std::size_t first);
+  /// The rule's rows, with duplicates. Atom i is read from `inputs[i]`.
+  std::string add_rule(const Rule& rule, const std::vector<std::string>& inputs, const JoinOrder& order);
   /// The rows of all `parts`. A declared `out` gets them sorted and distinct.
   std::string add_union(std::vector<std::string> parts, const std::string& out = "");
   /// Says that a relation has changed, so that earlier results are not reused.
@@ -46,11 +45,13 @@ class OpWriter {
   [[nodiscard]] Table table_of(const Atom& atom, const std::string& input) const;
   void filter(Table& table, std::vector<Test>& tests);
   void narrow(Table& table, const Variables& live);
-  void add_constant_key(Table& table);
-  Table join(Table left, Table right, const Variables& live, const spec::Place& place);
+  void exclude(Table& table, Rule& rest);
+  std::string add_constant(Table& table, u64 value, ColumnType type);
+  std::string take_keys(Table& left, Table& right, const Atom& atom);
+  Table join(Table left, const Atom& atom, const std::string& input, const Variables& live);
 
   const RuleSet& set_;
-  const Program& sources_;
+
   std::string text_, ops_;
   std::map<std::string, std::string> results_;  ///< By the keys of their ops.
   u32 intermediates_ = 0;

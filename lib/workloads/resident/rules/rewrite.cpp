@@ -69,7 +69,12 @@ class Rewriter {
     for (Stratum stratum : stratify(set_.rules)) {
       require_few_atoms(stratum);
       for (Rule& rule : set_.rules) {
-        if (!is_in(rule.head, stratum) || count_recursive(rule, stratum) == 0) continue;
+        if (!is_in(rule.head, stratum)) continue;
+        for (Atom& atom : rule.negated) give_a_key(atom);
+        for (Atom& atom : rule.body) {
+          if (rule.body.size() > 1 && !is_in(atom, stratum)) give_a_key(atom);
+        }
+        if (count_recursive(rule, stratum) == 0) continue;
         select_before_the_loop(rule, stratum);
         while (split_off_a_pair(rule, stratum)) stratum.push_back(helpers_.back().head.relation);
       }
@@ -110,11 +115,24 @@ class Rewriter {
     helpers_.push_back(std::move(split.helper));
   }
 
+  /// An atom that only asks whether there are rows has no column to look up. A helper holds a zero if there are.
+  void give_a_key(Atom& atom) {
+    if (!std::ranges::all_of(atom.terms, &Term::is_anonymous)) return;
+    const auto [helper, is_new] = witnesses_.try_emplace(atom.relation, set_.free_name("any_" + atom.relation));
+    const Atom head{helper->second, {Term{.place = atom.place}}, atom.place};
+    if (is_new) {
+      set_.relations[head.relation] = {
+          .columns = {"zero"}, .types = {ColumnType::kU32}, .is_derived = true, .first_use = atom.place};
+      helpers_.push_back({head, {atom}});
+    }
+    atom = head;
+  }
+
   /// An atom that the loop does not change is filtered, and rid of unused columns, only once.
   void select_before_the_loop(Rule& rule, const Stratum& stratum) {
     for (std::size_t position = rule.body.size(); position-- > 0;) {
       const Atom atom = rule.body[position];
-      if (is_in(atom, stratum)) continue;
+      if (is_in(atom, stratum) || std::ranges::none_of(atom.terms, &Term::is_variable)) continue;
       Split split = split_off(rule, {position});
       Variables distinct;
       add_variables(atom.terms, distinct);
@@ -169,7 +187,8 @@ class Rewriter {
 
   RuleSet& set_;
   std::vector<Rule> helpers_;
-  std::set<std::string> pairs_;  ///< The helpers that join two atoms. Only one rule reads each.
+  std::map<std::string, std::string> witnesses_;  ///< The helpers of give_a_key(), by the relation that they stand for.
+  std::set<std::string> pairs_;                   ///< The helpers that join two atoms. Only one rule reads each.
 };
 
 }  // namespace
