@@ -76,9 +76,14 @@ struct Excluded {
 
 /// What supplies the expected values that checks leave empty. It is whole, so a shard or `--only` can run it.
 struct Reference {
-  enum class Kind { kConfiguration, kKernel, kFirst };
+  /// kPlain is a configuration that nobody named, which reaches the result by simpler means than the others. It is
+  /// trusted where it runs. Where it cannot, the first configuration stands in, as for kFirst.
+  enum class Kind { kConfiguration, kKernel, kFirst, kPlain };
   Kind kind = Kind::kConfiguration;
   Candidate candidate;
+  /// For kPlain: an expression as in a Condition. A run for which it is 0 only did what the reference does, so their
+  /// agreement is no check.
+  std::string independent_if;
   bool operator==(const Reference&) const = default;
 };
 

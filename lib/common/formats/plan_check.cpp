@@ -227,18 +227,20 @@ class PlanChecker {
       while (!paths.contains(name) && name.find('.') != std::string_view::npos) name = name.substr(0, name.rfind('.'));
       return paths.contains(name);
     };
-    check_each("conditions", plan_.conditions, [&](const Condition& condition) {
-      for (const std::string& name : conditions_.try_emplace(&condition, condition.require).first->second.names()) {
+    const auto check_names = [&](const std::string& text) {
+      for (const std::string& name : conditions_.try_emplace(&text, text).first->second.names()) {
         if (is_traced(name) || scope_.is_size(name)) continue;
         throw InputError("'{}' is neither a trace path nor a size{}", name,
                          suggestion(name, {paths.begin(), paths.end()}));
       }
-    });
+    };
+    check_each("conditions", plan_.conditions, [&](const Condition& condition) { check_names(condition.require); });
+    if (const Reference* plain = plain_reference_of(plan_)) check_names(plain->independent_if);
   }
 
   const Plan& plan_;
   PlanScope scope_;
-  std::map<const Condition*, expr::Expression> conditions_;
+  std::map<const std::string*, expr::Expression> conditions_;
   bool judged_plain_ = false;
 };
 

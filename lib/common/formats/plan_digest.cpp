@@ -103,7 +103,9 @@ std::string setup_digest(const Plan& plan, const PlanFolder& folder) {
     if (!values->file.empty()) values->file = folder.fingerprint(values->file);
     for (auto& [inputs, file] : values->other_files) file = folder.fingerprint(file);
   }
-  if (plan.reference) setup.reference = Reference{.candidate = by_content(plan.reference->candidate, folder)};
+  if (const auto& reference = plan.reference)
+    setup.reference = {.candidate = by_content(reference->candidate, folder),
+                       .independent_if = reference->independent_if};
   return fingerprint(compact_json(as_json(setup)));
 }
 

@@ -137,6 +137,11 @@ bool has_recorded_reference(const Plan& plan) {
   return plan.recorded && !plan.checks.empty() && plan.reference && plan.reference->kind != Reference::Kind::kFirst;
 }
 
+const Reference* plain_reference_of(const Plan& plan) {
+  if (!plan.reference || plan.reference->kind != Reference::Kind::kPlain) return nullptr;
+  return std::ranges::any_of(plan.checks, needs_reference) ? &*plan.reference : nullptr;
+}
+
 bool vary_alike(const Plan& plan, const Candidate& one, const Candidate* other, InputSet inputs) {
   const Candidate plain;
   const std::vector<Buffer> ones = buffers_of(plan, one);

@@ -53,6 +53,9 @@ bool needs_reference(const Check& check);
 /// True when the expected files are the named reference's own outputs, so that it can give those of other inputs.
 bool has_recorded_reference(const Plan& plan);
 
+/// The plan's reference, if it is of Reference::Kind::kPlain and a check needs it.
+const Reference* plain_reference_of(const Plan& plan);
+
 /// Whether two candidates get the same problem in that set of inputs. Without `other`, that is whatever made the
 /// plan's files.
 bool vary_alike(const Plan& plan, const Candidate& one, const Candidate* other, InputSet inputs);

@@ -34,6 +34,7 @@ JsonObject plan_head(const Plan& plan, const std::filesystem::path& folder = {})
     object.add("reference", JsonObject()
                                 .add("kind", wire::word_for(reference->kind))
                                 .add("candidate", as_json(reference->candidate))
+                                .add_unless_empty("independent_if", reference->independent_if)
                                 .take());
   }
   object.add_if_set("start", plan.start).add_list("trace", plan.trace, wire::trace_field_json);
@@ -57,9 +58,10 @@ Reference read_reference(const JsonNode& node, const Plan& plan) {
     }
     node.expected(R"("first", or the id or config of one of the candidates)");
   }
-  node.allow_only({"kind", "candidate"});
+  node.allow_only({"kind", "candidate", "independent_if"});
   Reference reference{.candidate = wire::read_candidate(node.at("candidate"))};
   node.read("kind", reference.kind, wire::read_word<Reference::Kind>);
+  if (reference.kind == Reference::Kind::kPlain) reference.independent_if = node.at("independent_if").as<std::string>();
   wire::complete_candidate(reference.candidate, plan.kernel, plan.measure);
   return reference;
 }

@@ -49,7 +49,7 @@ constexpr auto words_of(Exclusion /*tag*/) {
   return word_list("refused", "compile_error", "over_limit", "program_error");
 }
 constexpr auto words_of(Role /*tag*/) { return word_list("in", "out", "inout", "scratch"); }
-constexpr auto words_of(Reference::Kind /*tag*/) { return word_list("configuration", "kernel", "first"); }
+constexpr auto words_of(Reference::Kind /*tag*/) { return word_list("configuration", "kernel", "first", "plain"); }
 constexpr auto words_of(Observation::Kind /*tag*/) {
   return word_list("elapsed_nanos", "kernel_launches", "host_write_ops", "event_pairs", "timing_syncs");
 }

@@ -61,7 +61,7 @@ void ProblemPlanner::begin(const std::string& arch) {
     command_ = std::make_unique<CompileCommand>(*command, head_, shop_);
   builder_ = std::make_unique<Builder>(shop_, head_);
   std::optional<Order> order = named_reference_order();
-  if (!order) order = order_for(Enumeration(settled_).next().value_or(Config{}));
+  if (!order) order = order_for(first_to_build());
   reference_ = start(std::move(*order));
 }
 
@@ -91,6 +91,26 @@ Order ProblemPlanner::order_for(Config config) const {
 const spec::ReferenceSpec* ProblemPlanner::named_reference() const {
   const bool is_used = head_.recorded || std::ranges::any_of(head_.checks, needs_reference);
   return is_used ? blueprint_->reference() : nullptr;
+}
+
+std::optional<PlainReference> ProblemPlanner::plain_reference() const {
+  const bool is_used = named_reference() == nullptr && std::ranges::any_of(head_.checks, needs_reference);
+  return is_used ? blueprint_->plain_reference() : std::nullopt;
+}
+
+/// Where no reference is named.
+Config ProblemPlanner::first_to_build() const {
+  Config config = plain_reference().value_or(PlainReference{}).dims;
+  config.merge(Enumeration(settled_).next().value_or(Config{}));
+  return config;
+}
+
+Reference ProblemPlanner::reference_of(Candidate candidate) const {
+  if (const spec::ReferenceSpec* named = named_reference())
+    return {named->launches.empty() ? Reference::Kind::kConfiguration : Reference::Kind::kKernel, std::move(candidate)};
+  if (const std::optional<PlainReference> plain = plain_reference())
+    return {Reference::Kind::kPlain, std::move(candidate), plain->independent_if};
+  return {Reference::Kind::kFirst, std::move(candidate)};
 }
 
 std::optional<Order> ProblemPlanner::named_reference_order() const {
@@ -147,7 +167,7 @@ std::optional<Built> ProblemPlanner::first_candidate() {
 
 Plan ProblemPlanner::head(bool is_home) {
   const spec::ReferenceSpec* named = named_reference();
-  std::optional<Built> built = named != nullptr ? await(reference_) : first_candidate();
+  std::optional<Built> built = named != nullptr || plain_reference() ? await(reference_) : first_candidate();
   Plan plan = head_;
   if (!built) {
     // With nothing to compare against, whatever is left (unsafe candidates at most) goes unchecked.
@@ -155,7 +175,8 @@ Plan ProblemPlanner::head(bool is_home) {
     return plan;
   }
   if (const std::string objection = objection_to_reference(*built); !objection.empty()) {
-    throw InputError("{}: the reference {}", named->place.name(), objection);
+    throw InputError("{}: the reference {}", named != nullptr ? named->place.name() : settled_.spec.file.string(),
+                     objection);
   }
   if (const spec::CommandSpec* command = blueprint_->reference_command()) {
     const Clock::time_point began = Clock::now();
@@ -168,12 +189,8 @@ Plan ProblemPlanner::head(bool is_home) {
   if (plan.arch.empty()) plan.arch = built->target;
   plan.min_driver = built->min_driver;
   code_digest_ = candidate_digest(std::get<Candidate>(built->result), PlanFolder(shop_.folder.root()));
-  if (std::ranges::any_of(plan.checks, needs_reference) || (plan.recorded && named != nullptr)) {
-    const Reference::Kind kind = named == nullptr          ? Reference::Kind::kFirst
-                                 : named->launches.empty() ? Reference::Kind::kConfiguration
-                                                           : Reference::Kind::kKernel;
-    plan.reference = Reference{kind, std::get<Candidate>(std::move(built->result))};
-  }
+  if (std::ranges::any_of(plan.checks, needs_reference) || (plan.recorded && named != nullptr))
+    plan.reference = reference_of(std::get<Candidate>(std::move(built->result)));
   log::debug("the reference is built");
   return plan;
 }

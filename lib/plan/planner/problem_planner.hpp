@@ -39,6 +39,9 @@ class ProblemPlanner {
   [[nodiscard]] Order order_for(Config config) const;
   [[nodiscard]] std::optional<Order> named_reference_order() const;
   [[nodiscard]] const spec::ReferenceSpec* named_reference() const;
+  [[nodiscard]] std::optional<PlainReference> plain_reference() const;
+  [[nodiscard]] Config first_to_build() const;
+  [[nodiscard]] Reference reference_of(Candidate candidate) const;
   std::future<Built> start(Order order);
   std::optional<Built> first_candidate();
 

@@ -52,6 +52,12 @@ struct Recipe {
 /// `name` is a hint with the extension, such as "edge.0.bin".
 using StoreData = std::function<std::string(std::string_view name, std::string_view bytes)>;
 
+/// A configuration that reaches the result by simpler means than the others; see Reference::Kind::kPlain.
+struct PlainReference {
+  Config dims;  ///< What differs from the first configuration. They need not be in the space.
+  std::string independent_if;
+};
+
 class Blueprint {
  public:
   virtual ~Blueprint() = default;
@@ -69,6 +75,8 @@ class Blueprint {
   /// The configuration or kernel that is named to give the expected values. Null leaves that to the first candidate.
   [[nodiscard]] virtual const spec::ReferenceSpec* reference() const { return nullptr; }
   [[nodiscard]] virtual Recipe reference_recipe(const spec::ReferenceSpec& named) const { return recipe(named.dims); }
+  /// What gives them where none is named, rather than the first candidate.
+  [[nodiscard]] virtual std::optional<PlainReference> plain_reference() const { return std::nullopt; }
   /// The user's program that gives them instead, if there is one.
   [[nodiscard]] virtual const spec::CommandSpec* reference_command() const { return nullptr; }
   /// The user's program that adds the code and the launches to each recipe, if there is one.

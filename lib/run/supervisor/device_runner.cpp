@@ -9,6 +9,7 @@
 #include "formats/input_sets.hpp"
 #include "formats/serialize.hpp"
 #include "supervisor/race_rules.hpp"
+#include "supervisor/witness.hpp"
 
 namespace ptxtune::supervisor {
 namespace {
@@ -61,7 +62,8 @@ bool cannot_be_reference(const Verdict& verdict) {
 }
 
 bool has_unnamed_reference(const Plan& plan) {
-  return needed_reference(plan) != nullptr && plan.reference->kind == Reference::Kind::kFirst;
+  return plain_reference_of(plan) != nullptr ||
+         (needed_reference(plan) != nullptr && plan.reference->kind == Reference::Kind::kFirst);
 }
 
 DeviceRunner::DeviceRunner(WorkerPool& pool, const Assignment& assignment, std::string other_device)
@@ -153,7 +155,10 @@ worker::Outcome DeviceRunner::run(worker::Job job) {
   }
   if (const auto failed = failed_references_.find(job.candidate.id); failed != failed_references_.end())
     return {failed->second};
-  return send(std::move(job));
+  if (plain_reference_of(plan_) == nullptr) return send(std::move(job));
+  worker::Outcome outcome = send(job);
+  name_witness(outcome.verdict, job.candidate, has_unproven_reference() ? reference() : nullptr);
+  return outcome;
 }
 
 Verdict DeviceRunner::adopt_as_peer(const Candidate& candidate, InputSet inputs) {
@@ -244,6 +249,10 @@ bool DeviceRunner::vary_alike(const Candidate& one, const Candidate* other, Inpu
   return ptxtune::vary_alike(plan_, one, other, inputs);
 }
 
+bool DeviceRunner::has_unproven_reference() const {
+  return plain_reference_of(plan_) != nullptr ? first_failure_.has_value() : has_unnamed_reference(plan_);
+}
+
 bool DeviceRunner::establish_reference(const Candidate& wanted) {
   return reference_ || needed_reference(plan_) == nullptr || !find_reference(wanted);
 }
@@ -258,8 +267,7 @@ std::optional<Verdict> DeviceRunner::replace_reference(const Candidate& referenc
 std::optional<Verdict> DeviceRunner::find_reference(const Candidate& wanted) {
   if (!first_failure_) {
     const Candidate& first = *needed_reference(plan_);
-    std::optional<Verdict> known =
-        plan_.reference.value().kind == Reference::Kind::kFirst ? table_.verdict_of(first.id) : std::nullopt;
+    std::optional<Verdict> known = has_unnamed_reference(plan_) ? table_.verdict_of(first.id) : std::nullopt;
     if (!known || !cannot_be_reference(*known)) known = try_reference(first);
     if (!reference_) first_failure_ = std::move(known);
   }
@@ -282,7 +290,7 @@ Verdict DeviceRunner::try_reference(const Candidate& reference) {
   result.id = reference.id;
   result.dims = reference.dims;
   if (result.status != Status::kOk) {
-    if (plan_.reference.value().kind != Reference::Kind::kFirst) throw ReferenceFailed{std::move(result)};
+    if (!has_unnamed_reference(plan_)) throw ReferenceFailed{std::move(result)};
     result.cautions.insert(Caution::kFailedAsReference);
     failed_references_[reference.id] = result;
   } else {

@@ -93,6 +93,8 @@ class DeviceRunner {
   [[nodiscard]] bool replaced_reference() const {
     return reference_ && reference_->id != plan_.reference->candidate.id;
   }
+  /// True while the expected values come from one that must win an election to be believed.
+  [[nodiscard]] bool has_unproven_reference() const;
   /// True once the machine has failed a run of the reference. Candidates are then checked against another one, or on
   /// fewer inputs, so a later run must not reuse what is found.
   [[nodiscard]] bool checks_are_makeshift() const { return checks_are_makeshift_; }

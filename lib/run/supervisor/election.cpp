@@ -66,7 +66,7 @@ class Election {
     const Candidate& any = entries.front()->candidate;
     sets_ = evidence_.inputs(runner_.reference() != nullptr ? *runner_.reference() : any);
     asks_all_ = evidence_.is_blank(any);
-    is_among_peers_ = !has_unnamed_reference(runner_.plan());
+    is_among_peers_ = !runner_.has_unproven_reference();
     if (is_among_peers_) {
       sets_ = asks_all_ ? evidence_.inputs_among_peers(any) : std::vector<InputSet>{};
       std::erase_if(entries, [](const CandidateTable::Entry* entry) { return !can_win(entry->verdict); });

@@ -20,7 +20,7 @@ std::string source_of_expected(const Check& check, const Plan& plan) {
   const Reference& reference = plan.reference.value();
   if (reference.kind == Reference::Kind::kKernel) return "from the reference kernel";
   const std::string config = config_text(reference.candidate.dims);
-  if (reference.kind == Reference::Kind::kConfiguration) return "from the reference configuration " + config;
+  if (reference.kind != Reference::Kind::kFirst) return "from the reference configuration " + config;
   return fmt::format("from the first configuration, {}{}as no reference was named", config, config.empty() ? "" : ", ");
 }
 

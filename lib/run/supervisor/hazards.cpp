@@ -95,10 +95,12 @@ std::optional<std::string> Hazards::sharing_of(const Hazard& hazard, const worke
   std::vector<CandidateTable::Entry*> others = voters_of(table_);
   std::erase_if(others, [&](const CandidateTable::Entry* entry) { return entry->candidate.id == holder.id; });
   // Against a reference that the user named, a dissenter is simply wrong, and no choice.
-  if (!has_unnamed_reference(runner_.plan()))
+  if (!runner_.has_unproven_reference())
     std::erase_if(others, [](const auto* entry) { return !can_win(entry->verdict); });
   const Candidate* reference = runner_.reference();
-  const bool is_unlisted = reference != nullptr && !table_.verdict_of(reference->id);
+  // A plain reference outside the plan's candidates is no choice.
+  const bool is_unlisted =
+      reference != nullptr && !table_.verdict_of(reference->id) && plain_reference_of(runner_.plan()) == nullptr;
   if (reference != nullptr && reference->id != holder.id && (is_unlisted || !has_unnamed_reference(runner_.plan())) &&
       is_free(*reference, true))
     return std::nullopt;

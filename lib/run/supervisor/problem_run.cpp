@@ -10,6 +10,7 @@
 #include "supervisor/file_header.hpp"
 #include "supervisor/panel.hpp"
 #include "supervisor/summary.hpp"
+#include "supervisor/witness.hpp"
 
 namespace ptxtune::supervisor {
 
@@ -54,8 +55,7 @@ void ProblemRun::unless_given_up(const Step& step) {
 
 void ProblemRun::review_reference(DeviceRunner& runner) {
   const CandidateTable::Totals all = table_.totals();
-  if (all.dissenting < next_review_ || 2 * all.dissenting <= all.finished || !has_unnamed_reference(runner.plan()))
-    return;
+  if (all.dissenting < next_review_ || 2 * all.dissenting <= all.finished || !runner.has_unproven_reference()) return;
   next_review_ = 4 * all.dissenting;
   Evidence evidence(runner, table_);
   Hazards hazards(runner, table_);
@@ -106,6 +106,7 @@ void ProblemRun::settle_doubts() {
   ElectionResult result = hold_election(*runner_, table_, evidence_.value(), hazards_.value(), with_.time.budget());
   if (result.note) election_note_ = std::move(result.note);
   verdicts_.doubt = result.doubt ? result.doubt : evidence_->doubt_of_blank();
+  if (plain_reference_of(source_.plan()) != nullptr) corroborate(table_);
   settled_for_ = electorate();
 }
 
@@ -284,7 +285,11 @@ void ProblemRun::measure_unsafe(bool& spoilt) {
 void ProblemRun::note_reference() {
   if (runner_->replaced_reference()) stand_in_ = runner_->reference()->id;
   const std::optional<Verdict>& failure = runner_->first_failure();
-  if (!failure || runner_->reference() != nullptr) return;
+  if (!failure) return;
+  if (runner_->reference() != nullptr) {
+    if (plain_reference_of(source_.plan()) != nullptr) note(plain_failure_text(*failure));
+    return;
+  }
   const std::string why = fmt::format("no configuration can be the reference; the first{} failed with {}: {}",
                                       failure->dims.empty() ? "" : ", " + config_text(failure->dims) + ",",
                                       name_of(failure->status), failure->detail);
@@ -312,12 +317,16 @@ Verdicts ProblemRun::write() {
   if (failed) give_up_without_reference(*failed);
   source_.add_final_fields(verdicts_);
   source_.put_in_order(table_);
+  const bool has_plain_reference = plain_reference_of(source_.plan()) != nullptr;
+  if (has_plain_reference) corroborate(table_);
   std::vector<Verdict>& all = verdicts_.candidates;
   for (CandidateTable::Entry& entry : table_.entries()) all.push_back(std::move(entry.verdict));
   table_.entries().clear();
   std::stable_partition(all.begin(), all.end(), [](const Verdict& one) { return !one.unsafe_candidate; });
   const Verdict* reference = verdicts_.reference ? find_verdict(verdicts_, *verdicts_.reference) : nullptr;
-  if (stand_in_ || (!failed && reference != nullptr && cannot_be_reference(*reference))) {
+  if (has_plain_reference) {
+    describe_witnesses(verdicts_, stand_in_);
+  } else if (stand_in_ || (!failed && reference != nullptr && cannot_be_reference(*reference))) {
     name_stand_in_reference(verdicts_, stand_in_);
   }
   const bool all_run = std::ranges::none_of(all, [](const Verdict& one) { return one.status == Status::kNotRun; });

@@ -92,7 +92,10 @@ double Examiner::observe(const Subject& subject, Poison shared) {
     verdict.trace = trace->json();
   }
   with_.memory.require_intact();
-  if (trace) trace->require(plan_.conditions, sizes_.all());
+  if (!trace) return ms;
+  if (const Reference* plain = plain_reference_of(plan_))
+    verdict.checked = trace->holds({.require = plain->independent_if}, sizes_.all());
+  trace->require(plan_.conditions, sizes_.all());
   return ms;
 }
 
@@ -167,6 +170,10 @@ void Examiner::adopt(const Subject& reference) {
       check(reference, {Poison::kSecond, Poison::kFirst});
     return;
   }
+
+  // A plain reference is slow, and what it left unwritten would show as a difference from every candidate.
+  if (const Reference* plain = plain_reference_of(plan_); plain != nullptr && plain->candidate == reference.candidate)
+    return judge(reference, {Poison::kFirst, Poison::kFirst});
 
   // Against itself, over other poison: this shows a reference that leaves outputs unwritten or cannot repeat them.
   const Poisons other{.outputs = Poison::kSecond};

@@ -112,15 +112,19 @@ Json Trace::note(const std::string& path, const Json& value, const std::map<std:
   return shown;
 }
 
+bool Trace::holds(const Condition& condition, const Constants& sizes) const {
+  try {
+    return expr::evaluate(condition.require, sizes, values_) != 0;
+  } catch (const InputError& error) {
+    // Such as a division by a count that this candidate left at 0.
+    throw Rejection(Status::kWrongResult, "the condition '{}' cannot be worked out from its trace: {}",
+                    condition.name.empty() ? condition.require : condition.name, error.what());
+  }
+}
+
 void Trace::require(const std::vector<Condition>& conditions, const Constants& sizes) const {
   for (const Condition& condition : conditions) {
-    try {
-      if (expr::evaluate(condition.require, sizes, values_) != 0) continue;
-    } catch (const InputError& error) {
-      // Such as a division by a count that this candidate left at 0.
-      throw Rejection(Status::kWrongResult, "the condition '{}' cannot be worked out from its trace: {}",
-                      condition.name.empty() ? condition.require : condition.name, error.what());
-    }
+    if (holds(condition, sizes)) continue;
     std::map<std::string, std::string> shown = shown_;
     for (const auto& [name, value] : sizes) shown.emplace(name, std::to_string(value));
     const std::string why =

@@ -21,6 +21,8 @@ class Trace {
 
   /// Null when there are no fields.
   [[nodiscard]] const Json& json() const { return json_; }
+  /// Throws a Rejection if it cannot be worked out.
+  [[nodiscard]] bool holds(const Condition& condition, const Constants& sizes) const;
   /// Throws a Rejection for the first condition that does not hold.
   void require(const std::vector<Condition>& conditions, const Constants& sizes) const;
 

@@ -69,6 +69,7 @@ class WorkloadBlueprint final : public Blueprint {
     }
     return made;
   }
+  [[nodiscard]] std::optional<PlainReference> plain_reference() const override { return own_->plain_reference(); }
   [[nodiscard]] spec::Place launch_place(const Config& /*config*/, std::size_t /*launch*/) const override {
     return file_;
   }

@@ -13,8 +13,8 @@
 namespace ptxtune::resident {
 namespace {
 
-/// About half a second.
-constexpr u32 kDefaultReferenceBudget = 60'000'000;
+/// About a second, and at most a gigabyte.
+constexpr u32 kDefaultReferenceBudget = 120'000'000;
 /// Where the largest result is known, capacities stop at this many times it, which leaves the fused loops room.
 constexpr u64 kHeadroom = 16;
 
@@ -100,6 +100,7 @@ class ResidentBlueprint final : public Blueprint {
     for (Buffer& table : op_buffers(other->schedule)) made.candidate.buffers.push_back(std::move(table));
     return made;
   }
+  [[nodiscard]] std::optional<PlainReference> plain_reference() const override { return unfused_reference(); }
 
  private:
   std::shared_ptr<const Query> query_;

@@ -118,6 +118,8 @@ Expectations read_expectations(const WorkloadRequest& request, const Schedule& s
   return expected;
 }
 
+PlainReference unfused_reference() { return {{{"FUSE", false}}, "profile.fused_loops > 0 and profile.fallback == 0"}; }
+
 void add_checks(Plan& plan, const Schedule& schedule, const Expectations& expected,
                 const std::optional<ReferenceRun>& reference) {
   const std::vector<Order> orders = slot_orders(schedule);
@@ -134,7 +136,7 @@ void add_checks(Plan& plan, const Schedule& schedule, const Expectations& expect
     if (digest) {
       check.rows = digest->rows;
       check.checksum = digest->checksum;
-    } else if (sources.insert("first configuration").second) {
+    } else if (sources.insert("unfused interpreter").second) {
       plan.checks.emplace_back(DigestCheck{"receipt"});
     }
     if (!check.columns.empty()) plan.outputs.push_back({relation.name, check.columns, check.count, true});

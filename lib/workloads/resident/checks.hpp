@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "formats/plan.hpp"
+#include "spec/blueprint.hpp"
 #include "workloads/resident/read_values.hpp"
 #include "workloads/resident/reference.hpp"
 
@@ -30,8 +31,11 @@ struct Expectations {
 /// What it says of the results is left out when `--input` has replaced the spec's own input.
 Expectations read_expectations(const WorkloadRequest& request, const Schedule& schedule);
 
+/// The interpreter alone. It is no check of a run that fused nothing, or that handed a loop back to it.
+PlainReference unfused_reference();
+
 /// Adds the trace, the conditions, the checks and the outputs. What is expected comes from the spec, else from the CPU
-/// reference if it finished, else from the first configuration; the trace's `checked_against` says which.
+/// reference if it finished, else from unfused_reference(); the trace's `checked_against` says which.
 void add_checks(Plan& plan, const Schedule& schedule, const Expectations& expected,
                 const std::optional<ReferenceRun>& reference);
 

@@ -1,52 +1,63 @@
 #include "workloads/resident/reference.hpp"
 
 #include <algorithm>
-#include <exception>
 
-#include "workloads/resident/reference_ops.hpp"
+#include "workloads/resident/reference/evaluator.hpp"
+#include "workloads/resident/reference/order.hpp"
 
 namespace ptxtune::resident {
 namespace {
 
-struct OverBudget : std::exception {};
+using cpu::count_of;
+using cpu::OverBudget;
 
+/// The control flow and the receipt. The rows are the evaluators' business.
 class ReferenceMachine {
  public:
   ReferenceMachine(const Schedule& schedule, u64 budget)
       : schedule_(schedule), budget_(budget), seen_(schedule.default_winners.size()) {
-    for (const Relation& relation : schedule.relations) run_.slots.push_back(relation.rows);
+    for (const Relation& relation : schedule.relations) {
+      nothing_.push_back(cpu::new_slice(relation.schema, cpu::RowStore::Kind::kList, budget_));
+      slots_.emplace_back(cpu::list_of(relation.rows, relation.schema, budget_));
+    }
+    const std::vector<bool> order_shows = cpu::ops_whose_order_shows(schedule);
+    evaluators_.reserve(schedule.ops.size());
+    for (const Op& op : schedule.ops) evaluators_.emplace_back(schedule, op, order_shows[evaluators_.size()], budget_);
     run_.receipt.winners = schedule.default_winners;
   }
 
   ReferenceRun run() {
     for (const Region& region : schedule_.regions) {
-      if (region.flags == kRecursive) {
-        run_loop(region);
-        continue;
-      }
-      run_region(region);
+      region.flags == kRecursive ? run_loop(region) : run_region(region);
       if ((region.flags & kLoopBegin) != 0 && running()) begin_loop(region);
     }
     if (running()) {
       stop(Code::kSuccess, schedule_.regions.back().op_id);
       status().limit = 0;
     }
-    for (const u32 head : schedule_.heads) run_.receipt.rows.push_back(static_cast<u32>(run_.slots[head].count));
+    for (const u32 head : schedule_.heads) run_.receipt.rows.push_back(static_cast<u32>(count_of(slots_[head])));
+    take_results();
     return std::move(run_);
   }
 
  private:
-  static constexpr u64 kOpCost = 64;
-  static constexpr u64 kSearchCost = 8;
-  static constexpr u64 kSortCost = 24;
+  static constexpr u64 kOpSteps = 64;
 
   Status& status() { return run_.receipt.status; }
   bool running() { return status().code == Code::kRunning; }
   [[nodiscard]] u32 capacity(u32 slot) const { return schedule_.relations[slot].capacity.value_or(kMaxCapacity); }
 
-  void spend(u64 work) {
-    if (work > budget_) throw OverBudget();
-    budget_ -= work;
+  cpu::Evaluator& evaluator_of(const Op& op) { return evaluators_[&op - schedule_.ops.data()]; }
+
+  /// Putting them in order costs less than finding them did, and it would be a waste to give up now.
+  void take_results() {
+    evaluators_.clear();
+    cpu::Budget unlimited(~0ULL);
+    for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+      Rows& rows = run_.slots.emplace_back(Rows{schedule_.relations[slot].schema.size()});
+      if (schedule_.relations[slot].flags == kPermanent) rows = in_order(stored(slots_[slot], budget_), unlimited);
+      empty(static_cast<u32>(slot));
+    }
   }
 
   void stop(Code code, u32 op_id, Resource resource = Resource::kNone, u64 required = 0, u64 room = 0) {
@@ -60,12 +71,19 @@ class ReferenceMachine {
   }
 
   void run_loop(const Region& region) {
+    run_passes(region);
+    for (const Op& op : schedule_.ops_in(region)) evaluator_of(op).forget();
+  }
+
+  void run_passes(const Region& region) {
+    cpu::LoopForecast forecast(budget_);
     for (u64 pass = 1; pass <= region.iteration_limit; ++pass) {
       if (running()) run_.receipt.changed = 0;
       run_region(region);
       if (!running()) return;
       ++status().iterations;
       if (run_.receipt.changed == 0) return;
+      forecast.expect_another_pass();
     }
     if (running()) stop(Code::kIterationLimit, region.op_id);
   }
@@ -75,7 +93,7 @@ class ReferenceMachine {
       if (schedule_.relations[slot].flags == 0) empty(slot);
     }
     for (const Op& op : schedule_.ops_in(region)) {
-      spend(kOpCost);
+      budget_.spend(kOpSteps);
       if (op.kind == OpKind::kTrace) {
         count(op);
       } else if (running() && op.kind == OpKind::kTestStatus) {
@@ -89,17 +107,18 @@ class ReferenceMachine {
                     op.aux_count + (u64{op.left_key} << 32U)};
       } else if (running() && inputs_fit(op)) {
         run_relational(op);
+        if (region.flags != kRecursive) evaluator_of(op).forget();
       }
     }
   }
 
-  void empty(u32 slot) { run_.slots[slot] = {schedule_.relations[slot].schema.size()}; }
+  void empty(u32 slot) { slots_[slot] = nothing_[slot]; }
 
   void count(const Op& op) {
     auto& [scans, filters, semantic_scans, semantic_filters] = run_.receipt.counters;
     scans += op.scan_delta;
     filters += op.filter_delta;
-    if (op.flags == kGuarded && run_.slots[op.in0].count == 0) return;
+    if (op.flags == kGuarded && count_of(slots_[op.in0]) == 0) return;
     semantic_scans += op.scan_delta;
     semantic_filters += op.filter_delta;
   }
@@ -107,7 +126,7 @@ class ReferenceMachine {
   bool inputs_fit(const Op& op) {
     for (u32 i = 0; i < input_count(op) && running(); ++i) {
       const u32 slot = i == 0 ? op.in0 : op.in1;
-      const u64 rows = run_.slots[slot].count;
+      const u64 rows = count_of(slots_[slot]);
       if (rows > capacity(slot)) stop(Code::kExhausted, op.op_id, Resource::kInputRows, rows, capacity(slot));
     }
     return running();
@@ -124,21 +143,12 @@ class ReferenceMachine {
   }
 
   void run_relational(const Op& op) {
-    const Rows& left = run_.slots[op.in0];
-    const Rows& right = run_.slots[op.in1];
-    if (op.kind == OpKind::kJoin || op.kind == OpKind::kSemiJoin) spend(kSearchCost * (left.count + right.count));
-    if (op.kind == OpKind::kJoin) {
-      const u64 pairs = count_pairs(left, right, schedule_.keys_of(op));
-      if (!fits(op, pairs)) return;
-      spend(kSearchCost * pairs);
-    }
     if (op.kind != OpKind::kScan) {
-      Rows result = evaluate(op, left, right);
-      if (!fits(op, result.count)) return;
-      spend(result.count);
-      run_.slots[op.out] = std::move(result);
+      cpu::Table result = evaluator_of(op).result(slots_[op.in0], slots_[op.in1]);
+      if (!fits(op, count_of(result))) return;
+      slots_[op.out] = std::move(result);
     }
-    if (run_.slots[op.out].count == 0) return;
+    if (count_of(slots_[op.out]) == 0) return;
     if ((op.flags & kNovelty) != 0) run_.receipt.changed = 1;
     if ((op.flags & kWinner) != 0 && !seen_[op.schema_winner_head]) {
       seen_[op.schema_winner_head] = true;
@@ -146,29 +156,11 @@ class ReferenceMachine {
     }
   }
 
-  Rows evaluate(const Op& op, const Rows& left, const Rows& right) {
-    if (op.kind == OpKind::kUnit) return {0, 1};
-    if (op.kind == OpKind::kFilter) return filter_rows(left, schedule_.comparisons_of(op));
-    if (op.kind == OpKind::kProject) return project_rows(left, schedule_.expressions_of(op));
-    if (op.kind == OpKind::kJoin) return join_rows(left, right, schedule_.keys_of(op));
-    if (op.kind == OpKind::kSemiJoin)
-      return semi_join_rows(left, right, schedule_.keys_of(op), (op.flags & kNegated) != 0);
-    Rows left_copy;
-    Rows right_copy;
-    const Rows& a = in_order(left, left_copy);
-    const Rows& b = op.in0 == op.in1 ? a : in_order(right, right_copy);
-    return op.kind == OpKind::kUnion ? union_rows(a, b) : diff_rows(a, b);
-  }
-
-  const Rows& in_order(const Rows& rows, Rows& copy) {
-    spend(rows.count);
-    if (is_sorted(rows)) return rows;
-    spend(kSortCost * rows.count);
-    return copy = sorted_rows(rows);
-  }
-
   const Schedule& schedule_;
-  u64 budget_;
+  cpu::Budget budget_;
+  std::vector<cpu::Table> slots_;
+  std::vector<cpu::Slice> nothing_;  ///< For each slot, no rows of its columns.
+  std::vector<cpu::Evaluator> evaluators_;
   std::vector<bool> seen_;
   ReferenceRun run_;
 };

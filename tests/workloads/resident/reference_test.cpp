@@ -4,6 +4,7 @@
 
 #include "input/json.hpp"
 #include "input/text_file.hpp"
+#include "plain_reference.hpp"
 #include "random_schedule.hpp"
 #include "schedules.hpp"
 #include "support/paths.hpp"
@@ -68,10 +69,14 @@ TEST(ResidentReference, FilterConstantsAreNotTruncated) {
 }
 
 TEST(ResidentReference, JoinsKeepDuplicates) {
-  EXPECT_THAT(cells_of("'p', 'q', 'r', 's'", "{ out = 'out', join = ['a', 'b'], on = ['y', 'y'] }"),
-              ElementsAre(3, 1, 1, 2, 3, 1, 1, 7, 1, 2, 2, 9, 3, 1, 1, 2, 3, 1, 1, 7));
-  EXPECT_THAT(cells_of("'p', 'q'", "{ out = 'out', semi_join = ['a', 'b'], on = ['y', 'y'] }"),
-              ElementsAre(3, 1, 1, 2, 3, 1));
+  const auto rows_of = [](const std::string& columns, const std::string& op) {
+    return plain::sorted(
+        plain::list_of(run_ops(columns, "{ out = 'out', " + op + " = ['a', 'b'], on = ['y', 'y'] }").slots[2]));
+  };
+  EXPECT_EQ(rows_of("'p', 'q', 'r', 's'", "join"),
+            (plain::List{{1, 2, 2, 9}, {3, 1, 1, 2}, {3, 1, 1, 2}, {3, 1, 1, 7}, {3, 1, 1, 7}}));
+  EXPECT_EQ(rows_of("'p', 'q'", "semi_join"), (plain::List{{1, 2}, {3, 1}, {3, 1}}));
+  EXPECT_EQ(rows_of("'p', 'q'", "negated = true, semi_join"), (plain::List{{2, 9}}));
 }
 
 TEST(ResidentReference, UnionAndDiffSortAndRemoveDuplicates) {

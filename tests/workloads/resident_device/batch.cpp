@@ -4,6 +4,7 @@
 #include <atomic>
 #include <thread>
 
+#include "../resident/plain_reference.hpp"
 #include "../resident/schedules.hpp"
 #include "base/files.hpp"
 #include "expr/evaluate.hpp"
@@ -12,7 +13,6 @@
 #include "support/programs.hpp"
 #include "workloads/resident/checks.hpp"
 #include "workloads/resident/device_image.hpp"
-#include "workloads/resident/reference_ops.hpp"
 #include "workloads/resident/sizes.hpp"
 #include "workloads/resident/tuning.hpp"
 
@@ -216,7 +216,9 @@ std::vector<DeviceRun> Batch::expect_as_reference() {
     EXPECT_EQ(runs[i].receipt, reference->receipt.words()) << context;
     for (const auto& [slot, rows] : runs[i].permanents) {
       const Rows& expected = reference->slots[slot];
-      EXPECT_TRUE(orders[slot] == Order::kUnspecified ? sorted_rows(rows) == sorted_rows(expected) : rows == expected)
+      EXPECT_TRUE(orders[slot] == Order::kUnspecified
+                      ? plain::sorted(plain::list_of(rows)) == plain::sorted(plain::list_of(expected))
+                      : rows == expected)
           << schedule.relations[slot].name << " has " << rows.count << " rows for " << expected.count << " in "
           << context;
     }

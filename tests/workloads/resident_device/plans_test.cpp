@@ -116,12 +116,35 @@ TEST_F(ResidentPlans, AnOverflowNamesTheOpTheSizeAndTheSetting) {
   EXPECT_EQ(verdict["trace"]["status"]["required"], 9);
 }
 
-TEST_F(ResidentPlans, WithoutTheCpuReferenceTheSpecOrTheFirstConfigurationDecides) {
-  const std::string spec = edited(worked_example(), "heads =", "reference_budget = 0\nheads =");
-  EXPECT_EQ(tune(quick(spec))["trace"]["checked_against"], "first configuration");
+std::string past_the_budget(const std::string& spec) { return edited(spec, "kind =", "reference_budget = 0\nkind ="); }
+
+TEST_F(ResidentPlans, WithoutTheCpuReferenceTheSpecOrTheInterpreterDecides) {
+  const std::string spec = past_the_budget(worked_example());
+  const Json right = tune(quick(spec));
+  EXPECT_EQ(right["trace"]["checked_against"], "unfused interpreter");
+  EXPECT_EQ(right["checked"], true);
+  EXPECT_EQ(read_json(dir_ / "out/plan.json")["reference"]["candidate"]["dims"]["FUSE"], false);
   const Json wrong = tune(quick(spec + "[workload.expect]\nheads.path = { rows = 10, checksum = '1234' }\n"), {}, 1);
   EXPECT_EQ(wrong["status"], "wrong_result");
   EXPECT_EQ(wrong["trace"]["checked_against"], "spec");
+}
+
+TEST_F(ResidentPlans, TheInterpreterIsNoCheckOfItself) {
+  const std::string spec = read_text(quick(past_the_budget(worked_example())), kMaxSpecBytes);
+  const Json verdict = tune(dir_.write("unfused.toml", spec + "FUSE = [false]\n"));
+  EXPECT_EQ(verdict["status"], "ok");
+  EXPECT_EQ(verdict["checked"], false);
+  EXPECT_EQ(verdict["trace"]["checked_against"], "nothing");
+  EXPECT_THAT(test::run_ptxtune({"report", dir_ / "out"}).out, testing::HasSubstr("Unchecked: nothing shows"));
+}
+
+TEST_F(ResidentPlans, ALoopThatFallsBackToTheInterpreterIsNotChecked) {
+  const Json verdict = tune(quick(past_the_budget(
+      "[problem]\ncapacity = 64\n[workload]\nkind = 'resident'\nrules = 'p(x, y) :- e(x, y). p(x, z) :- p(x, y), e(y, "
+      "z).'\n"
+      "relations.e = { columns = ['a:u64', 'b:u64'], rows = [[1, 0x7000000000000000], [0x7000000000000000, 2]] }\n")));
+  EXPECT_EQ(verdict["trace"]["profile"]["fallback"], "wide_rows");
+  EXPECT_EQ(verdict["checked"], false);
 }
 
 }  // namespace
