@@ -66,7 +66,7 @@ void add_run_flags(CLI::App& app, RunOptions& options) {
   flag("--stopping", "RULE", "race drops slow candidates early; fixed takes every sample",
        [&](const std::string& text) { options.stopping = text == "fixed" ? Stopping::kFixed : Stopping::kRace; })
       ->check(CLI::IsMember({"race", "fixed"}));
-  flag("--save-outputs", "DIR", "Write the winner's outputs there as .npy files",
+  flag("--save-outputs", "DIR", "Write the winner's outputs there as .npy or text files",
        [&](const std::string& text) { options.save_outputs = text; });
   app.add_flag("--fresh", options.fresh, "Start over instead of resuming");
   app.add_flag("--winner-only", options.winner_only, "Audit the winner and start, and no other finalist");

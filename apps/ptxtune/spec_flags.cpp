@@ -42,6 +42,7 @@ std::vector<spec::Spec> read_specs(const SpecFlags& flags, T1Parts parts, const 
         "{} goes with a program's source, whose name ends in .cu, .cpp, .cc, .cxx or .c; {} is taken for a spec",
         own.words.empty() ? "--dim" : "'" + own.words.front() + "'", flags.spec);
   }
+  if (workloads::is_datalog_file(flags.spec)) return workloads::specs_of_datalog(flags.spec, settings);
   return is_t1(flags.spec) ? std::vector{read_t1(flags.spec, parts)} : spec::read_toml_spec(flags.spec, settings);
 }
 
@@ -69,7 +70,9 @@ void keep_mark_of_arguments(std::vector<std::string>& words) {
 }
 
 CLI::Option* add_spec_flags(CLI::App& command, SpecFlags& flags) {
-  CLI::Option* spec = command.add_option("SPEC", flags.spec, "A TOML spec, a T1 file or a CUDA program")->type_name("");
+  CLI::Option* spec =
+      command.add_option("SPEC", flags.spec, "A TOML spec, a T1 file, a CUDA program or a Soufflé .dl file")
+          ->type_name("");
   command
       .add_option("--set", flags.settings, "Change a constant, sweep it (m=1,16) or pin a dimension; may be repeated")
       ->type_name("NAME=VALUE")

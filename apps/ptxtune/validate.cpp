@@ -11,6 +11,7 @@
 #include "ptxtune/commands.hpp"
 #include "ptxtune/spec_flags.hpp"
 #include "report/words.hpp"
+#include "workloads/registry/registry.hpp"
 
 namespace ptxtune::app {
 namespace {
@@ -19,8 +20,9 @@ using report::counted;
 
 enum class FileKind { kSpec, kPlan, kResults };
 
-/// By contents. A spec is TOML, or JSON in the T1 format.
+/// By contents, but for a Datalog program. A spec is TOML, or JSON in the T1 format.
 FileKind kind_of_file(const fs::path& path) {
+  if (workloads::is_datalog_file(path)) return FileKind::kSpec;
   const std::string text = read_text(path, kMaxJsonBytes);
   const bool json = trimmed(text).starts_with('{') || trimmed(text).starts_with('/') || path.extension() == ".json";
   if (!json) return FileKind::kSpec;
@@ -99,7 +101,8 @@ ExitCode validate_file(fs::path path) {
 void add_validate_command(CLI::App& app, Action& action) {
   const auto file = std::make_shared<std::string>();
   CLI::App* command = app.add_subcommand("validate", "Check a spec, plan or verdict file, and the files that it names");
-  command->add_option("FILE", *file, "A TOML spec, a T1 file, a plan or its folder, verdicts, or a sweep")->required();
+  command->add_option("FILE", *file, "A TOML spec, a T1 or .dl file, a plan or its folder, verdicts, or a sweep")
+      ->required();
   command->callback([file, &action] { action = [file] { return validate_file(*file); }; });
 }
 

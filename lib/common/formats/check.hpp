@@ -87,6 +87,21 @@ struct Condition {
   bool operator==(const Condition&) const = default;
 };
 
+/// What the unsigned numbers in a saved column stand for.
+struct Coding {
+  std::int64_t offset = 0;  ///< Added to each.
+  std::string names;        ///< Or a file inside the plan's folder, of names that each end in a zero byte, by number.
+  bool operator==(const Coding&) const = default;
+};
+
+/// A file with a line for each row. A row without columns is "()".
+struct OutputText {
+  std::string file;
+  std::string delimiter = "\t";
+  std::vector<std::string> header;  ///< The cells of a first line, if there are any.
+  bool operator==(const OutputText&) const = default;
+};
+
 /// `--save-outputs` writes NAME.npy. When a plan names no outputs, each `out` and `inout` buffer is one.
 struct Output {
   std::string name;
@@ -94,6 +109,9 @@ struct Output {
   std::optional<DeviceValue> count;
   /// Rows × columns, unsigned columns of mixed widths widened to the widest. Otherwise one column, saved flat.
   bool stacked = false;
+  std::vector<Coding> codings;      ///< None, or one for each column. With names, there is no NAME.npy.
+  std::optional<ElementType> type;  ///< Of NAME.npy, where offsets make that another than the columns'.
+  std::vector<OutputText> texts;    ///< More files of the same rows.
   bool operator==(const Output&) const = default;
 };
 

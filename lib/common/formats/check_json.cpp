@@ -112,6 +112,32 @@ std::map<std::int64_t, std::string> read_value_names(const JsonNode& node) {
   return names;
 }
 
+Json coding_json(const Coding& coding) {
+  JsonObject object;
+  return object.add_if(coding.offset != 0, "offset", coding.offset).add_unless_empty("names", coding.names).take();
+}
+
+Coding read_coding(const JsonNode& node) {
+  node.allow_only({"offset", "names"});
+  Coding coding;
+  node.read("offset", coding.offset);
+  node.read("names", coding.names);
+  return coding;
+}
+
+Json output_text_json(const OutputText& text) {
+  JsonObject object;
+  return object.add("file", text.file).add("delimiter", text.delimiter).add_unless_empty("header", text.header).take();
+}
+
+OutputText read_output_text(const JsonNode& node) {
+  node.allow_only({"file", "delimiter", "header"});
+  OutputText text{node.at("file").as<std::string>()};
+  node.read("delimiter", text.delimiter);
+  node.read("header", text.header);
+  return text;
+}
+
 }  // namespace
 
 Check read_check(const JsonNode& node) {
@@ -178,16 +204,21 @@ Condition read_condition(const JsonNode& node) {
 Json output_json(const Output& output) {
   JsonObject object;
   add_count(object.add("name", output.name).add("columns", output.columns), output.count);
-  return object.add_if(output.stacked, "stacked", true).take();
+  object.add_if(output.stacked, "stacked", true).add_list("codings", output.codings, coding_json);
+  if (output.type) object.add("type", name_of(*output.type));
+  return object.add_list("texts", output.texts, output_text_json).take();
 }
 
 Output read_output(const JsonNode& node) {
-  node.allow_only({"name", "columns", "count", "stacked"});
+  node.allow_only({"name", "columns", "count", "stacked", "codings", "type", "texts"});
   const auto name = node.at("name").as<std::string>();
   Output output{.name = name, .columns = {name}};
   node.read("columns", output.columns);
   node.read("count", output.count, read_count);
   node.read("stacked", output.stacked);
+  node.read_list("codings", output.codings, read_coding);
+  node.read("type", output.type, read_word<ElementType>);
+  node.read_list("texts", output.texts, read_output_text);
   return output;
 }
 

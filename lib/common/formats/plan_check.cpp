@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "expr/expression.hpp"
 #include "formats/data.hpp"
+#include "formats/output_check.hpp"
 #include "formats/plan_scope.hpp"
 #include "formats/wire.hpp"
 #include "input/limits.hpp"
@@ -65,14 +66,7 @@ void check_plan_head(const Plan& plan) {
         throw InputError("a tolerance must be finite and not negative, but one is {}", bound);
     }
   });
-  std::set<std::string_view> names;
-  check_each("outputs", plan.outputs, [&](const Output& output) {
-    if (output.name.empty() || output.name.find_first_of(std::string_view("/\0", 2)) != std::string::npos) {
-      throw InputError("the name '{}' cannot be a file's name", excerpt(output.name));
-    }
-    if (!names.insert(output.name).second) throw InputError("two outputs are named '{}'", output.name);
-    if (!output.stacked && output.columns.size() != 1) throw InputError("give one column, or set `stacked`");
-  });
+  check_outputs(plan.outputs);
 }
 
 class PlanChecker {
@@ -92,7 +86,10 @@ class PlanChecker {
                [&](const Check& check) { std::visit([this](const auto& held) { this->check_check(held); }, check); });
     check_trace(plan_.trace);
     check_conditions(candidate);
-    check_each("outputs", plan_.outputs, [&](const Output& output) { check_columns(output.columns, output.count); });
+    check_each("outputs", plan_.outputs, [&](const Output& output) {
+      check_columns(output.columns, output.count);
+      check_codings(output, scope_);
+    });
   }
 
   void own_parts(const Candidate& candidate) {

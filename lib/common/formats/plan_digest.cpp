@@ -114,13 +114,18 @@ std::string candidate_digest(const Candidate& candidate, const PlanFolder& folde
 }
 
 std::string plan_digest(const Plan& plan, const PlanFolder& folder, std::string_view later_candidates) {
-  const Plan rest{.kernel = plan.kernel,
-                  .arch = plan.arch,
-                  .problem = plan.problem,
-                  .measure = plan.measure,
-                  .work = plan.work,
-                  .inputs = plan.inputs,
-                  .outputs = plan.outputs};
+  Plan rest{.kernel = plan.kernel,
+            .arch = plan.arch,
+            .problem = plan.problem,
+            .measure = plan.measure,
+            .work = plan.work,
+            .inputs = plan.inputs,
+            .outputs = plan.outputs};
+  for (Output& output : rest.outputs) {
+    for (Coding& coding : output.codings) {
+      if (!coding.names.empty()) coding.names = folder.fingerprint(coding.names);
+    }
+  }
   std::string parts = compact_json(as_json(rest)) + setup_digest(plan, folder);
   for (const Excluded& excluded : plan.excluded) (parts += excluded.id) += name_of(excluded.status);
   for (const Candidate& candidate : plan.candidates) parts += candidate_digest(candidate, folder);

@@ -88,6 +88,7 @@ std::vector<fs::path> PlanFolder::files_of(const Plan& plan, const Candidate& ca
     add(values->file);
     for (const auto& [inputs, file] : values->other_files) add(file);
   }
+  for (const Output& output : plan.outputs) std::ranges::for_each(output.codings, add, &Coding::names);
   for (const Launch* launch : kernels_of(candidate)) std::ranges::for_each(std::array{launch->ptx, launch->cubin}, add);
   return files;
 }

@@ -25,6 +25,9 @@ class ContentNamer {
       rename(values->file);
       for (auto& [inputs, file] : values->other_files) rename(file);
     }
+    for (Output& output : plan.outputs) {
+      for (Coding& coding : output.codings) rename(coding.names);
+    }
     if (plan.reference) rename(plan.reference->candidate);
     for (Candidate& candidate : plan.candidates) rename(candidate);
   }

@@ -188,7 +188,7 @@ void Bench::recheck(const Job& job, const Subject& subject) {
   if (job.save_folder.empty()) return check();
   on_wrong_result_say(kOnALaterRun, check);
   with_.heartbeat.begin(Activity::kCopying, 10 * setup_timeout_s());
-  save_outputs(plan_, job.candidate, with_.stream, memory_, job.save_folder);
+  save_outputs(plan_, folder_, job.candidate, with_.stream, memory_, job.save_folder);
 }
 
 void Bench::survey(const Job& job, Findings& findings) {

@@ -6,9 +6,12 @@
 #include "base/files.hpp"
 #include "spec/kernel_blueprint.hpp"
 #include "spec/substitution.hpp"
+#include "spec/toml_spec.hpp"
 #include "workloads/epistemic/blueprint.hpp"
 #include "workloads/ifds/blueprint.hpp"
 #include "workloads/resident/blueprint.hpp"
+#include "workloads/resident/rules/expand.hpp"
+#include "workloads/resident/rules/souffle/translate.hpp"
 #include "workloads/resident/space.hpp"
 
 namespace ptxtune::workloads {
@@ -82,6 +85,22 @@ class WorkloadBlueprint final : public Blueprint {
 };
 
 }  // namespace
+
+bool is_datalog_file(const fs::path& file) { return resident::rules::souffle::is_program_file(file); }
+
+std::vector<spec::Spec> specs_of_datalog(const fs::path& file, const spec::Settings& settings) {
+  std::vector<spec::Spec> specs = spec::parse_toml_spec("workload = { kind = 'resident', rules = '' }", file, settings);
+  for (spec::Spec& spec : specs) {
+    // No message may show that line, which the user did not write.
+    spec::Node& table = std::get<spec::WorkloadSpec>(spec.subject).table;
+    table.place = table.key_place = Place(file.string());
+    for (spec::Node& member : table.children) {
+      member.place = member.key_place = table.place;
+      if (member.key == "rules") member.value = file.filename().string();
+    }
+  }
+  return specs;
+}
 
 void complete_specs(std::vector<spec::Spec>& specs, const spec::Overrides& overrides) {
   std::shared_ptr<const resident::Query> first;

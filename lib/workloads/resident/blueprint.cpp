@@ -5,6 +5,7 @@
 #include "base/log.hpp"
 #include "workloads/resident/checks.hpp"
 #include "workloads/resident/device_image.hpp"
+#include "workloads/resident/listing.hpp"
 #include "workloads/resident/orders.hpp"
 #include "workloads/resident/sizes.hpp"
 #include "workloads/resident/space.hpp"
@@ -85,6 +86,7 @@ class ResidentBlueprint final : public Blueprint {
     plan.sizes = plan_sizes(schedule_, loops_, limits, others);
     plan.buffers = device_buffers(schedule_, store);
     add_checks(plan, schedule_, expected_, reference);
+    add_listings(plan, schedule_, store);
     if (!others.empty()) plan.conditions.insert(plan.conditions.begin(), overflow_above(kOtherOrderIds));
     return plan;
   }

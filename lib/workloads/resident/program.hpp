@@ -5,6 +5,7 @@
 
 #include "workloads/resident/read_values.hpp"
 #include "workloads/resident/schedule.hpp"
+#include "workloads/resident/supplied.hpp"
 
 /// A schedule as the spec writes it: with names, and without slots or generations. See docs/workloads/resident.md.
 namespace ptxtune::resident {
@@ -36,8 +37,8 @@ struct Program {
   std::vector<Block> blocks;
 };
 
-/// Reads `relations`, `heads` and `winners`, and the files of the sources.
-Program read_declarations(const WorkloadRequest& request);
+/// Reads `relations`, `heads` and `winners`, and the files of the sources whose rows are not supplied.
+Program read_declarations(const WorkloadRequest& request, const Supplied& supplied = {});
 /// Reads `regions` into `program`.
 void read_blocks(const Node& workload, const Constants& problem, Program& program);
 /// Gives variables slots, sharing them among intermediates, and numbers the generations and the ops. The

@@ -79,14 +79,17 @@ bool read_source(const Node& node, const WorkloadRequest& request, Variable& var
   return ways > 0;
 }
 
-Variable read_relation(const Node& node, const WorkloadRequest& request) {
+Variable read_relation(const Node& node, const WorkloadRequest& request, const Supplied& supplied) {
   const std::string& name = node.key;
   check_name(node, name);
   node.allow_keys({"columns", "input", "file", "rows", "capacity"});
   Variable variable = sized_variable(name, node, request.problem);
   Relation& relation = variable.relation;
   read_columns(node.at("columns"), variable);
-  relation.flags = read_source(node, request, variable) ? kSource : kPermanent;
+  const bool has_rows = supplied.sources.contains(name);
+  if (has_rows) relation.rows = *supplied.sources.at(name);
+  if (supplied.listings.contains(name)) relation.listing = supplied.listings.at(name);
+  relation.flags = has_rows || read_source(node, request, variable) ? kSource : kPermanent;
   if (relation.flags == kPermanent) return variable;
   if (const Node* capacity = node.find("capacity"))
     capacity->place.fail("a source's capacity is its row count; remove this");
@@ -186,14 +189,14 @@ Variable sized_variable(const std::string& name, const Node& owner, const Consta
   return variable;
 }
 
-Program read_declarations(const WorkloadRequest& request) {
+Program read_declarations(const WorkloadRequest& request, const Supplied& supplied) {
   const Node& workload = request.table;
   // By name, so that the order in which they are written does not change the plan.
   std::map<std::string, const Node*> relations;
   for (const Node& node : workload.at("relations").members()) relations[node.key] = &node;
   Program program;
-  for (const auto& [name, node] : relations) program.variables.push_back(read_relation(*node, request));
-  if (request.input && std::ranges::none_of(workload.at("relations").members(), reads_input) &&
+  for (const auto& [name, node] : relations) program.variables.push_back(read_relation(*node, request, supplied));
+  if (request.input && supplied.empty() && std::ranges::none_of(workload.at("relations").members(), reads_input) &&
       !input_replaces_files(request)) {
     workload.at("relations").place.fail("no relation reads {}; mark one with input = true", request.input->string());
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -37,6 +38,8 @@ struct Rows {
   bool operator==(const Rows&) const = default;
 };
 
+struct Listing;
+
 /// A slot.
 struct Relation {
   std::string name;
@@ -45,6 +48,7 @@ struct Relation {
   std::optional<u32> capacity;  ///< Without one, the runner takes it from free device memory.
   Rows rows;                    ///< What it holds before a run.
   bool is_spare = false;  ///< Only a loop that falls back to the interpreter uses it, so it gets less of that memory.
+  std::shared_ptr<const Listing> listing;  ///< Of a Soufflé program's head.
 };
 
 /// How messages speak of an op.

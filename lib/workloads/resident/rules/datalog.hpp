@@ -8,6 +8,7 @@
 
 #include "input/place.hpp"
 #include "workloads/resident/schedule.hpp"
+#include "workloads/resident/supplied.hpp"
 
 /// Datalog rules, from their text to the regions and ops that compute them. See docs/workloads/resident.md.
 namespace ptxtune::resident::rules {
@@ -88,6 +89,8 @@ struct Signature {
 struct RuleSet {
   std::vector<Rule> rules;
   std::map<std::string, Signature> relations;
+  std::vector<std::string> heads;  ///< The results, unless the spec names others.
+  Supplied supplied;
 
   /// `wanted`, or something like it that no relation is called.
   [[nodiscard]] std::string free_name(const std::string& wanted) const {

@@ -192,12 +192,17 @@ WorkloadRequest with_schedule(WorkloadRequest request, const std::string& text, 
   return request;
 }
 
+/// The comment above a printed schedule.
+std::string preface(const RuleSet& set, const std::string& in_place_of_rules) {
+  if (!set.supplied.empty()) return "# Symbols are given as ranks, and numbers are shifted so that none is negative.\n";
+  return fmt::format("# To edit this schedule, add it to the spec, and replace the rules with {}\n", in_place_of_rules);
+}
+
 Written write_schedule(const WorkloadRequest& request, RuleSet set, const std::string& heads, const JoinOrders& orders,
                        const Config& config) {
   const std::string text = ScheduleWriter(set, orders, config, request.problem.contains("passes")).write();
   return {with_schedule(request, fmt::format("workload.{}\n{}", heads, text), set),
-          fmt::format("# To edit this schedule, add it to the spec, and replace the rules with {}\n{}",
-                      request.table.find("heads") ? "nothing" : heads, text)};
+          preface(set, request.table.find("heads") ? "nothing" : heads) + text};
 }
 
 }  // namespace
@@ -206,15 +211,12 @@ Expansion expand_rules(const WorkloadRequest& request) {
   if (const Node* regions = request.table.find("regions"))
     regions->key_place.fail("give either rules or regions, not both");
   RuleSet set = resolve_rules(request);
-  require_sources(set, request);
-  std::vector<std::string> derived;
-  for (const Rule& rule : set.rules) {
-    if (std::ranges::count(derived, rule.head.relation) == 0) derived.push_back(rule.head.relation);
-  }
-  const std::string heads = "heads = " + list_text(derived);
+  if (set.supplied.empty()) require_sources(set, request);
+  const std::string heads = "heads = " + list_text(set.heads);
   rewrite_rules(set);
   // The first draft declares the sources, and the others can look at their rows.
-  Expansion expansion{read_declarations(write_schedule(request, set, heads, JoinOrders(set, {}), {}).request)};
+  Expansion expansion{
+      read_declarations(write_schedule(request, set, heads, JoinOrders(set, {}), {}).request, set.supplied)};
   const JoinOrders orders(set, expansion.program);
   expansion.choices = orders.choices();
   expansion.write = [request, set = std::move(set), heads, orders](const Config& config) {

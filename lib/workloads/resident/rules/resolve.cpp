@@ -2,11 +2,14 @@
 
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "workloads/resident/program.hpp"
+#include "workloads/resident/rules/bind.hpp"
 #include "workloads/resident/rules/parse.hpp"
+#include "workloads/resident/rules/souffle/translate.hpp"
 
 namespace ptxtune::resident::rules {
 namespace {
@@ -15,37 +18,9 @@ namespace {
 using Guess = std::optional<ColumnType>;
 using Guesses = std::map<std::string, std::vector<Guess>>;
 
-/// All but each `_` of a negated atom, which needs no value.
-std::vector<Term*> terms_of(Rule& rule) {
-  std::vector<Term*> terms;
-  terms.reserve(rule.head.terms.size());
-  for (Term& term : rule.head.terms) terms.push_back(&term);
-  for (Atom& atom : rule.body) {
-    for (Term& term : atom.terms) terms.push_back(&term);
-  }
-  for (Atom& atom : rule.negated) {
-    for (Term& term : atom.terms) {
-      if (!term.is_anonymous()) terms.push_back(&term);
-    }
-  }
-  for (Test& test : rule.tests) terms.insert(terms.end(), {&test.left, &test.right});
-  return terms;
-}
-
-void substitute(Rule& rule, const std::string& variable, const Term& value) {
-  for (Term* term : terms_of(rule)) {
-    if (term->variable == variable) *term = {value.variable, value.constant, term->place};
-  }
-}
-
-Variables bound_by_body(const Rule& rule) {
-  Variables bound;
-  for (const Atom& atom : rule.body) add_variables(atom.terms, bound);
-  return bound;
-}
-
-/// A misspelt name makes a right rule of another meaning, so each likely one is caught.
-void check_names(Rule& rule, const Constants& problem) {
+/// A misspelt name makes a right rule of another meaning, so each likely one is caught. `uses` is the
+/// clause's, and loses the variables that have been warned of.
+void check_names(Rule& rule, std::map<std::string, int>& uses, const Constants& problem) {
   const std::vector<Term*> terms = terms_of(rule);
   const Variables bound = bound_by_body(rule);
   for (const Term* term : terms) {
@@ -69,9 +44,10 @@ void check_names(Rule& rule, const Constants& problem) {
   for (const Term* term : terms) {
     const std::string& name = term->variable;
     if (!term->is_variable() || name[0] == kAnonymous || name[0] == '_' || !bound.contains(name)) continue;
-    if (std::ranges::count(terms, name, &Term::variable) == 1)
-      log::warn("{}: '{}' is used only once, so it matches any value; write _ if that is meant", term->place.name(),
-                name);
+    if (uses[name] != 1) continue;
+    uses.erase(name);
+    log::warn("{}: '{}' is used only once, so it matches any value; write _ if that is meant", term->place.name(),
+              name);
   }
 }
 
@@ -91,46 +67,7 @@ void add_seeds(RuleSet& set, const WorkloadRequest& request) {
   for (const auto& [name, signature] : set.relations) {
     if (signature.is_derived && !signature.types.empty() && has_input_table(name, request)) seeded.push_back(name);
   }
-  for (const std::string& name : seeded) {
-    const Signature like = set.relations.at(name);
-    Atom head{.relation = name, .place = like.first_use};
-    for (const std::string& column : like.columns) head.terms.push_back({column, 0, like.first_use});
-    Atom source = head;
-    source.relation = set.free_name("given_" + name);
-    set.relations[source.relation] = {like.columns, like.types, false, false, like.first_use, name};
-    set.rules.push_back({std::move(head), {std::move(source)}});
-  }
-}
-
-/// An equality makes two variables one, or gives an unbound one its value. So does a constant of the problem.
-void bind_variables(Rule& rule, const Constants& problem) {
-  Variables bound = bound_by_body(rule);
-  const auto is_free = [&](const Term& term) { return term.is_variable() && !bound.contains(term.variable); };
-  for (Term* term : terms_of(rule)) {
-    if (!is_free(*term) || !problem.contains(term->variable)) continue;
-    const std::int64_t value = problem.at(term->variable);
-    if (value < 0) term->place.fail("'{}' is {}, but values are unsigned", term->variable, value);
-    *term = {"", static_cast<u64>(value), term->place};
-  }
-  for (std::size_t i = 0; i < rule.tests.size();) {
-    Test test = rule.tests[i];
-    if (is_free(test.right)) std::swap(test.left, test.right);
-    if (test.relop != "==" || !(is_free(test.left) || (test.left.is_variable() && test.right.is_variable()))) {
-      ++i;
-      continue;
-    }
-    rule.tests.erase(rule.tests.begin() + static_cast<std::ptrdiff_t>(i));
-    substitute(rule, test.left.variable, test.right);
-  }
-  for (const Term* term : terms_of(rule)) {
-    if (!is_free(*term)) continue;
-    if (term->variable[0] == kAnonymous)
-      term->place.fail("_ has no value here; it can stand only in an atom of the body");
-    std::erase_if(bound, [](const std::string& name) { return name[0] == kAnonymous; });
-    term->place.fail(
-        "'{}' has no value: it is in no atom of this rule's body that is not negated, and not under [problem]{}",
-        term->variable, suggestion(term->variable, {bound.begin(), bound.end()}));
-  }
+  for (const std::string& name : seeded) set.relations.at(add_seed(set, name)).table = name;
 }
 
 void add_use(const Atom& atom, RuleSet& set) {
@@ -208,7 +145,14 @@ void infer_types(RuleSet& set) {
 }  // namespace
 
 RuleSet resolve_rules(const WorkloadRequest& request) {
-  RuleSet set{parse_rules(request.table.at("rules"))};
+  if (const auto program = souffle::program_of(request)) return souffle::translate(*program, request);
+  RuleSet set;
+  for (Clause& clause : parse_rules(request.table.at("rules"))) {
+    for (Rule& rule : clause.rules) {
+      check_names(rule, clause.uses, request.problem);
+      set.rules.push_back(std::move(rule));
+    }
+  }
   const Node* declared = request.table.find("relations");
   for (const Node& node : declared ? declared->members() : std::vector<Node>{}) {
     Variable variable;
@@ -216,13 +160,12 @@ RuleSet resolve_rules(const WorkloadRequest& request) {
     set.relations[node.key] = {variable.columns, variable.relation.schema, true, false, node.key_place};
   }
   for (Rule& rule : set.rules) {
-    check_names(rule, request.problem);
-    bind_variables(rule, request.problem);
+    bind_variables(rule, &request.problem);
     add_use(rule.head, set);
     for (const Atom& atom : rule.body) add_use(atom, set);
     for (const Atom& atom : rule.negated) add_use(atom, set);
     Signature& head = set.relations.at(rule.head.relation);
-    head.is_derived = true;
+    if (!std::exchange(head.is_derived, true)) set.heads.push_back(rule.head.relation);
     if (head.is_declared && is_source(declared->at(rule.head.relation))) {
       rule.head.place.fail("'{}' is a source, so no rule can add to it; derive a relation of another name from it",
                            rule.head.relation);
