@@ -10,7 +10,6 @@
 #include "workloads/epistemic/blueprint.hpp"
 #include "workloads/ifds/blueprint.hpp"
 #include "workloads/resident/blueprint.hpp"
-#include "workloads/resident/rules/expand.hpp"
 #include "workloads/resident/rules/souffle/translate.hpp"
 #include "workloads/resident/space.hpp"
 

@@ -118,7 +118,9 @@ Expectations read_expectations(const WorkloadRequest& request, const Schedule& s
   return expected;
 }
 
-PlainReference unfused_reference() { return {{{"FUSE", false}}, "profile.fused_loops > 0 and profile.fallback == 0"}; }
+PlainReference unfused_reference() {
+  return {{{"FUSE", false}}, "profile.fused_loops + profile.fused_regions > 0 and profile.fallback == 0"};
+}
 
 void add_checks(Plan& plan, const Schedule& schedule, const Expectations& expected,
                 const std::optional<ReferenceRun>& reference) {

@@ -94,10 +94,10 @@ TEST(ResidentRules, ANegatedAtomMayAskForAnyRowOrForOneThatCannotBe) {
 
 TEST(ResidentRules, TakesTheUsualSpellings) {
   const RandomRules::Facts expected = {{"p", {{1, 2}, {1, 3}, {2, 3}, {3, 3}}}};
-  for (const char* text :
-       {"['p(x, y) :- e(x, y)', 'p(x, z) :- p(x, y), p(y, z).']",
-        "'''\n% one\np(X,Y):-e(X,Y). // two\n/* three\n*/ p(X,Z):-e(A,Z),p(X,B),A=B. # four'''",
-        "'p(x, y) :- e(x, z), y = z. p(1, 0x3).'", "'p(x, y) :- e(x, y). p(x, 3) :- e(x, _), x < n.'"})
+  for (const char* text : {"['p(x, y) :- e(x, y)', 'p(x, z) :- p(x, y), p(y, z).']",
+                           "'''\n% one\np(X,Y):-e(X,Y). // two\n/* three\n*/ p(X,Z):-e(A,Z),p(X,B),A=B. # four'''",
+                           "'p(x, y) :- e(x, y); (e(x, z), e(z, y)).'", "'p(x, y) :- e(x, z), y = z. p(1, 0x3).'",
+                           "'p(x, y) :- e(x, y). p(x, 3) :- e(x, _), x < n.'"})
     EXPECT_EQ(heads_of(schedule_of(spec_with_rules(text))), expected) << text;
 }
 
@@ -126,7 +126,7 @@ TEST(ResidentRules, RefusesAnythingElseAtItsLineAndColumn) {
       {"'p(x + 1) :- e(x, _).'", "4:14", "no arithmetic"},
       {"'p(x) :- e(x, \"a\").'", "4:23", "give each string a number"},
       {"'p(x) :- e(x, 1.5).'", "4:24", "fractions"},
-      {"'p(x) :- e(x, _); e(_, x).'", "4:25", "a rule for each alternative"},
+      {"'p(x) :- e(x, _) | e(_, x).'", "4:26", "put ; between alternatives"},
       {"'p(c) :- c = count : { e(_, _) }.'", "4:22", "aggregates"},
       {"'.decl p(x: number)'", "4:10", "directives"},
       {"'p(x, z) :- e(x, y).'", "4:15", "'z' has no value"},

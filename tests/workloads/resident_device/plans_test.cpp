@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "../resident/schedules.hpp"
+#include "base/files.hpp"
 #include "formats/data.hpp"
 #include "input/json.hpp"
 #include "input/text_file.hpp"
@@ -99,6 +100,33 @@ TEST_F(ResidentPlans, EachJoinOrderIsACandidateOfOnePlan) {
     EXPECT_EQ(candidate.dump().find(R"("ops")") != std::string::npos, candidate["dims"]["ORDER_p_1"] == 3);
 }
 
+TEST_F(ResidentPlans, ASouffleProgramIsTunedAsItIsAndItsOutputsAreSavedAsText) {
+  dir_.write("facts/owes.facts", "Ann\tBo\t-5\nBo\tCy\t7\n");
+  const std::string program = dir_.write("debts.dl", R"(
+    .decl owes(from: symbol, to: symbol, sum: number)
+    .decl last(from: symbol, sum: number)
+    .decl sums(sum: number)
+    .input owes
+    .output last
+    .output sums(filename="sums.txt", headers=true)
+    .printsize sums
+    last(x, n) :- owes(x, y, n), !owes(y, _, _).
+    sums(n) :- owes(_, _, n).)");
+  const std::vector<std::string> flags = {"--input", dir_ / "facts", "--set", "BLOCK=64", "--set", "OP_BLOCK=64"};
+  const Json verdict = tune(program, flags);
+  EXPECT_EQ(verdict["trace"]["checked_against"], "CPU reference");
+  EXPECT_EQ(verdict["trace"]["printsize"]["sums"], 2);
+  EXPECT_EQ(read_file(dir_.path() / "saved/last.csv"), "Bo\t7\n");
+  EXPECT_EQ(read_file(dir_.path() / "saved/sums.txt"), "sum\n-5\n7\n");
+  const Array sums = read_npy(dir_.path() / "saved/sums.npy");
+  EXPECT_EQ(sums.type, ElementType::kI32);
+  EXPECT_EQ(sums.bytes, bytes_of(std::vector<std::int32_t>{-5, 7}));
+  tune(program, flags);
+  dir_.write("saved/last.csv", "the user's own");
+  tune(program, flags, 2);
+  EXPECT_EQ(read_file(dir_.path() / "saved/last.csv"), "the user's own");
+}
+
 TEST_F(ResidentPlans, EveryOpRuns) {
   const Json trace = tune(shipped("resident-ops.toml"))["trace"];
   EXPECT_EQ(trace["rows"], Json::parse(R"({"reach": 5, "stranded": 2, "linked": 23, "all_served": 0})"));
@@ -129,6 +157,14 @@ TEST_F(ResidentPlans, WithoutTheCpuReferenceTheSpecOrTheInterpreterDecides) {
   EXPECT_EQ(wrong["trace"]["checked_against"], "spec");
 }
 
+TEST_F(ResidentPlans, TheInterpreterChecksAFusedRegionToo) {
+  const Json verdict = tune(quick(
+      past_the_budget("[workload]\nkind = 'resident'\nrules = 'p(x, z) :- e(x, y), e(y, z).'\n"
+                      "relations.e = { columns = ['a', 'b'], rows = [[1, 2], [2, 3]] }\n[problem]\ncapacity = 64\n")));
+  EXPECT_EQ(verdict["trace"]["checked_against"], "unfused interpreter");
+  EXPECT_EQ(verdict["checked"], true);
+}
+
 TEST_F(ResidentPlans, TheInterpreterIsNoCheckOfItself) {
   const std::string spec = read_text(quick(past_the_budget(worked_example())), kMaxSpecBytes);
   const Json verdict = tune(dir_.write("unfused.toml", spec + "FUSE = [false]\n"));
@@ -139,10 +175,12 @@ TEST_F(ResidentPlans, TheInterpreterIsNoCheckOfItself) {
 }
 
 TEST_F(ResidentPlans, ALoopThatFallsBackToTheInterpreterIsNotChecked) {
-  const Json verdict = tune(quick(past_the_budget(
-      "[problem]\ncapacity = 64\n[workload]\nkind = 'resident'\nrules = 'p(x, y) :- e(x, y). p(x, z) :- p(x, y), e(y, "
-      "z).'\n"
-      "relations.e = { columns = ['a:u64', 'b:u64'], rows = [[1, 0x7000000000000000], [0x7000000000000000, 2]] }\n")));
+  const Json verdict = tune(quick(past_the_budget("[problem]\ncapacity = 64\n[workload]\nkind = 'resident'\nrules = "
+                                                  "'p(x, y) :- e(x, y). p(x, z) :- p(x, y), e(y, "
+                                                  "z).'\n"
+                                                  "relations.e = { columns = ['a:u64', 'b:u64'], rows = [[1, "
+                                                  "0x7000000000000000], [0x7000000000000000, 2]] }\n")),
+                            {"--set", "RENUMBER=off"});
   EXPECT_EQ(verdict["trace"]["profile"]["fallback"], "wide_rows");
   EXPECT_EQ(verdict["checked"], false);
 }

@@ -30,6 +30,7 @@ class FactReader {
       text.remove_prefix(std::min(line.size() + 1, text.size()));
       if (line.ends_with('\r')) line.remove_suffix(1);
       if (++line_ == 1 && input_.has_header) continue;
+      if (line.empty() && !can_be_empty()) continue;
       split_cells(line);
       for (std::size_t column = 0; column < kinds_.size(); ++column)
         rows.cells.push_back(code_of(cells_[wanted_[column]], kinds_[column]));
@@ -43,6 +44,9 @@ class FactReader {
   [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) const {
     throw InputError("{}:{}: {}", origin_, line_, fmt::format(format, std::forward<Args>(args)...));
   }
+
+  /// Whether a line of nothing is a row: one without columns, or of just the empty symbol.
+  [[nodiscard]] bool can_be_empty() const { return width_ == 0 || (width_ == 1 && kinds_[0] == ValueKind::kSymbol); }
 
   /// Soufflé keeps a comma within square brackets in its cell, for the sake of records.
   [[nodiscard]] std::size_t cell_end(std::string_view rest) const {
@@ -59,7 +63,7 @@ class FactReader {
     cells_.clear();
     std::size_t start = 0;
     while (cells_.size() < width_) {
-      if (start > line.size()) refuse_short(line);
+      if (start > line.size()) refuse_short();
       cells_.push_back(line.substr(start, cell_end(line.substr(start))));
       start += cells_.back().size() + input_.delimiter.size();
     }
@@ -69,8 +73,7 @@ class FactReader {
               line_, input_.relation.text, width_);
   }
 
-  [[noreturn]] void refuse_short(std::string_view line) const {
-    if (line.empty()) fail("this line is empty, but '{}' needs {} cells; remove it", input_.relation.text, width_);
+  [[noreturn]] void refuse_short() const {
     fail(
         "'{}' needs {} cells with {} between them, but this line has {}; for another sign, give its .input a delimiter",
         input_.relation.text, width_, input_.delimiter == "\t" ? "tabs" : "'" + input_.delimiter + "'", cells_.size());
