@@ -15,9 +15,12 @@ class Sink {
 
   __device__ __forceinline__ void put(bool exists, u64 key) {
     if (set_.dense) return put_bit(exists, key);
-    const HashSet::Outcome outcome =
-        exists ? set_.hashed().insert(key, GrowingSet::kProbeLimit).outcome : HashSet::Outcome::kPresent;
-    if (outcome == HashSet::Outcome::kFull) log_.report_full();
+    const HashSet::Outcome outcome = exists && !found_full_ ? set_.hashed().insert(key, GrowingSet::kProbeLimit).outcome
+                                                            : HashSet::Outcome::kPresent;
+    if (outcome == HashSet::Outcome::kFull) {
+      found_full_ = true;
+      log_.report_full();
+    }
     log_.hold(outcome == HashSet::Outcome::kAdded, key);
   }
 
@@ -49,6 +52,7 @@ class Sink {
   const GrowingSet& set_;
   LogWriter log_;
   Probe peeked_, claimed_;
+  bool found_full_ = false;  ///< The round will be run again, and each probe of a full table is long.
 };
 
 }  // namespace ptxtune::resident

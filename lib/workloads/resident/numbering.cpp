@@ -88,14 +88,16 @@ class SourceValues {
 
   /// Whether the values of a row mostly lie as far apart as any two do.
   [[nodiscard]] bool is_scattered() const {
-    constexpr std::ptrdiff_t kFarShare = 16;
+    // Among random pairs, one in 32 is near. In a compiler's numbering of a program, one in 6 is, or more.
+    constexpr std::ptrdiff_t kNearShare = 64;
+    constexpr std::ptrdiff_t kFarForEachNear = 8;
     const auto rank = [this](u64 value) { return std::ranges::lower_bound(sample_, value) - sample_.begin(); };
     std::ptrdiff_t far_less_near = 0;
     for (const Relation& relation : schedule_.relations) {
       const Rows& rows = relation.rows;
       for (std::size_t row = 0; rows.arity > 1 && row < rows.count; row += stride_) {
         const std::ptrdiff_t distance = std::abs(rank(rows[row].back()) - rank(rows[row][rows.arity - 2]));
-        far_less_near += distance * kFarShare > std::ssize(sample_) ? 1 : -1;
+        far_less_near += distance * kNearShare > std::ssize(sample_) ? 1 : -kFarForEachNear;
       }
     }
     return far_less_near > 0;
