@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
-#include "base/text.hpp"
+#include <sstream>
+
 #include "schedules.hpp"
 #include "support/paths.hpp"
 #include "support/programs.hpp"
@@ -51,11 +52,14 @@ class SouffleProgram : public testing::Test {
 
  private:
   static std::string text_of(std::span<const u64> row, const Listing& listing) {
+    std::vector<std::string> symbols;
+    std::istringstream legend(listing.legend->symbols);
+    for (std::string symbol; std::getline(legend, symbol, '\0');) symbols.push_back(symbol);
     std::vector<std::string> cells;
     for (const ValueKind kind : listing.columns) {
       const u64 value = row[cells.size()];
       const std::int64_t least = kind == ValueKind::kNumber ? listing.legend->least_number : 0;
-      cells.push_back(kind == ValueKind::kSymbol ? split(listing.legend->symbols, std::string(1, '\0')).at(value)
+      cells.push_back(kind == ValueKind::kSymbol ? symbols.at(value)
                                                  : std::to_string(static_cast<std::int64_t>(value) + least));
     }
     return cells.empty() ? "()" : fmt::to_string(fmt::join(cells, ","));
@@ -157,12 +161,17 @@ TEST_F(SouffleProgram, RefusesWhatItCannotRunByNameLineAndColumn) {
   EXPECT_THAT(refusal_of(".decl p(x: number)\np(1)."), HasSubstr("has no results"));
 }
 
+TEST_F(SouffleProgram, ALineOfEmptySymbolsIsARow) {
+  dir_.write("e.facts", "a\tb\n\n\t\n");
+  EXPECT_EQ(outputs_of(".decl e(x: symbol, y: symbol)\n.input e\n.output e\n"), (Outputs{{"e", ", a,b"}}));
+}
+
 TEST_F(SouffleProgram, AFactFileGivesItsRowsOrTheLineAndCause) {
   const std::string program = ".decl e(x: number, y: symbol)\n.input e\n.output e\n";
   for (const char* facts : {"1\ta\n2\tb\n", "1\ta\r\n2\tb",
                             "\xEF\xBB\xBF"
                             "1\ta\n2\tb\n",
-                            "1\ta\n\n2\tb\n\n"}) {
+                            "1\ta\n\n2\tb\n \n\t\n"}) {
     dir_.write("e.facts", facts);
     EXPECT_EQ(outputs_of(program), (Outputs{{"e", "1,a 2,b"}})) << facts;
   }

@@ -30,7 +30,7 @@ class FactReader {
       text.remove_prefix(std::min(line.size() + 1, text.size()));
       if (line.ends_with('\r')) line.remove_suffix(1);
       if (++line_ == 1 && input_.has_header) continue;
-      if (line.empty() && !can_be_empty()) continue;
+      if (is_blank(line)) continue;
       split_cells(line);
       for (std::size_t column = 0; column < kinds_.size(); ++column)
         rows.cells.push_back(code_of(cells_[wanted_[column]], kinds_[column]));
@@ -45,8 +45,12 @@ class FactReader {
     throw InputError("{}:{}: {}", origin_, line_, fmt::format(format, std::forward<Args>(args)...));
   }
 
-  /// Whether a line of nothing is a row: one without columns, or of just the empty symbol.
-  [[nodiscard]] bool can_be_empty() const { return width_ == 0 || (width_ == 1 && kinds_[0] == ValueKind::kSymbol); }
+  /// A symbol may be empty or all spaces, so such a line can be a row too.
+  [[nodiscard]] bool is_blank(std::string_view line) const {
+    if (line.find_first_not_of(blanks_) != std::string_view::npos) return false;
+    return std::ranges::count(kinds_, ValueKind::kSymbol) < std::ssize(kinds_) ||
+           (width_ > 1 && line.find(input_.delimiter) == std::string_view::npos);
+  }
 
   /// Soufflé keeps a comma within square brackets in its cell, for the sake of records.
   [[nodiscard]] std::size_t cell_end(std::string_view rest) const {
@@ -96,6 +100,7 @@ class FactReader {
   const Kinds& kinds_;
   Values& values_;
   std::vector<std::size_t> wanted_;  ///< Each column's cell.
+  std::string blanks_ = " \t" + input_.delimiter;
   std::size_t width_ = 0;
   std::size_t line_ = 0;
   std::vector<std::string_view> cells_;

@@ -1,6 +1,7 @@
 #include "workloads/resident/rules/souffle/translate.hpp"
 
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "workloads/resident/rules/bind.hpp"
 #include "workloads/resident/rules/souffle/fact_file.hpp"
 #include "workloads/resident/rules/souffle/files.hpp"
@@ -124,7 +125,7 @@ class Translator {
 
 }  // namespace
 
-bool is_program_file(const fs::path& file) { return file.extension() == ".dl"; }
+bool is_program_file(const fs::path& file) { return lower_case(file.extension().string()) == ".dl"; }
 
 std::optional<fs::path> program_of(const WorkloadRequest& request) {
   const spec::Node& rules = request.table.at("rules");
