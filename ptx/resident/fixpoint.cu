@@ -93,7 +93,6 @@ extern "C" __global__ void __launch_bounds__(BLOCK, BLOCKS_PER_SM)
 #else
   const FusedLoop& loop = *table;
 #endif
-  if (blockIdx.x == 0) fetch_ahead(table, 1);
   start_engine(given);
   if (control().handoff != Handoff::kOffered) return;
   end_phase(kPhases);

@@ -159,14 +159,6 @@ __device__ __noinline__ void grid_fill(Address address, u64 bytes, u32 word) {
   FOR_EACH_IN_GRID (i, ceil_div(bytes, 16)) at<uint4>(address)[i] = make_uint4(word, word, word, word);
 }
 
-/// One thread reads the small tables, an entry after another, and would wait for memory each time. The block asks for
-/// the front of one at once. That touches nothing, so the address need not have been checked.
-template <typename T>
-__device__ inline void fetch_ahead(const T* table, u32 count) {
-  const u32 offset = threadIdx.x * 64;
-  if (offset < count * sizeof(T)) asm volatile("prefetch.L2 [%0];" ::"l"(reinterpret_cast<Address>(table) + offset));
-}
-
 /// Hands out pieces of the arena. Every thread that asks for the same sizes gets the same addresses.
 class Arena {
  public:

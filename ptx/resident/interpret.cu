@@ -29,14 +29,6 @@ __device__ inline u64 run_task(const Header& header, const Task& task) {
 
 extern "C" __global__ void __launch_bounds__(BLOCK, 1)
     resident_interpret(const Header* header, Engine given, Segment segment) {
-  if (blockIdx.x == 0 && segment.is_first != 0) {
-    fetch_ahead(at<Slot>(header->slots), header->slot_count);
-    fetch_ahead(at<Op>(header->ops), header->op_count);
-    fetch_ahead(at<Wave>(header->waves), header->wave_count);
-    fetch_ahead(at<Region>(header->regions), header->region_count);
-    fetch_ahead(at<Expression>(header->project_expressions), header->project_expression_count);
-    fetch_ahead(at<Control>(given.control), 1);
-  }
   start_engine(given);
   if (is_leader()) sequencer.start(*header, segment);
   while (true) {
