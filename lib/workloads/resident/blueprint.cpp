@@ -34,13 +34,9 @@ Json describe(const Schedule& schedule, const std::vector<LoopAnalysis>& loops, 
       ops.push_back(fmt::format("{}: {}", schedule.ops[i].op_id, schedule.labels[i].text));
   }
   Json described = Json::array();
-  Json plain = Json::array();
   for (const LoopAnalysis& loop : loops) {
     const Region& region = schedule.regions[loop.region];
-    if (region.flags != kRecursive) {
-      plain.push_back(region.op_id);
-      continue;
-    }
+    if (region.flags != kRecursive) continue;
     described.push_back({{"op_id", region.op_id}, {"fusable", loop.fusion.has_value()}});
     if (!loop.fusion) described.back()["obstacle"] = loop.obstacle;
   }
@@ -49,7 +45,6 @@ Json describe(const Schedule& schedule, const std::vector<LoopAnalysis>& loops, 
                 {"slots", schedule.relations.size()},
                 {"ops", ops},
                 {"loops", described}};
-  if (!plain.empty()) whole["fused_regions"] = plain;
   for (const rules::OrderChoice& choice : query.choices()) whole["orders"][choice.dimension] = choice.orders;
   return whole;
 }
