@@ -13,8 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from harness import MILLISECONDS, NONE, PLANS, SECONDS, Bench, Finding, Findings, at_most, count, exactly, main
 from numpy.typing import NDArray
+
+from harness import MILLISECONDS, NONE, PLANS, SECONDS, Bench, Finding, Findings, at_most, count, exactly, main
 from resident import describe
 
 Table = NDArray[np.int64]
