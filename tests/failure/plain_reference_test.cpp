@@ -38,6 +38,9 @@ TEST_F(PlainReference, RunsOnceAndIsNotOutvoted) {
   make_it_the_reference();
   add_all({"writes_half", "writes_half", "writes_half", "good"});
   buffer("out").init = FillInit{};
+  // The audit would vary floats, and run the reference on those too. Like a relation, a record stays as it is.
+  const std::vector<float> ones(kElements, 1);
+  buffer("in").init = Record{std::string(bytes_of(ones))};
   const Outcome outcome = run();
   EXPECT_THAT(outcome.statuses(), ElementsAre("wrong_result", "wrong_result", "wrong_result", "ok"));
   EXPECT_THAT(witnesses(outcome), ElementsAre("the plain one"));
