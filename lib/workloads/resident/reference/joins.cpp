@@ -79,7 +79,7 @@ Pairs groups_asked_for(const Side& left, const Side& right, Budget& budget) {
 }
 
 Slice rows_by_match(const Table& left, const Slice& right, std::span<const KeyPair> keys, bool wanted, Budget& budget) {
-  const Slice result = new_slice(schema_of(left), kind_of(left), budget);
+  Slice result = new_slice(schema_of(left), kind_of(left), budget);
   if (count_of(left) == 0) return result;
   Index& index = right.store->index_on(columns_of(keys, &KeyPair::right));
   index.extend(right.range.end, budget);
