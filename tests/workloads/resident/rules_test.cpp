@@ -204,7 +204,7 @@ TEST(ResidentRules, OneRecursionHasALimitOfAtoms) {
   std::string rule = "p(x0, x30) :- p(x0, x1)";
   for (int atom = 1; atom < 30; ++atom) rule += fmt::format(", p(x{}, x{})", atom, atom + 1);
   std::string rules = "p(x, y) :- e(x, y).";
-  for (int copy = 0; copy < 100; ++copy) rules += rule + ".";
+  for (int copy = 0; copy < 35; ++copy) rules += rule + ".";
   EXPECT_THAT(refusal_of(request_of(spec_with_rules("'" + rules + "'"))), HasSubstr("at most 1024 recursive atoms"));
 }
 
