@@ -130,7 +130,8 @@ class Round:
     def run_disturbed(self, longest_delay: float) -> list[str]:
         fault, switches = passing_fault(self.chance) if self.chance.random() < 0.5 else ("", {})
         before = self.journal()
-        program = self.start(switches)
+        # A sanitized build checks for leaks in a child process, and waits for ever if a blow hits that one.
+        program = self.start(switches | {"LSAN_OPTIONS": "detect_leaks=0"})
         blow = None
         try:
             program.wait(self.chance.uniform(0, longest_delay))
