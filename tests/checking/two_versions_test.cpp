@@ -34,6 +34,10 @@ args = ["{0}", "x", {{ i32 = {2} }}]
 {3})toml",
                                           output, type, length, more));
     fs::remove_all(folder / "out");
+    resume(side, std::move(flags), std::move(environment));
+  }
+
+  void resume(const std::string& side, std::vector<std::string> flags, Environment environment = {}) {
     tune(std::move(flags), std::move(environment));
     ASSERT_EQ(run.status.code, 0) << run.err << run.out;
     folder.write(side + ".json", read_file(folder / "out/verdicts.json"));
@@ -131,8 +135,10 @@ TEST_F(TwoVersions, ASlowerStartFailsThoughItNeverWins) {
 TEST_F(TwoVersions, WhatTheBudgetCutOffDoesNotPass) {
   length = 256;
   measure("old", taking("(BLOCK == 32 ? 400 : 64)"));
+  // The start is measured alone at first, or the one that hangs might be ready sooner and use up the budget.
   measure("new", taking("64") + "if (BLOCK == 128) for (int k = 0; k < 20000; ++k) __nanosleep(1000000);",
-          {"--budget", "6", "--strategy", "exhaustive"});  // A model might send the one that hangs first.
+          {"--evals", "1"});
+  resume("new", {"--budget", "6", "--strategy", "exhaustive"});
   EXPECT_EQ(diff({"--threshold", "50"}), 3);
   EXPECT_THAT(run.out, HasSubstr("measure again: the old winner, BLOCK=128, was not measured"));
   measure("old", taking("64"));
