@@ -30,6 +30,12 @@ void check_values(const std::string& place, const Dimension& dimension, const Se
 
 }  // namespace
 
+std::vector<DimValue> integers(std::int64_t least, std::int64_t most, std::int64_t step) {
+  std::vector<DimValue> values;
+  for (std::int64_t value = least; value <= most; value += step) values.emplace_back(value);
+  return values;
+}
+
 std::vector<DimValue> powers_of_two(std::int64_t least, std::int64_t most) {
   std::vector<DimValue> values;
   for (std::int64_t value = least; value <= most; value *= 2) values.emplace_back(value);

@@ -15,6 +15,8 @@ struct Setting {
   DimValue fallback;
 };
 
+/// From `least` to `most`, which is included.
+std::vector<DimValue> integers(std::int64_t least, std::int64_t most, std::int64_t step = 1);
 /// The powers of two from `least` to `most`.
 std::vector<DimValue> powers_of_two(std::int64_t least, std::int64_t most);
 

@@ -322,4 +322,8 @@ std::vector<LoopAnalysis> analyse_loops(const Schedule& schedule) {
   return loops;
 }
 
+bool fuses_any(const std::vector<LoopAnalysis>& loops) {
+  return std::ranges::any_of(loops, [](const LoopAnalysis& loop) { return loop.fusion.has_value(); });
+}
+
 }  // namespace ptxtune::resident

@@ -33,4 +33,6 @@ struct AnalysedSchedule {
 /// A plain region with joins is listed too, if it can be fused.
 std::vector<LoopAnalysis> analyse_loops(const Schedule& schedule);
 
+bool fuses_any(const std::vector<LoopAnalysis>& loops);
+
 }  // namespace ptxtune::resident

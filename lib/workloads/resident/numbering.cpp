@@ -148,7 +148,7 @@ Numbering choose_numbering(const Fusion& fusion, const std::vector<Provenance>& 
 
 Numberings choose_numberings(const Schedule& schedule, const std::vector<LoopAnalysis>& loops) {
   Numberings numberings;
-  if (std::ranges::none_of(loops, [](const LoopAnalysis& loop) { return loop.fusion.has_value(); })) return numberings;
+  if (!fuses_any(loops)) return numberings;
   const std::vector<Provenance> slots = trace_provenance(schedule);
   const SourceValues values(schedule);
   for (const LoopAnalysis& loop : loops) {

@@ -35,6 +35,4 @@ class Query {
 /// The one that the request has, else a new one.
 std::shared_ptr<const Query> query_of(const WorkloadRequest& request);
 
-inline Schedule read_schedule(const WorkloadRequest& request) { return Query(request).schedule(); }
-
 }  // namespace ptxtune::resident

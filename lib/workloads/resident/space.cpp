@@ -17,19 +17,13 @@ constexpr double kLeastCostShare = 0.05;
 
 std::vector<DimValue> numbers(std::initializer_list<std::int64_t> values) { return {values.begin(), values.end()}; }
 
-std::vector<DimValue> numbers_below(std::size_t count) {
-  std::vector<DimValue> values;
-  while (values.size() < count) values.emplace_back(std::ssize(values));
-  return values;
-}
-
 void add_orders(std::vector<rules::OrderChoice> choices, std::vector<Dimension>& dimensions) {
   std::ranges::stable_sort(choices, std::greater{}, &rules::OrderChoice::cost);
   std::size_t combinations = 1;
   for (const rules::OrderChoice& choice : choices) {
     const std::size_t count = std::min(choice.plausible, kMostOrderCombinations / combinations);
     if (count < 2 || choice.cost < std::max(kLeastCost, kLeastCostShare * choices.front().cost)) continue;
-    dimensions.push_back({choice.dimension, numbers_below(count)});
+    dimensions.push_back({choice.dimension, workloads::integers(0, static_cast<std::int64_t>(count) - 1)});
     combinations *= count;
   }
 }
@@ -40,7 +34,7 @@ std::vector<Dimension> default_dimensions(const Query& query) {
   add_orders(query.choices(), dimensions);
   const Schedule schedule = query.schedule();
   const std::vector<LoopAnalysis> loops = analyse_loops(schedule);
-  if (std::ranges::none_of(loops, [](const LoopAnalysis& loop) { return loop.fusion.has_value(); })) {
+  if (!fuses_any(loops)) {
     dimensions.push_back({"OP_BLOCK", numbers({512, 256, 1024})});
     return dimensions;
   }
@@ -73,7 +67,7 @@ void give_default_space(spec::Spec& spec, const Query& query) {
 std::vector<workloads::Setting> settings_of(const Query& query) {
   std::vector<workloads::Setting> all = settings();
   for (const rules::OrderChoice& choice : query.choices())
-    all.push_back({choice.dimension, numbers_below(rules::kMostOrders), std::int64_t{0}});
+    all.push_back({choice.dimension, workloads::integers(0, rules::kMostOrders - 1), std::int64_t{0}});
   return all;
 }
 

@@ -116,12 +116,6 @@ class RecipeWriter {
   Recipe recipe_;
 };
 
-std::vector<DimValue> integers(std::int64_t least, std::int64_t most, std::int64_t step) {
-  std::vector<DimValue> values;
-  for (std::int64_t value = least; value <= most; value += step) values.emplace_back(value);
-  return values;
-}
-
 std::vector<DimValue> bit_set_ratios() {
   std::vector<DimValue> values = workloads::powers_of_two(1, 1 << 16);
   values.insert(values.begin(), std::int64_t{0});
@@ -134,12 +128,12 @@ const std::vector<workloads::Setting>& settings() {
   using namespace std::string_literals;
   static const std::vector<workloads::Setting> known = {
       {"BLOCK", workloads::powers_of_two(64, 1024), std::int64_t{1024}},
-      {"BLOCKS_PER_SM", integers(1, kMaxBlocksPerSm, 1), std::int64_t{1}},
+      {"BLOCKS_PER_SM", workloads::integers(1, kMaxBlocksPerSm), std::int64_t{1}},
       {"OP_BLOCK", workloads::powers_of_two(64, 1024), std::int64_t{512}},
       {"FUSE", {false, true}, true},
       {"SPECIALIZE", {false, true}, true},
       {"RENUMBER", {"auto"s, "off"s, "sorted"s, "related"s}, "auto"s},
-      {"LOAD_PERCENT", integers(10, 80, 5), std::int64_t{50}},
+      {"LOAD_PERCENT", workloads::integers(10, 80, 5), std::int64_t{50}},
       {"BIT_SET_RATIO", bit_set_ratios(), std::int64_t{64}},
       {"PEEK", {false, true}, true},
       {"PIECE", workloads::powers_of_two(32, 256), std::int64_t{128}},

@@ -20,6 +20,8 @@ inline WorkloadRequest request_of(const std::string& text, const std::filesystem
           .dims = spec.space.dimensions};
 }
 
+inline Schedule read_schedule(const WorkloadRequest& request) { return Query(request).schedule(); }
+
 inline Schedule schedule_of(const std::string& text) { return read_schedule(request_of(text)); }
 
 /// The closure of a path of four edges.

@@ -29,7 +29,6 @@ class Key {
     is_exact_ = bytes <= sizeof(u64);
   }
 
-  [[nodiscard]] const Columns& columns() const { return columns_; }
   [[nodiscard]] bool is_exact() const { return is_exact_; }
 
   [[nodiscard]] u64 word(Row row) const {
