@@ -28,6 +28,10 @@ endfunction()
 
 ptxtune_add_folders(support)
 
+if(TARGET fake_cupti)
+  add_dependencies(test_failure fake_cupti)
+endif()
+
 get_property(program_tests GLOBAL PROPERTY ptxtune_program_tests)
 foreach(test ${program_tests})
   if(TARGET fake_driver)

@@ -66,6 +66,10 @@ void add_run_flags(CLI::App& app, RunOptions& options) {
   flag("--stopping", "RULE", "race drops slow candidates early; fixed takes every sample",
        [&](const std::string& text) { options.stopping = text == "fixed" ? Stopping::kFixed : Stopping::kRace; })
       ->check(CLI::IsMember({"race", "fixed"}));
+  flag("--objective", "NAME", "Rank by the time (the default) or the energy of one run", [&](const std::string& text) {
+    options.objective = text == "energy" ? Objective::kEnergy : Objective::kTime;
+  })->check(CLI::IsMember({"time", "energy"}));
+  app.add_flag("--counters", options.counters, "Read hardware counters, to say what bounds the winner");
   flag("--save-outputs", "DIR", "Write the winner's outputs there as .npy or text files",
        [&](const std::string& text) { options.save_outputs = text; });
   app.add_flag("--fresh", options.fresh, "Start over instead of resuming");

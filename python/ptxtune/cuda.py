@@ -62,6 +62,8 @@ def tune(
     earlier: Sequence[Results | Location] = (),
     cache: Literal["warm", "cold"] | None = None,
     timeout: float | None = None,
+    objective: Literal["time", "energy"] | None = None,
+    counters: bool = False,
     device: int = 0,
     folder: Location | None = None,
     progress: bool | None = None,
@@ -108,13 +110,14 @@ def tune(
                 "rtol": rtol,
                 "atol": atol,
             },
-            "measure": {"cache": cache, "timeout": timeout},
+            "measure": {"cache": cache, "timeout": timeout, "objective": objective},
         }
         guides = [run.folder if isinstance(run, Results) else run for run in earlier]
+        search = {"evals": evals, "budget": budget, "seed": seed, "from": guides}
         results = work.tune(
             tables,
             runs.new_folder(name) if folder is None else Path(folder).absolute(),
-            {"evals": evals, "budget": budget, "seed": seed, "from": guides, **programs.device_flags(device)},
+            {**search, "counters": True if counters else None, **programs.device_flags(device)},
             Display(programs.is_watched() if progress is None else progress, warnings=True, label=f"{name}: "),
             {"reference": checker.answer} if checker else {},
         )

@@ -38,4 +38,6 @@ class NoWinnerError(Error, RuntimeError):
         if doubt := self.results.verdicts.get("doubt"):
             advice = _FROM_PYTHON if doubt["kind"] == "disagreement" else ""
             return f"{self.results.kernel} has no winner: {doubt['detail']}{advice}"
+        if self.results.objective != "time_ms" and any(one.time_ms for one in self.results.candidates):
+            return f"{self.results.kernel}: {'; '.join(self.results.verdicts.get('notes', ['no energy was measured']))}"
         return f"no configuration of {self.results.kernel} is right: {self.results.failures()}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import json
+import math
 import os
 from collections import Counter
 from dataclasses import dataclass, field
@@ -28,6 +29,12 @@ class Candidate:
     verdict: dict[str, Any] = field(repr=False)
     """Its whole entry in verdicts.json."""
 
+    @property
+    def metrics(self) -> dict[str, float]:
+        """What was measured, by names that end in their unit: `time_ms`, `energy_mj`, `dram_percent` and so on."""
+        timed = {} if self.time_ms is None else {"time_ms": self.time_ms}
+        return {**self.verdict.get("metrics", {}), **timed}
+
 
 def _candidate(entry: dict[str, Any]) -> Candidate:
     time_ms = entry["summary"]["median_ms"] if entry["status"] == "ok" else None
@@ -42,8 +49,12 @@ class Results:
         self.verdicts: dict[str, Any] = json.loads((self.folder / "verdicts.json").read_bytes())
         self.kernel: str = self.verdicts["kernel"]
         entries = self.verdicts["candidates"] + self.verdicts.get("excluded", [])
-        self.candidates = sorted(map(_candidate, entries), key=lambda one: (one.time_ms is None, one.time_ms))
-        """The fastest first, then those that failed."""
+        self.objective: str = self.verdicts.get("objective", "time_ms")
+        self.candidates = sorted(
+            map(_candidate, entries),
+            key=lambda one: [one.metrics.get(name, math.inf) for name in (self.objective, "time_ms")],
+        )
+        """The lowest in the objective first, then those that have only a time, then those that failed."""
 
     @property
     def winner(self) -> Candidate:

@@ -3,6 +3,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/TestKernels.cmake)
 ptxtune_test(failure DEVICE USES formats)
 ptxtune_test_kernels(test_failure mischief 75)
 ptxtune_test_kernels(test_failure features 90)
+target_compile_definitions(test_failure PRIVATE PTXTUNE_FAKE_CUPTI="${PROJECT_BINARY_DIR}/tests/fake/libfake_cupti.so.1")
 add_library(failing_close MODULE shims/failing_close.cpp)
 add_dependencies(test_failure failing_close)
 

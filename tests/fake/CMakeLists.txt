@@ -31,3 +31,11 @@ target_link_libraries(fake_driver PRIVATE ptxtune_ptx_reader)
 add_dependencies(fake_driver fake_nvml)
 add_custom_command(TARGET fake_driver POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 libnvidia-ptxjitcompiler.so.1)
+
+# Only a whole toolkit has CUPTI's headers. Without them, the tests of counters skip.
+find_path(CUPTI_INCLUDE_DIR cupti_range_profiler.h HINTS ${CUDA_INCLUDE_DIR} ${CUDA_INCLUDE_DIR}/../extras/CUPTI/include)
+if(CUPTI_INCLUDE_DIR)
+  fake_library(fake_cupti fake_cupti script/*.cpp cupti/*.cpp)
+  target_include_directories(fake_cupti SYSTEM PRIVATE ${CUPTI_INCLUDE_DIR})
+  target_link_libraries(fake_cupti PRIVATE fake_driver)
+endif()

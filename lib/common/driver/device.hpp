@@ -21,6 +21,8 @@ class Device {
   static std::string library_identity();
 
   [[nodiscard]] CUdevice handle() const { return device_; }
+  /// Null before open().
+  [[nodiscard]] CUcontext context() const { return context_; }
   [[nodiscard]] std::string name() const;
   /// "GPU-" and five groups of hex digits, as nvidia-smi prints it.
   [[nodiscard]] std::string uuid() const;

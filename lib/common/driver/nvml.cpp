@@ -12,6 +12,7 @@ constexpr int kNvmlSuccess = 0;
 constexpr int kNvmlInsufficientSize = 7;
 constexpr int kNvmlClockSm = 1;
 constexpr int kNvmlClockMemory = 2;
+constexpr int kNvmlDieSensor = 0;
 
 }  // namespace
 
@@ -56,6 +57,19 @@ GpuState Nvml::state() const {
   const int listed = call("nvmlDeviceGetComputeRunningProcesses_v3", device_, &processes, static_cast<void*>(nullptr));
   if (listed == kNvmlInsufficientSize) state.compute_processes = processes;
   return state;
+}
+
+std::optional<std::uint64_t> Nvml::energy_mj() const {
+  unsigned long long used = 0;
+  if (device_ == nullptr || device_ != whole_gpu_) return std::nullopt;
+  if (call("nvmlDeviceGetTotalEnergyConsumption", device_, &used) != kNvmlSuccess) return std::nullopt;
+  return used;
+}
+
+std::uint32_t Nvml::celsius() const {
+  unsigned degrees = 0;
+  if (device_ != nullptr) call("nvmlDeviceGetTemperature", whole_gpu_, kNvmlDieSensor, &degrees);
+  return degrees;
 }
 
 }  // namespace ptxtune::driver

@@ -24,6 +24,10 @@ class Nvml {
   void select(const std::string& uuid);
   [[nodiscard]] std::optional<std::string> driver_version() const;
   [[nodiscard]] GpuState state() const;
+  /// What the GPU has used since its driver was loaded. Nothing for a MIG instance, which is only a part of one.
+  [[nodiscard]] std::optional<std::uint64_t> energy_mj() const;
+  /// 0 where it cannot be read.
+  [[nodiscard]] std::uint32_t celsius() const;
 
  private:
   /// NVML's return code, or -1 without the function.

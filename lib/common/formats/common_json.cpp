@@ -127,6 +127,7 @@ MeasureSettings read_settings(const JsonNode& node) {
   node.read("repeats", settings.repeats);
   node.read("stopping", settings.stopping, read_word<Stopping>);
   node.read("cache", settings.cache, read_word<CacheMode>);
+  node.read("objective", settings.objective, read_word<Objective>);
   node.read("timeout", settings.timeout_s);
   node.read("batch", settings.batch,
             [](const JsonNode& batch) { return batch.json() == "auto" ? 0 : batch.as<std::uint32_t>(); });
@@ -157,6 +158,7 @@ Json as_json(const MeasureSettings& settings) {
       .add("cache", name_of(settings.cache))
       .add("timeout", settings.timeout_s)
       .add("batch", settings.batch == 0 ? Json("auto") : Json(settings.batch))
+      .add_if(settings.objective != Objective::kTime, "objective", name_of(settings.objective))
       .take();
 }
 

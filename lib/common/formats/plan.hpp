@@ -10,6 +10,7 @@
 #include "formats/check.hpp"
 #include "formats/knob.hpp"
 #include "formats/launch.hpp"
+#include "formats/metrics.hpp"
 #include "formats/size_probes.hpp"
 #include "input/json.hpp"
 
@@ -27,6 +28,7 @@ struct MeasureSettings {
   CacheMode cache = CacheMode::kWarm;
   double timeout_s = 10;
   std::uint32_t batch = 0;  ///< Runs in a sample; 0 is "auto".
+  Objective objective = Objective::kTime;
   bool operator==(const MeasureSettings&) const = default;
 };
 

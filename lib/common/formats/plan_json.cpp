@@ -91,7 +91,7 @@ Plan read_plan_head(const JsonNode& file) {
                    "formulas",  "probes", "recorded",   "knobs"});
   if (const auto work = file.find("work")) work->allow_only({"bytes", "flops"});
   if (const auto measure = file.find("measure")) {
-    measure->allow_only({"warmup", "repeats", "stopping", "cache", "timeout", "batch"});
+    measure->allow_only({"warmup", "repeats", "stopping", "cache", "timeout", "batch", "objective"});
   }
   Plan plan;
   file.read("kernel", plan.kernel);

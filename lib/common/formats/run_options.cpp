@@ -16,6 +16,7 @@ std::vector<std::string> runner_arguments(const RunOptions& options) {
   if (options.budget_s) add("--budget", *options.budget_s);
   if (options.stopping) add("--stopping", name_of(*options.stopping));
   if (options.cache) add("--cache", name_of(*options.cache));
+  if (options.objective) add("--objective", name_of(*options.objective));
   if (options.all_devices) add("--device", "all");
   if (!options.all_devices && options.device != 0) add("--device", options.device);
   if (options.idle_processes != 0) add("--idle-processes", options.idle_processes);
@@ -25,6 +26,7 @@ std::vector<std::string> runner_arguments(const RunOptions& options) {
   if (options.selection.max_kernels) add("--max-kernels", *options.selection.max_kernels);
   if (options.selection.within_percent) add("--within", *options.selection.within_percent);
   if (options.fresh) arguments.emplace_back("--fresh");
+  if (options.counters) arguments.emplace_back("--counters");
   if (options.winner_only) arguments.emplace_back("--winner-only");
   return arguments;
 }
@@ -33,6 +35,7 @@ MeasureSettings effective_settings(MeasureSettings planned, const RunOptions& op
   planned.timeout_s = options.timeout_s.value_or(planned.timeout_s);
   planned.stopping = options.stopping.value_or(planned.stopping);
   planned.cache = options.cache.value_or(planned.cache);
+  planned.objective = options.objective.value_or(planned.objective);
   return planned;
 }
 

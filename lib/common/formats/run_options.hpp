@@ -16,6 +16,7 @@ struct RunOptions {
   std::optional<double> budget_s;
   std::optional<Stopping> stopping;
   std::optional<CacheMode> cache;
+  std::optional<Objective> objective;
   std::uint32_t device = 0;
   bool all_devices = false;
   std::uint32_t idle_processes = 0;  ///< That hold the GPU without using it, and so do not make it shared.
@@ -23,6 +24,7 @@ struct RunOptions {
   std::optional<std::string> only;
   std::optional<std::filesystem::path> save_outputs;
   bool fresh = false;
+  bool counters = false;
   bool winner_only = false;  ///< No other finalist is audited, but `start` is.
   Selection selection;       ///< Counts only for a sweep.
 };

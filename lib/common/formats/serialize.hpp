@@ -44,6 +44,7 @@ SearchInfo search_from_json(const Json& json, std::string_view origin);
 std::string_view name_of(Status status);
 std::string_view name_of(StopReason reason);
 std::string_view name_of(Stopping stopping);
+std::string_view name_of(Objective objective);
 std::string_view name_of(CacheMode cache);
 std::string_view name_of(GateVerdict verdict);
 std::string_view name_of(Exclusion exclusion);

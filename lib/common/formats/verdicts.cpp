@@ -63,19 +63,33 @@ const Verdict* find_verdict(const Verdicts& verdicts, std::string_view id) {
   return found == verdicts.candidates.end() ? nullptr : &*found;
 }
 
-const Verdict* first_of_fastest(const std::vector<const Verdict*>& candidates, const std::optional<std::string>& start,
-                                std::string_view objective) {
-  double lowest = HUGE_VAL;
-  for (const Verdict* one : candidates) {
-    if (const auto own = score(*one, objective)) lowest = std::min(lowest, own->value);
-  }
-  const Verdict* first = nullptr;
+const Verdict* lowest_of(const std::vector<const Verdict*>& candidates, std::string_view objective) {
+  const Verdict* lowest = nullptr;
+  double least = HUGE_VAL;
   for (const Verdict* one : candidates) {
     const auto own = score(*one, objective);
-    if (!own || own->value > lowest + std::abs(lowest) * stats::kTieFraction) continue;
-    if (first == nullptr || one->id == start) first = one;
+    if (!own || own->value >= least) continue;
+    lowest = one;
+    least = own->value;
   }
-  return first;
+  return lowest;
+}
+
+const Verdict* first_of_fastest(const std::vector<const Verdict*>& candidates, const std::optional<std::string>& start,
+                                std::string_view objective) {
+  const Verdict* leader = lowest_of(candidates, objective);
+  if (leader == nullptr) return nullptr;
+  const stats::Estimate lowest = score(*leader, objective).value();
+  std::vector<const Verdict*> equals;
+  for (const Verdict* one : candidates) {
+    const auto own = score(*one, objective);
+    if (own &&
+        (objective == kTimeMetric ? own->value <= lowest.value * (1 + stats::kTieFraction) : stats::tied(*own, lowest)))
+      equals.push_back(one);
+  }
+  if (objective != kTimeMetric) return first_of_fastest(equals, start, kTimeMetric);
+  const auto named = std::ranges::find_if(equals, [&](const Verdict* one) { return one->id == start; });
+  return named != equals.end() ? *named : equals.front();
 }
 
 void flag_if_unaudited(Verdict& chosen) {

@@ -250,6 +250,9 @@ std::vector<std::string> metric_names(const Verdict& verdict);
 /// What every ranking goes by; the lowest wins. Nothing where it cannot win, or lacks the objective.
 std::optional<stats::Estimate> score(const Verdict& verdict, std::string_view objective);
 
+/// Null where none has a score.
+const Verdict* lowest_of(const std::vector<const Verdict*>& candidates, std::string_view objective);
+
 /// True where a race stopped sampling it before the final.
 bool missed_final(const Verdict& verdict);
 
@@ -269,7 +272,8 @@ std::vector<std::string> disturbances(const Verdict& verdict);
 const Verdict* find_verdict(const Verdicts& verdicts, std::string_view id);
 
 /// Of these candidates, in the plan's order, the one that wins: among those that can, and whose scores are within
-/// stats::kTieFraction of the lowest, `start` or else the first. So noise does not pick among equals. Null for none.
+/// stats::kTieFraction of the lowest, `start` or else the first. So noise does not pick among equals. Under another
+/// objective than time, that is the fastest of those that tie with the lowest. Null for none.
 const Verdict* first_of_fastest(const std::vector<const Verdict*>& candidates, const std::optional<std::string>& start,
                                 std::string_view objective);
 

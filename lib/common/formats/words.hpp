@@ -44,6 +44,7 @@ constexpr auto words_of(Cause /*tag*/) { return word_list("kernel", "machine"); 
 constexpr auto words_of(Flush /*tag*/) { return word_list("write", "read"); }
 constexpr auto words_of(Stopping /*tag*/) { return word_list("race", "fixed"); }
 constexpr auto words_of(CacheMode /*tag*/) { return word_list("warm", "cold"); }
+constexpr auto words_of(Objective /*tag*/) { return word_list("time", "energy"); }
 constexpr auto words_of(GateVerdict /*tag*/) { return word_list("clean", "caveat", "refused"); }
 constexpr auto words_of(Exclusion /*tag*/) {
   return word_list("refused", "compile_error", "over_limit", "program_error");

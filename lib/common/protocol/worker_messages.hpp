@@ -99,13 +99,15 @@ struct Job {
     kUnwritten,  ///< Find the `out` buffers with an `init` of which it leaves elements alone.
     kExpect,     ///< Run nothing, and take `files` as the expected values of `basis`.
     kKeepCode,   ///< Run nothing, and put the cubins that the driver makes of its PTX at kept_cubin(save_folder).
+    kLoop,       ///< Run without a pause, and read the energy counter over `seconds`.
+    kCount,      ///< Run under the profiler, and read the hardware counters.
   };
   Kind kind = Kind::kMeasure;
   Candidate candidate;
   double cutoff_ms = 0;           ///< kMeasure: anything slower is out of the race. 0 when nothing is.
   std::uint32_t samples = 0;      ///< kSample.
   std::uint32_t batch = 1;        ///< kSample: used if the candidate can be batched.
-  double run_ms = 0;              ///< kSample, kRecheck: about how long a run really takes.
+  double run_ms = 0;              ///< kSample, kRecheck, kCount: about how long a run really takes.
   std::uint32_t own_workers = 1;  ///< Processes on this GPU that are not other users.
   std::string save_folder;
   Basis basis;
@@ -119,10 +121,11 @@ struct Job {
   Placing placing = Placing::kAsMeasured;    ///< kTrial.
   std::map<std::string, std::string> files;  ///< kExpect: by buffer.
   bool follows_programs = false;             ///< The tuner's programs have had the GPU since the last job.
+  double seconds = 0;                        ///< kLoop.
   static auto members(auto& m) {
     return std::tie(m.kind, m.candidate, m.cutoff_ms, m.samples, m.batch, m.run_ms, m.own_workers, m.save_folder,
                     m.basis, m.effort, m.problem, m.flush, m.inputs, m.probe, m.edges, m.alignment, m.placing, m.files,
-                    m.follows_programs);
+                    m.follows_programs, m.seconds);
   }
 };
 
@@ -139,7 +142,8 @@ struct Ready {
   DeviceInfo device;
   std::uint64_t free_bytes = 0;
   bool watches_clocks = false;
-  static auto members(auto& m) { return std::tie(m.device, m.free_bytes, m.watches_clocks); }
+  bool counts_energy = false;
+  static auto members(auto& m) { return std::tie(m.device, m.free_bytes, m.watches_clocks, m.counts_energy); }
 };
 struct Assembled {
   Assemble order;
@@ -160,6 +164,15 @@ enum class Response { kNone, kUnclear, kChanged };
 /// Each round changes one element of each input.
 inline constexpr std::size_t kMostPerturbingRounds = 96;
 
+/// What one run takes, in a loop.
+struct Draw {
+  double energy_mj = 0;
+  double gross_mj = 0;  ///< What its noise goes by: more, where the energy of preparing runs had to be taken off.
+  double power_w = 0;
+  std::uint32_t celsius = 0;  ///< At the loop's end; 0 where it is not known.
+  static auto members(auto& m) { return std::tie(m.energy_mj, m.gross_mj, m.power_w, m.celsius); }
+};
+
 /// What a job found besides its verdict.
 struct Findings {
   std::vector<Survey> surveys;      ///< kSurvey: by check.
@@ -172,9 +185,12 @@ struct Findings {
   std::vector<std::string> partly_written;  ///< kUnwritten.
   bool has_constant_input = false;          ///< kSurvey: some given floats are all alike, as in a warm-up.
   std::vector<InputSet> lost;               ///< The job was not done, as it needs a kRenew on these.
+  Draw draw;                                ///< kLoop.
+  std::map<std::string, double> counters;   ///< kCount: by metric.
+  std::string obstacle;                     ///< kLoop, kCount: why the machine gave no figure, with the fix.
   static auto members(auto& m) {
     return std::tie(m.surveys, m.has_finite_inputs, m.responses, m.changes_variables, m.is_slower_afresh, m.is_void,
-                    m.answers, m.partly_written, m.has_constant_input, m.lost);
+                    m.answers, m.partly_written, m.has_constant_input, m.lost, m.draw, m.counters, m.obstacle);
   }
 };
 

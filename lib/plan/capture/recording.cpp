@@ -6,11 +6,11 @@
 #include <cstdlib>
 
 #include "base/channel.hpp"
+#include "base/cuda_folders.hpp"
 #include "base/fd.hpp"
 #include "base/files.hpp"
 #include "base/inputs.hpp"
 #include "base/text.hpp"
-#include "compile/toolkit.hpp"
 #include "input/message.hpp"
 #include "recording/names.hpp"
 
@@ -26,19 +26,6 @@ fs::path recorder_library() {
   }
   throw MachineError("cannot find libptxtune-recorder.so in {}; keep lib/ beside the program's bin/",
                      installed.string());
-}
-
-/// Empty where there is none.
-fs::path cupti_library() {
-  for (const fs::path& folder : compile::library_folders()) {
-    for (const char* place : {".", "../extras/CUPTI/lib64", "../../cuda_cupti/lib"}) {
-      for (const char* name : {"libcupti.so.13", "libcupti.so.12"}) {
-        if (std::error_code missing; fs::exists(folder / place / name, missing))
-          return fs::absolute(folder / place / name);
-      }
-    }
-  }
-  return {};
 }
 
 class TraceReader {
@@ -102,7 +89,10 @@ std::map<std::string, std::string> prepare_recording(const Request& request, con
   std::map<std::string, std::string> environment{
       {"LD_PRELOAD", preloaded != nullptr ? fmt::format("{}:{}", preloaded, library.string()) : library.string()},
       {recording::kFolderVariable, folder}};
-  if (request.times) environment[recording::kTimesVariable] = cupti_library();
+  if (request.times) {
+    const cuda_folders::Paths cupti = cuda_folders::cupti_libraries();
+    environment[recording::kTimesVariable] = cupti.empty() ? "" : cupti.front().string();
+  }
   if (request.code) environment[recording::kCodeVariable] = "1";
   if (request.fresh_byte) environment[recording::kRepeatableVariable] = std::to_string(*request.fresh_byte);
   if (request.results) environment[recording::kResultsVariable] = "1";

@@ -1,6 +1,5 @@
 #include "compile/toolkit.hpp"
 
-#include <glob.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,9 +7,9 @@
 #include <cstdlib>
 #include <optional>
 #include <set>
-#include <sstream>
 
 #include "base/arch.hpp"
+#include "base/cuda_folders.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
@@ -21,71 +20,10 @@
 namespace ptxtune::compile {
 namespace {
 
+using cuda_folders::append, cuda_folders::is_there, cuda_folders::matching, cuda_folders::Paths;
+
 constexpr std::array kLibraryNames{"libnvrtc.so.13", "libnvrtc.so.12"};
-constexpr std::array kRootVariables{"CUDA_HOME", "CUDAToolkit_ROOT", "CUDA_PATH"};
 constexpr int kOldestVersion = 12000;
-
-using Paths = std::vector<fs::path>;
-
-bool is_there(const fs::path& path) {
-  std::error_code unreadable;
-  return fs::exists(path, unreadable);
-}
-
-/// The paths in an environment variable, which may be a list.
-Paths paths_in(const char* variable) {
-  const char* value = std::getenv(variable);
-  std::istringstream list(value != nullptr ? value : "");
-  Paths paths;
-  for (std::string item; std::getline(list, item, ':');) {
-    if (!item.empty()) paths.emplace_back(item);
-  }
-  return paths;
-}
-
-/// What matches `pattern` below `root`, the last in name order first, which tends to be the newest.
-Paths matching(const fs::path& root, std::string_view pattern) {
-  std::string escaped;
-  for (const char c : root.string())
-    escaped += std::string_view("*?[\\").find(c) == std::string::npos ? std::string{c} : std::string{'\\', c};
-  glob_t found{};
-  Paths paths;
-  if (::glob(fmt::format("{}/{}", escaped, pattern).c_str(), 0, nullptr, &found) == 0) {
-    paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  }
-  ::globfree(&found);
-  std::ranges::reverse(paths);
-  return paths;
-}
-
-/// The installation prefixes of the programs of this name on PATH, as found and with links followed.
-Paths prefixes_of(const char* program) {
-  Paths prefixes;
-  for (const fs::path& folder : paths_in("PATH")) {
-    std::error_code missing;
-    const fs::path real = fs::canonical(folder / program, missing);
-    if (!missing) prefixes.insert(prefixes.end(), {folder / "..", real.parent_path().parent_path()});
-  }
-  return prefixes;
-}
-
-void append(Paths& paths, const Paths& more) { paths.insert(paths.end(), more.begin(), more.end()); }
-
-void add_toolkits(Paths& folders, const Paths& roots) {
-  for (const fs::path& root : roots) {
-    append(folders, matching(root, "targets/*/lib"));
-    append(folders, {root / "lib64", root / "lib"});
-  }
-}
-
-void add_wheels(Paths& folders, const Paths& prefixes) {
-  for (const fs::path& prefix : prefixes) {
-    for (const char* pattern :
-         {"lib/python3*/*-packages/nvidia/cu*/lib", "local/lib/python3*/*-packages/nvidia/cu*/lib", "nvidia/cu*/lib"}) {
-      append(folders, matching(prefix, pattern));
-    }
-  }
-}
 
 /// A toolkit, a conda prefix and pip's wheels each keep their headers in another place relative to the library.
 Paths include_folders_near(const fs::path& library) {
@@ -177,10 +115,7 @@ std::optional<Toolkit> best_nvrtc(const Paths& folders, const Target& target, st
 Toolkit chosen_toolkit(const fs::path& choice, const Target& target) {
   std::string failures;
   if (std::error_code unreadable; fs::is_directory(choice, unreadable)) {
-    Paths folders{choice};
-    add_toolkits(folders, {choice});
-    add_wheels(folders, {choice});
-    if (auto toolkit = best_nvrtc(folders, target, failures)) return *toolkit;
+    if (auto toolkit = best_nvrtc(cuda_folders::library_folders_in(choice), target, failures)) return *toolkit;
     throw MachineError("PTXTUNE_NVRTC: there is no usable libnvrtc.so.12 or .13 in {}{}", choice.string(), failures);
   }
   try {
@@ -214,32 +149,12 @@ bool Toolkit::needs_cubins(const Target& target) const {
   return version / 1000 == target.cuda_version / 1000 && version > target.cuda_version;
 }
 
-std::vector<fs::path> library_folders() {
-  Paths folders;
-  for (const char* variable : kRootVariables) add_toolkits(folders, paths_in(variable));
-  add_toolkits(folders, prefixes_of("nvcc"));
-  add_toolkits(folders, {"/usr/local/cuda", "/opt/cuda"});
-  add_toolkits(folders, matching("/usr/local", "cuda-*"));
-  folders.emplace_back();  // The loader's own search.
-  add_toolkits(folders, paths_in("CONDA_PREFIX"));
-  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH"}) add_wheels(folders, paths_in(variable));
-  add_wheels(folders, prefixes_of("python3"));
-  for (const fs::path& home : paths_in("HOME")) add_wheels(folders, {home / ".local"});
-  const fs::path prefix = executable_path().parent_path().parent_path();
-  const Paths in_checkout{prefix / ".toolkit", prefix.parent_path() / ".toolkit"};
-  add_wheels(folders, in_checkout);
-  add_toolkits(folders, in_checkout);
-  for (const fs::path& root : in_checkout) add_wheels(folders, matching(root, "12*"));
-  add_toolkits(folders, {prefix, PTXTUNE_BUILT_WITH_TOOLKIT});
-  return folders;
-}
-
 Toolkit find_nvrtc(const Target& target) {
   if (const char* choice = std::getenv("PTXTUNE_NVRTC"); choice != nullptr && *choice != '\0') {
     return chosen_toolkit(choice, target);
   }
   std::string failures;
-  if (auto toolkit = best_nvrtc(library_folders(), target, failures)) return *toolkit;
+  if (auto toolkit = best_nvrtc(cuda_folders::library_folders(), target, failures)) return *toolkit;
   throw MachineError(
       "cannot find NVRTC 12 or 13, which compiles the kernels. Install the CUDA toolkit and set CUDA_HOME, or set "
       "PTXTUNE_NVRTC to libnvrtc.so or its folder{}",
@@ -248,7 +163,7 @@ Toolkit find_nvrtc(const Target& target) {
 
 Toolkit find_nvcc(const Target& target) {
   fs::path program;
-  if (const Paths choice = paths_in("PTXTUNE_NVCC"); !choice.empty()) {
+  if (const Paths choice = cuda_folders::paths_in("PTXTUNE_NVCC"); !choice.empty()) {
     program = first_program({choice[0], choice[0] / "bin"}, "nvcc");
     if (program.empty() && fs::is_regular_file(choice[0])) program = fs::absolute(choice[0]);
     if (program.empty())
@@ -256,11 +171,9 @@ Toolkit find_nvcc(const Target& target) {
     return open_nvcc(program);
   }
   Paths folders;
-  for (const char* variable : kRootVariables) {
-    for (const fs::path& root : paths_in(variable)) folders.push_back(root / "bin");
-  }
-  append(folders, paths_in("PATH"));
-  for (const fs::path& folder : library_folders()) {
+  for (const fs::path& root : cuda_folders::named_roots()) folders.push_back(root / "bin");
+  append(folders, cuda_folders::paths_in("PATH"));
+  for (const fs::path& folder : cuda_folders::library_folders()) {
     if (!folder.empty()) append(folders, program_folders_near(folder));
   }
   program = first_program(folders, "nvcc");

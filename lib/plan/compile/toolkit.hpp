@@ -33,9 +33,6 @@ struct Toolkit {
   [[nodiscard]] bool needs_cubins(const Target& target) const;
 };
 
-/// The folders that may hold NVRTC, most wanted first.
-std::vector<std::filesystem::path> library_folders();
-
 /// PTXTUNE_NVRTC if it is set, else the first NVRTC 12 or 13 that fits the target, else the first that opens. Throws
 /// MachineError saying how to get one.
 Toolkit find_nvrtc(const Target& target = {});

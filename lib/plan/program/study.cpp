@@ -300,7 +300,7 @@ Run Study::run_for_comparison(capture::Request& request, const ResultRules& rule
   return run_as_written(request);
 }
 
-Confirmation Study::confirm(const Config& winner, Outputs outputs) {
+Confirmation Study::confirm(const Config& winner, Outputs outputs, double slowdown) {
   constexpr double kNoise = 1.02;
   constexpr double kResolutionMs = 0.002;
   constexpr int kMostRuns = 3;
@@ -336,7 +336,7 @@ Confirmation Study::confirm(const Config& winner, Outputs outputs) {
     return {};
   }
   request.results = false;
-  for (int runs = 1; times.winner_ms > kNoise * times.written_ms + kResolutionMs; ++runs) {
+  for (int runs = 1; times.winner_ms > kNoise * slowdown * times.written_ms + kResolutionMs; ++runs) {
     if (runs == kMostRuns)
       return reject(
           fmt::format("its kernels take {:.4g} ms, and {:.4g} ms as written", times.winner_ms, times.written_ms));

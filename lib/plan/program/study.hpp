@@ -38,7 +38,8 @@ class Study {
   [[nodiscard]] bool is_as_written(const Config& config) const { return changes_in(config) == written_; }
   /// It must not outlive the study, nor be in use during confirm().
   std::unique_ptr<Blueprint> blueprint();
-  Confirmation confirm(const Config& winner, Outputs outputs);
+  /// The winner may take `slowdown` times as long as the program as written.
+  Confirmation confirm(const Config& winner, Outputs outputs, double slowdown);
 
  private:
   class OwnBlueprint;

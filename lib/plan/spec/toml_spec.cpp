@@ -17,7 +17,7 @@ double read_seconds(const Node& node, const Scope& scope) {
 }
 
 MeasureSettings read_measure(const Node& table, const Scope& scope) {
-  table.allow_keys({"warmup", "repeats", "stopping", "cache", "timeout", "batch"});
+  table.allow_keys({"warmup", "repeats", "stopping", "cache", "timeout", "batch", "objective"});
   const auto count = [&](const Node& node, std::int64_t least) {
     return static_cast<std::uint32_t>(scope.constant(node, least, 100'000'000));
   };
@@ -28,6 +28,8 @@ MeasureSettings read_measure(const Node& table, const Scope& scope) {
     if (member.key == "timeout") measure.timeout_s = read_seconds(member, scope);
     if (member.key == "stopping" && member.one_of({"race", "fixed"}) == "fixed") measure.stopping = Stopping::kFixed;
     if (member.key == "cache" && member.one_of({"warm", "cold"}) == "cold") measure.cache = CacheMode::kCold;
+    if (member.key == "objective" && member.one_of({"time", "energy"}) == "energy")
+      measure.objective = Objective::kEnergy;
     if (member.key == "batch")
       measure.batch = member.is<std::string>() && member.string() == "auto" ? 0 : count(member, 1);
   }

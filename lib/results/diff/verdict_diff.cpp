@@ -301,9 +301,16 @@ VerdictDiff diff_verdicts(const NamedRun& before, const NamedRun& after, const D
   // The new winner counts even if the old run never tried it: it is what the user now has.
   const Entry* new_best = new_standings.ranked > 0 ? &new_standings.entries.front() : nullptr;
   diff.best = compare_best(old_best, new_best, judge);
-  diff.winner_lost = gave_up || (old_best != nullptr && new_standings.ranked == 0);
+  // Where right candidates lack the objective, the machine is to blame.
+  const bool is_unmeasured = new_standings.ranked == 0 && std::ranges::any_of(after.verdicts.candidates, can_win);
+  if (is_unmeasured) diff.undecided.push_back("the new run has no figure of " + diff.objective.label);
+  diff.winner_lost = gave_up || (old_best != nullptr && new_standings.ranked == 0 && !is_unmeasured);
   diff.start = compare_start(entry_named(old_standings, before.verdicts.start),
                              entry_named(new_standings, after.verdicts.start), judge, gating_score);
+  // Only contenders get an energy, and that the others have none is no news.
+  std::erase_if(diff.compared, [](const Comparison& one) {
+    return one.change == Change::kInconclusive && !one.before.figure && !one.after.figure;
+  });
   sort_for_reading(diff.compared);
   compare_answers(diff, before.verdicts, after.verdicts);
   add_undecided(diff, old_standings, after.verdicts, new_standings);

@@ -17,7 +17,9 @@ constexpr std::array<std::string_view, 7> kChangeNames = {"newly_failing", "slow
 
 std::string_view change_name(Change change) { return kChangeNames.at(static_cast<std::size_t>(change)); }
 
-std::string change_words(Change change) {
+std::string change_words(Change change, const Metric& objective) {
+  if (objective.name != kTimeMetric && (change == Change::kSlower || change == Change::kFaster))
+    return change == Change::kSlower ? "worse" : "better";
   std::string words(change_name(change));
   std::replace(words.begin(), words.end(), '_', ' ');
   return words;
@@ -69,13 +71,13 @@ std::string conclusion_of(const VerdictDiff& diff) {
               best_slower ? "best " + diff.objective.label + " " + change_text(diff.best->ratio->value) : "",
               start_slower ? "start " + change_text(diff.start->ratio->value) : "",
               start_fails ? "the start fails" : "", failing > 0 ? counted(failing, "candidate") + " newly failing" : "",
-              slower > 0 ? counted(slower, "candidate") + " slower" : ""},
+              slower > 0 ? counted(slower, "candidate") + " " + change_words(Change::kSlower, diff.objective) : ""},
              ", "));
 }
 
 void add_role(Facts& facts, const VerdictDiff& diff, const std::string& role, const Comparison& one) {
   const std::string judged =
-      fmt::format("{}: {} → {}{}", change_words(one.change), outcome_text(one.before, diff.objective),
+      fmt::format("{}: {} → {}{}", change_words(one.change, diff.objective), outcome_text(one.before, diff.objective),
                   outcome_text(one.after, diff.objective), one.ratio ? ", ratio " + ratio_text(*one.ratio) : "");
   facts.push_back({role + " " + diff.objective.label, joined({judged, one.remark}, "; "), tone_of(one)});
   for (const Metric& metric : diff.others) {
@@ -101,7 +103,8 @@ Facts diff_facts(const VerdictDiff& diff) {
   std::vector<std::string> counts;
   for (std::size_t kind = 0; kind < kChangeNames.size(); ++kind) {
     const auto change = static_cast<Change>(kind);
-    if (diff.count(change) > 0) counts.push_back(fmt::format("{} {}", diff.count(change), change_words(change)));
+    if (diff.count(change) > 0)
+      counts.push_back(fmt::format("{} {}", diff.count(change), change_words(change, diff.objective)));
   }
   facts.push_back(
       {"Compared", fmt::format("{}: {}", counted(diff.compared.size(), "candidate"), joined(counts, ", "))});
@@ -124,10 +127,10 @@ void add_changes(Document& document, const VerdictDiff& diff, std::size_t top) {
       ++table.rows_left_out;
       continue;
     }
-    Row row{
-        {change_words(one.change), label_of(*one.after.dims, *one.after.id), outcome_text(one.before, diff.objective),
-         outcome_text(one.after, diff.objective), one.ratio ? ratio_text(*one.ratio) : ""},
-        tone_of(one)};
+    Row row{{change_words(one.change, diff.objective), label_of(*one.after.dims, *one.after.id),
+             outcome_text(one.before, diff.objective), outcome_text(one.after, diff.objective),
+             one.ratio ? ratio_text(*one.ratio) : ""},
+            tone_of(one)};
     for (const Metric& metric : diff.others) row.cells.push_back(movement_text(one, metric));
     row.cells.push_back(one.remark);
     table.rows.push_back(std::move(row));

@@ -17,6 +17,7 @@ Contents contents_of(const Survey& survey, std::size_t top) {
   if (survey.standings.size() > 1) {
     add_overview(contents.overview, survey, table_facts(survey));
     add_kernels(contents.kernels, survey, rows);
+    add_counters(contents.kernels, survey);
     add_services(contents.kernels, survey);
     return contents;
   }
@@ -25,6 +26,8 @@ Contents contents_of(const Survey& survey, std::size_t top) {
   const Standings& standings = survey.standings.front();
   add_overview(contents.overview, survey, winner_facts(run, standings));
   add_start(contents.start, run, standings);
+  add_counters(contents.start, survey);
+  add_frontier(contents.start, standings);
   add_services(contents.start, survey);
   add_ranking(contents.ranking, standings, top);
   add_effects(contents.effects, standings);

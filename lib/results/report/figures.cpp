@@ -15,10 +15,13 @@ struct Scale {
   std::string suffix;
 };
 
-/// Milliseconds give way to the unit that suits the value.
+/// Milliseconds, millijoules and bytes give way to the unit that suits the value.
 Scale scale_for(const Metric& metric, double value) {
-  if (metric.unit == "ms" && value < 0.99995) return {1e3, " µs"};
-  if (metric.unit == "ms" && value >= 999.95) return {1e-3, " s"};
+  const bool is_milli = metric.unit == "ms" || metric.unit == "mJ";
+  if (is_milli && value < 0.99995) return {1e3, " µ" + metric.unit.substr(1)};
+  if (is_milli && value >= 999.95) return {1e-3, " " + metric.unit.substr(1)};
+  if (metric.unit == "B")
+    return value < 999.95e3 ? Scale{1e-3, " kB"} : value < 999.95e6 ? Scale{1e-6, " MB"} : Scale{1e-9, " GB"};
   return {1, metric.unit.empty() || metric.unit == "%" ? metric.unit : " " + metric.unit};
 }
 

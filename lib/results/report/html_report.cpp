@@ -10,10 +10,12 @@
 
 #include "base/version.hpp"
 #include "input/json_object.hpp"
+#include "report/bounds.hpp"
 #include "report/contents.hpp"
 #include "report/effects.hpp"
 #include "report/escape.hpp"
 #include "report/figures.hpp"
+#include "report/frontier.hpp"
 #include "report/sections.hpp"
 
 namespace ptxtune::report {
@@ -129,6 +131,18 @@ Json page_metric(const Metric& metric) {
   return object.add("unit", metric.unit).take();
 }
 
+Json page_roofline(const std::optional<Roofline>& roofline) {
+  if (!roofline) return {};
+  JsonObject object;
+  object.add("gb", page_figure(roofline->gb_per_s)).add("gflop", page_figure(roofline->gflop_per_s));
+  object.add_list("points", roofline->points, [](const Roofline::Point& point) {
+    JsonObject one;
+    one.add("name", point.name).add("x", page_figure(point.flops_per_byte));
+    return one.add("y", page_figure(point.gflop_per_s)).take();
+  });
+  return object.take();
+}
+
 std::string page_data(const Verdicts& verdicts, const Standings& standings) {
   const ValuePlaces places = value_places(standings);
   const auto entry_json = [&](const Entry& entry) { return page_entry(entry, verdicts, standings, places); };
@@ -139,6 +153,8 @@ std::string page_data(const Verdicts& verdicts, const Standings& standings) {
                         .add("others", json_list(standings.others, page_metric))
                         .add("dimensions", json_list(standings.dimensions, page_dimension))
                         .add("byEffect", json_list(effects_of(standings), effect_name))
+                        .add("roofline", page_roofline(roofline_of(verdicts, standings)))
+                        .add("frontier", json_list(frontier_of(standings), [](const Entry* one) { return one->rank; }))
                         .add("entries", json_list(standings.entries, entry_json))
                         .take();
   std::string text;  // With no "<", no value can end the script element.

@@ -16,6 +16,8 @@ Facts winner_facts(const Verdicts& verdicts, const Standings& standings);
 /// The winner beside the spec's `start`.
 void add_start(Document& document, const Verdicts& verdicts, const Standings& standings);
 void add_ranking(Document& document, const Standings& standings, std::size_t top);
+/// The candidates that no other beats in both time and energy.
+void add_frontier(Document& document, const Standings& standings);
 void add_effects(Document& document, const Standings& standings);
 
 // Of the table of kernels.
@@ -29,6 +31,8 @@ std::string loss_map(const Survey& survey);
 // Of all problems together.
 /// The sizes and alignments that each kernel of a launcher is given, and the first probe that it failed.
 void add_services(Document& document, const Survey& survey);
+/// The hardware counters of the start and the winner; in a sweep, of each problem's kernel, with what bounds it.
+void add_counters(Document& document, const Survey& survey);
 /// The `leading` facts and what was tried, followed by the cautions and the notes.
 void add_overview(Document& document, const Survey& survey, Facts leading);
 /// Grouped by cause, the largest group first.

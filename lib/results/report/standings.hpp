@@ -41,8 +41,9 @@ struct Entry {
 
 struct Standings {
   Metric objective;
-  std::vector<Metric> others;  ///< The run's other metrics.
+  std::vector<Metric> others;  ///< The run's other metrics, without hardware counters.
   const Verdict* winner = nullptr;
+  const Verdict* start = nullptr;  ///< Null unless it has a time.
   /// The winner, its ties, the others that can win by their scores, and then the rest in the file's order.
   std::vector<Entry> entries;
   std::size_t ranked = 0;  ///< So many of the first entries have a rank.

@@ -56,7 +56,9 @@ void add_start(Document& document, const Verdicts& verdicts, const Standings& st
                ", ")});
     return;
   }
-  document.blocks.emplace_back(comparison(*standings.winner, *start->verdict, metrics_in({&verdicts})));
+  std::vector<Metric> metrics = metrics_in({&verdicts});
+  std::erase_if(metrics, [](const Metric& metric) { return metric.is_counter; });
+  document.blocks.emplace_back(comparison(*standings.winner, *start->verdict, metrics));
   if (start->verdict == standings.winner) document.blocks.emplace_back(Paragraph{"The start is the winner."});
   if (start->tie) document.blocks.emplace_back(Paragraph{"The start cannot be told from the winner."});
 }

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 #include <unordered_map>
 #include <utility>
 
 #include "report/effects.hpp"
 #include "report/figures.hpp"
+#include "report/frontier.hpp"
 #include "report/sections.hpp"
 #include "report/words.hpp"
 
@@ -33,6 +33,26 @@ Row ranking_row(const Entry& entry, const Standings& standings, const std::vecto
   if (with_spills) row.cells.push_back(spills_of(entry) > 0 ? fmt::format("{} B", spills_of(entry)) : "");
   row.cells.push_back(marks_of(entry, standings));
   return row;
+}
+
+Table ranking_table(const Standings& standings, const std::vector<const Entry*>& shown) {
+  std::vector<std::string> varying;
+  Table table{.columns = {{"#", Align::kRight}}};
+  for (const Dimension& dimension : standings.dimensions) {
+    if (dimension.values.size() < 2) continue;
+    varying.push_back(dimension.name);
+    table.columns.push_back({dimension.name, Align::kRight});
+  }
+  if (varying.empty()) table.columns.push_back({"ID"});
+  table.columns.insert(table.columns.end(), {{estimate_title(standings.objective), Align::kRight},
+                                             {"95% interval", Align::kRight},
+                                             {"vs first", Align::kRight}});
+  for (const Metric& metric : standings.others) table.columns.push_back({metric.label, Align::kRight});
+  const bool with_spills = std::ranges::any_of(shown, [](const Entry* entry) { return spills_of(*entry) > 0; });
+  if (with_spills) table.columns.push_back({"spills", Align::kRight});
+  table.columns.push_back({""});
+  for (const Entry* entry : shown) table.rows.push_back(ranking_row(*entry, standings, varying, with_spills));
+  return table;
 }
 
 /// The bar is full for the costliest dimension, or for twice the time where none costs that.
@@ -67,27 +87,19 @@ std::string cause_of(const Entry& entry) {
 
 void add_ranking(Document& document, const Standings& standings, std::size_t top) {
   if (standings.ranked < 2) return;
-  std::vector<std::string> varying;
-  Table table{.columns = {{"#", Align::kRight}}};
-  for (const Dimension& dimension : standings.dimensions) {
-    if (dimension.values.size() < 2) continue;
-    varying.push_back(dimension.name);
-    table.columns.push_back({dimension.name, Align::kRight});
-  }
-  if (varying.empty()) table.columns.push_back({"ID"});
-  table.columns.insert(table.columns.end(), {{estimate_title(standings.objective), Align::kRight},
-                                             {"95% interval", Align::kRight},
-                                             {"vs first", Align::kRight}});
-  for (const Metric& metric : standings.others) table.columns.push_back({metric.label, Align::kRight});
-  const std::size_t shown = rows_shown(standings.ranked, top);
-  const bool with_spills = std::ranges::any_of(std::span(standings.entries).first(shown), spills_of);
-  if (with_spills) table.columns.push_back({"spills", Align::kRight});
-  table.columns.push_back({""});
-  for (std::size_t at = 0; at < shown; ++at)
-    table.rows.push_back(ranking_row(standings.entries[at], standings, varying, with_spills));
-  table.rows_left_out = standings.ranked - shown;
+  std::vector<const Entry*> shown(rows_shown(standings.ranked, top));
+  for (std::size_t at = 0; at < shown.size(); ++at) shown[at] = &standings.entries[at];
+  Table table = ranking_table(standings, shown);
+  table.rows_left_out = standings.ranked - shown.size();
   document.blocks.emplace_back(Heading{"Ranking"});
   document.blocks.emplace_back(std::move(table));
+}
+
+void add_frontier(Document& document, const Standings& standings) {
+  const std::vector<const Entry*> frontier = frontier_of(standings);
+  if (frontier.empty() || standings.ranked < 2) return;
+  document.blocks.emplace_back(Heading{"Unbeaten in both time and energy"});
+  document.blocks.emplace_back(ranking_table(standings, frontier));
 }
 
 void add_effects(Document& document, const Standings& standings) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "report/bounds.hpp"
 #include "report/figures.hpp"
+#include "report/frontier.hpp"
 #include "report/sections.hpp"
 #include "report/words.hpp"
 
@@ -50,11 +52,12 @@ std::string speed_up_text(const Verdicts& verdicts, const Standings& standings) 
   if (reference != nullptr && has_time(*reference)) {
     parts.push_back(fmt::format("{:.2f}× over the reference", reference->summary->median_ms / best_ms));
   }
-  if (standings.ranked > 1) {
-    std::vector<double> medians(standings.ranked);
-    for (std::size_t at = 0; at < medians.size(); ++at) medians[at] = standings.entries[at].verdict->summary->median_ms;
-    parts.push_back(fmt::format("{:.2f}× over the median candidate", stats::median(medians) / best_ms));
+  std::vector<double> medians;
+  for (const Verdict& one : verdicts.candidates) {
+    if (can_win(one)) medians.push_back(one.summary->median_ms);
   }
+  if (medians.size() > 1)
+    parts.push_back(fmt::format("{:.2f}× over the median candidate", stats::median(medians) / best_ms));
   return joined(parts, ", ");
 }
 
@@ -117,15 +120,22 @@ Facts winner_facts(const Verdicts& verdicts, const Standings& standings) {
   if (const Verdict* winner = standings.winner) {
     facts = {{"Winner", label_of(winner->dims, winner->id), Tone::kGood}, metric_fact(standings.objective, *winner)};
     for (const Metric& metric : standings.others) facts.push_back(metric_fact(metric, *winner));
-    facts.insert(facts.end(), {{"Clock", clock_text(verdicts, *winner)},
+    const Verdict& start = standings.start != nullptr ? *standings.start : *winner;
+    facts.insert(facts.end(), {{"Saving", saving_text(standings)},
+                               {"Clock", clock_text(verdicts, *winner)},
                                {"Rate", rates_text(rates_of(verdicts, *winner))},
+                               {"Bound", bound_text(*winner)},
+                               {"Start", change_from_start_text(start, *winner)},
                                {"Speed-up", speed_up_text(verdicts, standings)},
                                {"Ties", ties_text(standings)},
                                {"Uses", resources_text(*winner)},
                                {"Code", code_text(verdicts, *winner)},
                                {"ID", winner->id}});
   } else {
-    const char* why = standings.ranked > 0 ? "the run has not chosen one" : "no safe candidate was right and timed";
+    const std::string why = standings.ranked > 0 ? "the run has not chosen one"
+                            : std::ranges::any_of(verdicts.candidates, can_win)
+                                ? "no candidate has a figure of " + standings.objective.label
+                                : "no safe candidate was right and timed";
     facts = {{"No winner", verdicts.doubt ? "the check leaves a doubt" : why, Tone::kBad}};
   }
   facts.push_back({"Check", verdicts.check});

@@ -192,6 +192,7 @@ void CandidateTable::revoke(Entry& entry, const Verdict& failure) {
   verdict.times_ms.clear();
   verdict.selection_times_ms.clear();
   verdict.summary.reset();
+  verdict.metrics = {};
   verdict.stop_reason = StopReason::kNone;
   totals_.best_ms = 0;
   for (const Entry& other : entries_) {

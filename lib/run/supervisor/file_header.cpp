@@ -43,6 +43,7 @@ Verdicts header_for(const Plan& plan, const PlanFolder& folder) {
                     .problem = plan.problem,
                     .inputs_digest = inputs_digest(plan, folder),
                     .settings = plan.measure,
+                    .objective = std::string(metric_for(plan.measure.objective)),
                     .work = plan.work,
                     .allow_unsafe_reason = plan.allow_unsafe_reason,
                     .check = describe_checks(plan),

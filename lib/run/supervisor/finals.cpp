@@ -39,7 +39,7 @@ Finals::Finals(DeviceRunner& runner, CandidateTable& table, Evidence& evidence, 
       objective_(objective),
       is_for_winner_only_(options.winner_only) {
   for (CandidateTable::Entry& entry : table.entries()) entries_[entry.candidate.id] = &entry;
-  const std::optional<std::string> leader = fastest();
+  const std::optional<std::string> leader = first_by(kTimeMetric);
   if (!leader) return;
   const Verdict& best = entries_.at(*leader)->verdict;
   const double cutoff_ms = kContenderFactor * best.summary.value().median_ms + event_overhead_ms(best);
@@ -70,9 +70,9 @@ std::vector<Verdict*> Finals::field() const {
   return verdicts;
 }
 
-std::optional<std::string> Finals::fastest() const {
+std::optional<std::string> Finals::first_by(std::string_view metric) const {
   const std::vector<Verdict*> all = field();
-  const Verdict* best = first_of_fastest({all.begin(), all.end()}, runner_.plan().start, objective_);
+  const Verdict* best = first_of_fastest({all.begin(), all.end()}, runner_.plan().start, metric);
   return best != nullptr ? std::optional(best->id) : std::nullopt;
 }
 
@@ -217,6 +217,7 @@ void Finals::audit_runners_up(const std::string& winner) {
     return;
   }
   const stats::Summary& best = entries_.at(winner)->verdict.summary.value();
+  const stats::Estimate lowest = score(entries_.at(winner)->verdict, objective_).value();
   // Where there are only a handful of candidates, any within this factor of the winner's time is audited too.
   constexpr std::size_t kHandful = 8;
   constexpr double kWithinReach = 4;
@@ -231,7 +232,10 @@ void Finals::audit_runners_up(const std::string& winner) {
     // The start has a finalist's samples, however slow it is.
     const bool is_slow_start =
         entry.verdict.id == runner_.plan().start && own.median_ms > kContenderFactor * best.median_ms;
-    if ((was_in_final && !is_slow_start) || stats::tied(best, own) ||
+    const std::optional<stats::Estimate> figure = score(entry.verdict, objective_);
+    // Under another objective, a finalist's samples say nothing of how close it came.
+    const bool came_close = was_in_final && !is_slow_start && objective_ == kTimeMetric;
+    if (came_close || (figure && stats::tied(lowest, *figure)) ||
         (is_handful && own.median_ms < kWithinReach * (best.median_ms + event_overhead_ms(entry.verdict))))
       finalists.push_back(&entry);
   }

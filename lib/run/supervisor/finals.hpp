@@ -26,7 +26,7 @@ class Finals : public Track {
   /// True when the cache is cold and a candidate that could win keeps lines in it, so that only a race compares fairly.
   [[nodiscard]] bool flushes_by_reading() const { return flush_ == Flush::kRead; }
   /// The one that wins as the verdicts stand.
-  [[nodiscard]] std::optional<std::string> fastest() const;
+  [[nodiscard]] std::optional<std::string> fastest() const { return first_by(objective_); }
   /// Audits the winner unless it has been, however little time is left. False when it fell.
   bool confirm(const std::string& winner);
   /// The same for one that only stands in, and may be slow.
@@ -44,6 +44,12 @@ class Finals : public Track {
   /// Runs the candidate once more, checks it, and saves its outputs. False when it failed this time.
   bool save_outputs(const std::string& id, const std::filesystem::path& folder);
 
+  /// In the order in which the user listed them.
+  [[nodiscard]] std::vector<Verdict*> field() const;
+  [[nodiscard]] const Candidate& candidate(const std::string& id) const { return entries_.at(id)->candidate; }
+  /// Empty when the candidate failed, which is then its verdict.
+  std::optional<worker::Outcome> run_job(const std::string& id, worker::Job job);
+
   std::optional<Turn> sample(Verdict& candidate, std::uint32_t samples, std::uint32_t batch) override;
   void expect_audit(const Verdict& candidate) override;
   bool recheck(Verdict& candidate, bool leader) override;
@@ -51,14 +57,11 @@ class Finals : public Track {
   bool out_of_budget() override { return !budget_.allows_racing(); }
 
  private:
-  /// In the order in which the user listed them.
-  [[nodiscard]] std::vector<Verdict*> field() const;
   bool confirm(const std::string& id, worker::Effort effort);
   bool audit(CandidateTable::Entry& entry, worker::Effort effort);
   /// Settles whether what it keeps depends on an input that never varied. Gives its verdict if so.
   std::optional<Verdict> try_memory(const Candidate& candidate, const worker::Findings& signs);
-  /// Empty when the candidate failed.
-  std::optional<worker::Outcome> run_job(const std::string& id, worker::Job job);
+  [[nodiscard]] std::optional<std::string> first_by(std::string_view metric) const;
 
   DeviceRunner& runner_;
   CandidateTable& table_;

@@ -70,6 +70,7 @@ void ProblemRun::choose_winner(DeviceRunner& runner, double share) {
   retake_other_clocks();
   finals_.emplace(runner, table_, evidence_.emplace(runner, table_), hazards_.emplace(runner, table_), budget_,
                   verdicts_.objective, with_.options);
+  if (verdicts_.objective == kEnergyMetric) energy_.emplace(*finals_, verdicts_.start, with_.energy_s);
   const std::optional<std::string> standing = store_.standing_winner();
   if (const std::optional<Verdict> held = table_.verdict_of(standing.value_or("")); held && held->audit) {
     settled_for_ = electorate();
@@ -120,7 +121,10 @@ void ProblemRun::settle_winner() {
       const std::optional<Verdict> held = table_.verdict_of(winner_.value_or(""));
       if (verdicts_.doubt || !held || !can_win(*held) || !held->audit) winner_.reset();
       if (verdicts_.doubt) return;
-      if (!winner_) with_.time.within_budget([&] { race_for_winner(); });
+      if (!winner_) {
+        with_.time.within_budget([&] { race_for_winner(); });
+        if (energy_ && !store_.standing_winner()) with_.time.past_budget([&] { race_for_energy(); });
+      }
       if (confirm_winner() && (settled_for_ == electorate() || elections >= most_elections)) return;
     }
   });
@@ -161,6 +165,13 @@ void ProblemRun::race_for_winner() {
   winner_ = finals_.value().run_race(verdicts_.settings, with_.options.only, limits);
 }
 
+/// It keeps to its own time, which the budget has set aside.
+void ProblemRun::race_for_energy() {
+  winner_.reset();
+  with_.pool.settle();
+  energy_.value().run_race(with_.options.only);
+}
+
 /// Where no race has named a winner, the fastest is it. False when it fell in its audit, and another must be chosen.
 bool ProblemRun::confirm_winner() {
   if (!winner_) winner_ = finals_.value().fastest();
@@ -175,7 +186,9 @@ LossById ProblemRun::losses() {
   if (table_.failed_reference()) return {};
   std::vector<const Verdict*> candidates;
   for (const CandidateTable::Entry& entry : table_.entries()) candidates.push_back(&entry.verdict);
-  return losses_of(candidates, winner_, verdicts_.objective);
+  LossById losses = losses_of(candidates, winner_, verdicts_.objective);
+  if (energy_ && winner_) energy_->add_guesses(losses, *winner_);
+  return losses;
 }
 
 bool ProblemRun::vouch_for(const std::string& id) {
@@ -183,8 +196,11 @@ bool ProblemRun::vouch_for(const std::string& id) {
   const LossById before = losses();
   unless_given_up([&](Finals& finals) {
     with_.time.within_budget([&] { finals.time_beside(id, winner_.value()); });
-    with_.time.past_budget([&] { finals.confirm(id); });
+    with_.time.past_budget([&] {
+      if (finals.confirm(id) && energy_) energy_->measure(id);
+    });
   });
+  if (energy_ && !energy_->obstacle().empty()) winner_.reset();
   if (settled_for_ != electorate()) settle_winner();
   return losses() != before;
 }
@@ -282,6 +298,41 @@ void ProblemRun::measure_unsafe(bool& spoilt) {
   });
 }
 
+std::string ProblemRun::read_counters(const std::optional<std::string>& member) {
+  const std::optional<std::string>& only = with_.options.only;
+  const std::set wanted = only ? std::set{only} : std::set{winner_, member, winner_ ? verdicts_.start : std::nullopt};
+  std::string obstacle;
+  unless_given_up([&](Finals& /*finals*/) {
+    for (auto& [candidate, verdict, announced, is_resumed] : table_.entries()) {
+      if (!wanted.contains(verdict.id) || !can_win(verdict) || metric_of(verdict, counters::kLimit)) continue;
+      const worker::Outcome outcome = runner_->run({.kind = worker::Job::Kind::kCount,
+                                                    .candidate = candidate,
+                                                    .run_ms = run_ms_of(verdict),
+                                                    .flush = verdict.flush});
+      for (const auto& [name, value] : outcome.findings.counters) verdict.metrics.set(name, value);
+      obstacle = outcome.verdict.status == Status::kOk
+                     ? outcome.findings.obstacle
+                     : fmt::format("under the profiler, {}. Try Nsight Compute with --only", outcome.verdict.detail);
+      if (!obstacle.empty()) return with_.pool.replace_worker();
+    }
+  });
+  return obstacle;
+}
+
+void ProblemRun::note_energy() {
+  if (!energy_) return;
+  if (!energy_->obstacle().empty()) {
+    const std::string why = "no energy figure, and so no winner: " + energy_->obstacle();
+    log::write(log::Level::kError, about_problem(swept_, why));
+    verdicts_.notes.push_back(why);
+  } else if (energy_->left_out() > 0) {
+    verdicts_.notes.push_back(
+        fmt::format("{} slower candidates might take less energy, but there was no time to measure them; two fifths "
+                    "of a --budget go to that",
+                    energy_->left_out()));
+  }
+}
+
 void ProblemRun::note_reference() {
   if (runner_->replaced_reference()) stand_in_ = runner_->reference()->id;
   const std::optional<Verdict>& failure = runner_->first_failure();
@@ -336,7 +387,8 @@ Verdicts ProblemRun::write() {
   std::vector<const Verdict*> field;
   field.reserve(all.size());
   for (const Verdict& one : all) field.push_back(&one);
-  if (winner == nullptr || !can_win(*winner)) winner = first_of_fastest(field, verdicts_.start, verdicts_.objective);
+  if (winner == nullptr || !score(*winner, verdicts_.objective))
+    winner = first_of_fastest(field, verdicts_.start, verdicts_.objective);
   if (!failed && winner != nullptr) rank(verdicts_, winner->id);
   for (Verdict& one : all) {
     one.cautions.erase(Caution::kUnaudited);
@@ -348,6 +400,7 @@ Verdicts ProblemRun::write() {
   if (election_note_ && !verdicts_.doubt) verdicts_.notes.push_back(*election_note_);
   if (const auto& doubt = verdicts_.doubt)
     log::write(log::Level::kError, about_problem(swept_, "no winner: " + doubt->detail));
+  note_energy();
   note_disturbances(verdicts_);
   store_.finish(verdicts_);
   return std::move(verdicts_);

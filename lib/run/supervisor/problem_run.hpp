@@ -6,7 +6,7 @@
 #include <string>
 
 #include "formats/kernel_table.hpp"
-#include "supervisor/finals.hpp"
+#include "supervisor/energy_finals.hpp"
 #include "supervisor/plan_source.hpp"
 #include "supervisor/trials.hpp"
 
@@ -22,6 +22,7 @@ class ProblemRun {
     WorkerPool& pool;
     AssemblyQueue& assembly_queue;
     Timekeeper& time;
+    double energy_s;  ///< For a race for energy.
   };
 
   /// Locks the output. Throws InputError when it holds anything else.
@@ -67,6 +68,10 @@ class ProblemRun {
   /// Each gets a worker of its own; `spoilt` says whether one has run on the present worker.
   void measure_unsafe(bool& spoilt);
 
+  /// The winner, the start and the `member` of the table of kernels get their hardware counters. Returns what stood in
+  /// the way, if anything did. No status changes.
+  std::string read_counters(const std::optional<std::string>& member);
+
   /// Writes the verdict file, and hands its contents over.
   Verdicts write();
   [[nodiscard]] bool writes_to_stream() const { return store_.is_stream(); }
@@ -82,9 +87,11 @@ class ProblemRun {
   [[nodiscard]] std::vector<std::string> electorate();
   void settle_doubts();
   void race_for_winner();
+  void race_for_energy();
   bool confirm_winner();
   void time_start();
   void note_reference();
+  void note_energy();
   void give_up_without_reference(const Verdict& reference);
 
   PlanSource& source_;
@@ -100,6 +107,7 @@ class ProblemRun {
   std::optional<Evidence> evidence_;
   std::optional<Hazards> hazards_;
   std::optional<Finals> finals_;
+  std::optional<EnergyFinals> energy_;
   std::optional<std::vector<std::string>> settled_for_;  ///< The electorate() when doubts were last settled.
   std::optional<std::string> election_note_;
   std::size_t next_review_ = 3;  ///< The dissenters that it takes.

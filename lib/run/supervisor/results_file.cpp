@@ -28,7 +28,7 @@ const Results& ResultsFile::finish(std::vector<Verdicts> runs, const std::vector
   for (std::size_t p = 0; p < chosen.size(); ++p) {
     const Verdicts& run = results_.runs[p];
     const Verdict* member = find_verdict(run, chosen[p].value_or(""));
-    holds = holds && (run.best ? member != nullptr && can_win(*member) : !chosen[p]);
+    holds = holds && (run.best ? member != nullptr && score(*member, run.objective) : !chosen[p]);
     results_.sweep.problems[p].chosen = chosen[p];
   }
   if (!holds || !results_.sweep.selection.limits()) choose_kernels(results_, results_.sweep.selection);

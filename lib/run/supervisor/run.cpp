@@ -60,6 +60,7 @@ class Run {
     // The workers are starting meanwhile. Bad input is reported ahead of a machine that could not have run it.
     open_outputs();
     const worker::Ready ready = pool_.ready();
+    if (is_for_energy()) require_energy_counter(pool_);
     for (ProblemRun& problem : problems_) problem.begin(ready.device);
     if (!ready.watches_clocks) note("NVML cannot read this GPU, so its clocks and its other users were not watched");
     note_spreading_faults();
@@ -71,6 +72,10 @@ class Run {
     const CandidateTable::Totals all = totals();
     if (all.resumed > 0) log::info("resuming: {} of {} candidates are finished", all.resumed, all.candidates);
     progress_.emplace(all.candidates, time_.budget().deadline(), all.resumed);
+  }
+
+  [[nodiscard]] bool is_for_energy() const {
+    return intake_.sources().front().plan().measure.objective == Objective::kEnergy;
   }
 
   void note(const std::string& text) {
@@ -91,8 +96,9 @@ class Run {
     const std::vector<ProblemValues> swept = swept_values(values_of(intake_.plans().sweep.problems));
     warn_if_no_choice(options_.selection, swept.size());
     for (PlanSource& source : intake_.sources()) {
-      problems_.emplace_back(source, results_.files(), swept[source.problem()],
-                             ProblemRun::Shared{options_, pool_, station_.assembly_queue, time_});
+      problems_.emplace_back(
+          source, results_.files(), swept[source.problem()],
+          ProblemRun::Shared{options_, pool_, station_.assembly_queue, time_, energy_seconds(options_, swept.size())});
     }
   }
 
@@ -133,17 +139,28 @@ class Run {
     progress_->show_measured(all.finished, all.best_ms, all.finished == all.candidates);
   }
 
-  /// The audits and the probes of a sweep go past its budget, so all else must end that much sooner.
-  void reckon_what_is_owed() {
-    constexpr double kNewsS = 0.05;
-    if (!options_.budget_s || runners_.size() < 2 || options_.shard || options_.only) return;
+  /// The seconds that a sweep's audits and probes still take.
+  [[nodiscard]] double owed_by_sweep() const {
+    if (runners_.size() < 2 || options_.shard || options_.only) return 0;
     double owed_s = 0;
     double longest_s = 0;
     for (std::size_t p = 0; p < runners_.size(); ++p) {
       if (p >= winners_chosen_) owed_s += runners_[p].audit_seconds();
       longest_s = std::max(longest_s, runners_[p].reference_seconds());
     }
-    if (!has_probed_) owed_s += probing_seconds(runners_.front().plan(), longest_s);
+    return owed_s + (has_probed_ ? 0 : probing_seconds(runners_.front().plan(), longest_s));
+  }
+
+  /// Those, the loops for energy and the counters go past the budget, so all else must end that much sooner.
+  void reckon_what_is_owed() {
+    constexpr double kNewsS = 0.05;
+    constexpr double kOpeningCuptiS = 0.6;
+    constexpr double kCountingAProblemS = 0.4;
+    if (!options_.budget_s) return;
+    const std::size_t count = problems_.size();
+    double owed_s = owed_by_sweep();
+    if (is_for_energy()) owed_s += energy_seconds(options_, count) * static_cast<double>(count - winners_chosen_);
+    if (options_.counters) owed_s += kOpeningCuptiS + kCountingAProblemS * static_cast<double>(count);
     time_.budget().owe(owed_s);
     if (std::abs(owed_s - told_owed_s_) > kNewsS) intake_.sources().front().tell(feed::Owing{told_owed_s_ = owed_s});
   }
@@ -179,8 +196,18 @@ class Run {
     reckon_what_is_owed();
     bool spoilt = false;
     for (ProblemRun& problem : problems_) problem.measure_unsafe(spoilt);
+    if (options_.counters && spoilt) pool_.replace_worker();
+    if (options_.counters && !options_.shard) time_.past_budget([&] { read_counters(); });
     if (!options_.only) return;
     for (ProblemRun& problem : problems_) problem.run_bare(*options_.only);
+  }
+
+  void read_counters() {
+    for (std::size_t p = 0; p < problems_.size(); ++p) {
+      const std::string obstacle = problems_[p].read_counters(chosen_.empty() ? std::nullopt : chosen_[p]);
+      if (!obstacle.empty()) return note("cannot read the hardware counters: " + obstacle);
+    }
+    log::debug("read the counters");
   }
 
   void screen() {

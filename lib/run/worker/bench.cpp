@@ -8,6 +8,7 @@
 #include "input/text_file.hpp"
 #include "protocol/sampling_rules.hpp"
 #include "worker/audit.hpp"
+#include "worker/energy_loop.hpp"
 #include "worker/outputs.hpp"
 #include "worker/rejection.hpp"
 #include "worker/sensitivity.hpp"
@@ -156,6 +157,10 @@ void Bench::attempt(const Job& job, Verdict& verdict, Findings& findings) {
       return measure(job, pipeline, verdict);
     case Job::Kind::kSample:
       return take_turn(job, pipeline, verdict);
+    case Job::Kind::kLoop:
+      return loop(job, pipeline, verdict, findings);
+    case Job::Kind::kCount:
+      return count(job, pipeline, findings);
     case Job::Kind::kAudit:
       return audit(job, subject, findings);
     case Job::Kind::kProbe:
@@ -272,6 +277,34 @@ void Bench::take_turn(const Job& job, Pipeline& pipeline, Verdict& verdict) {
   const std::uint32_t untimed = job.run_ms > kLongRunMs ? 0 : 1;
   take(job, pipeline, verdict, {untimed, job.samples, batch_for(pipeline, job.batch), job.run_ms, job.flush});
   memory_.require_intact();
+}
+
+void Bench::loop(const Job& job, Pipeline& pipeline, Verdict& verdict, Findings& findings) {
+  memory_.seal();
+  const EnergyLoop::Tools tools{with_.nvml, with_.stream, with_.heartbeat, timer_, plan_.measure.timeout_s};
+  std::optional<Draw> draw;
+  const auto [clocks, shared] = with_.monitor.sample(job.own_workers, [&](const std::function<void()>& look) {
+    draw = EnergyLoop(tools, look).measure(pipeline, job);
+  });
+  memory_.require_intact();
+  if (clocks && clocks->in_distress()) add_flag(verdict, kThrottledFlag);
+  if (shared) {
+    findings.obstacle =
+        "other processes use the GPU, and its energy counter includes their work. Use a GPU of your own; if they are "
+        "idle, say so with --idle-processes";
+  } else if (!draw) {
+    findings.obstacle = "the GPU's energy counter does not move. Use another GPU, or --objective time";
+  }
+  findings.draw = draw.value_or(Draw{});
+}
+
+void Bench::count(const Job& job, Pipeline& pipeline, Findings& findings) {
+  memory_.seal();
+  try {
+    findings.counters = with_.counting.measure(pipeline, timer_, job, plan_.measure.timeout_s);
+  } catch (const MachineError& error) {
+    findings.obstacle = error.what();
+  }
 }
 
 double Bench::warm_up(Pipeline& pipeline, std::uint32_t runs, double run_ms) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "protocol/worker_messages.hpp"
+#include "worker/counting.hpp"
 #include "worker/examiner.hpp"
 #include "worker/gpu_monitor.hpp"
 #include "worker/probes.hpp"
@@ -18,6 +19,8 @@ struct Equipment {
   Inspector& inspector;
   GpuMonitor& monitor;
   Heartbeat& heartbeat;
+  const driver::Nvml& nvml;
+  Counting& counting;
 };
 
 /// Does the jobs of one plan.
@@ -45,6 +48,8 @@ class Bench {
   void sample_briefly(const Job& job, Pipeline& pipeline, Verdict& verdict, double run_ms);
   void keep_code(const Job& job);
   void take_turn(const Job& job, Pipeline& pipeline, Verdict& verdict);
+  void loop(const Job& job, Pipeline& pipeline, Verdict& verdict, Findings& findings);
+  void count(const Job& job, Pipeline& pipeline, Findings& findings);
 
   /// Returns a better estimate of a run's real time than the first run gives.
   double warm_up(Pipeline& pipeline, std::uint32_t runs, double run_ms);

@@ -138,6 +138,12 @@ void Pipeline::find_stretches(const std::vector<Launch>& launches) {
   }
 }
 
+std::vector<Pipeline::Stretch> Pipeline::timed_stretches() const {
+  std::vector<Stretch> timed = stretches_;
+  std::erase_if(timed, [&](const Stretch& one) { return one.first >= timed_steps_; });
+  return timed;
+}
+
 void Pipeline::look_at_variables(driver::Stream& stream) {
   if (!changes_symbols_) changes_symbols_ = variables_.were_changed(stream);
 }

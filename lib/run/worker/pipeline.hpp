@@ -48,6 +48,7 @@ class Pipeline {
   [[nodiscard]] std::optional<bool> changes_symbols() const { return changes_symbols_; }
   /// Those of the timed steps come first.
   [[nodiscard]] const std::vector<Stretch>& stretches() const { return stretches_; }
+  [[nodiscard]] std::vector<Stretch> timed_stretches() const;
   /// All the timed steps. Empty where they differ in weight, or a variable is set among them.
   [[nodiscard]] const std::optional<Stretch>& as_one_group() const { return one_group_; }
   /// Of the timed steps.

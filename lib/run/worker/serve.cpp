@@ -91,9 +91,11 @@ void open_and_answer(Line& line, std::uint32_t ordinal, const std::filesystem::p
   line.send(Found{info, driver::Device::count(), device.is_under_mps()});
   log::debug("worker: driver started");
 
-  auto nvml_opening = std::async(std::launch::async, [uuid = info.uuid] {
+  bool counts_energy = false;
+  auto nvml_opening = std::async(std::launch::async, [&counts_energy, uuid = info.uuid] {
     driver::Nvml opened;
     opened.select(uuid);
+    counts_energy = opened.energy_mj().has_value();
     log::debug("worker: NVML opened");
     return opened;
   });
@@ -106,10 +108,11 @@ void open_and_answer(Line& line, std::uint32_t ordinal, const std::filesystem::p
   const driver::Nvml nvml = nvml_opening.get();
   info.driver = nvml.driver_version().value_or(info.driver);
   GpuMonitor monitor(nvml, inspector);
-  line.send(Ready{info, driver::Device::free_bytes(), nvml.state().sm_clock_mhz > 0});
+  line.send(Ready{info, driver::Device::free_bytes(), nvml.state().sm_clock_mhz > 0, counts_energy});
   log::debug("worker: ready");
   Hold hold(stream);
-  answer_requests(line, {device, info, cache, stream, hold, inspector, monitor, heartbeat});
+  Counting counting(device, stream, heartbeat);
+  answer_requests(line, {device, info, cache, stream, hold, inspector, monitor, heartbeat, nvml, counting});
 }
 
 }  // namespace

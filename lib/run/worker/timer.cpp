@@ -21,14 +21,6 @@ double grace_s(double limit_s) {
   return std::clamp(kFaultReportS - limit_s, kLeastS, kMostS);
 }
 
-/// Each is timed by itself. A batch is one graph, however many launches that has.
-std::vector<Pipeline::Stretch> parts_of_a_sample(const Pipeline& pipeline, std::uint32_t batch) {
-  if (batch > 1) return {pipeline.as_one_group().value()};
-  std::vector<Pipeline::Stretch> parts = pipeline.stretches();
-  std::erase_if(parts, [&](const Pipeline::Stretch& one) { return one.first >= pipeline.timed_steps(); });
-  return parts;
-}
-
 }  // namespace
 
 Timer::Timer(driver::Stream& stream, Hold& hold, CacheFlush& flush, Memory& memory, Heartbeat& heartbeat,
@@ -104,18 +96,23 @@ const driver::Graph& Timer::graph_of(Pipeline& pipeline, std::uint32_t batch) {
   return entry->second;
 }
 
+void Timer::prepare(const Pipeline& pipeline, const Pipeline::Stretch& part, Flush flush) {
+  if (part.first == 0) memory_.restore();
+  pipeline.variables().queue_before(stream_, part.first);
+  if (part.first == 0) flush_.queue(flush);
+  flush_.queue_warming(part.fresh);
+}
+
 std::vector<Sample> Timer::sample(Pipeline& pipeline, const Sampling& sampling,
                                   const std::function<void()>& meanwhile) {
   heartbeat_.begin(Activity::kLoading);
   const driver::Graph& graph = graph_of(pipeline, sampling.batch);
-  // The parts of all the samples are numbered through.
-  const std::vector<Pipeline::Stretch> parts = parts_of_a_sample(pipeline, sampling.batch);
+  // Each part is timed by itself, and those of all samples are numbered through. A batch is one graph.
+  const std::vector<Pipeline::Stretch> parts =
+      sampling.batch > 1 ? std::vector{pipeline.as_one_group().value()} : pipeline.timed_stretches();
   const auto part_at = [&](std::size_t number) -> const Pipeline::Stretch& { return parts[number % parts.size()]; };
   const auto queue_part = [&](const Pipeline::Stretch& part, std::size_t slot) {
-    if (part.first == 0) memory_.restore();
-    pipeline.variables().queue_before(stream_, part.first);
-    if (part.first == 0) flush_.queue(sampling.flush);
-    flush_.queue_warming(part.fresh);
+    prepare(pipeline, part, sampling.flush);
     stream_.record(events_[2 * slot]);
     if (graph) stream_.launch(graph);
     for (std::uint32_t run = 0; !graph && run < sampling.batch; ++run) pipeline.queue(stream_, part);

@@ -51,6 +51,9 @@ class Timer {
   /// sample, or stretch of one, ends, when the next may be running.
   std::vector<Sample> sample(Pipeline& pipeline, const Sampling& sampling, const std::function<void()>& meanwhile = {});
 
+  /// Queues what comes before this part of a sample, and is not timed.
+  void prepare(const Pipeline& pipeline, const Pipeline::Stretch& part, Flush flush);
+
   /// From now on, the weighted times of samples that are not batched hold only their kernels' own.
   void leave_out_launch_costs(Inspector& inspector) {
     if (!costs_) costs_.emplace(stream_, hold_, inspector);

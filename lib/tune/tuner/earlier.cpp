@@ -9,8 +9,7 @@ namespace {
 search::Earlier earlier_of(const Verdicts& run) {
   search::Earlier earlier{.problem = run.problem};
   for (const Verdict& verdict : run.candidates) {
-    if (verdict.status != Status::kNotRun)
-      earlier.results.emplace_back(verdict.dims, outcome_of(verdict, run.objective));
+    if (verdict.status != Status::kNotRun) earlier.results.emplace_back(verdict.dims, outcome_of(verdict));
   }
   for (const Excluded& excluded : run.excluded) earlier.results.emplace_back(excluded.dims, std::nullopt);
   return earlier;
@@ -18,8 +17,8 @@ search::Earlier earlier_of(const Verdicts& run) {
 
 }  // namespace
 
-search::Outcome outcome_of(const Verdict& verdict, std::string_view objective) {
-  const std::optional<stats::Estimate> value = score(verdict, objective);
+search::Outcome outcome_of(const Verdict& verdict) {
+  const std::optional<stats::Estimate> value = score(verdict, kTimeMetric);
   return value ? search::Outcome(value->value) : std::nullopt;
 }
 

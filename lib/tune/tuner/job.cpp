@@ -237,7 +237,7 @@ void Job::take(const feed::FromRunner& message) {
   if (const auto* measured = std::get_if<feed::Measured>(&message)) {
     const auto& [problem, verdict] = *measured;
     runner_accepted_ = true;
-    const search::Outcome outcome = outcome_of(verdict, kTimeMetric);
+    const search::Outcome outcome = outcome_of(verdict);
     proposals_.tell({problem, verdict.dims}, outcome);
     if (outcome && !best_[problem]) stirred_.insert(problem);
     if (outcome) best_[problem] = std::min(*outcome, best_[problem].value_or(*outcome));

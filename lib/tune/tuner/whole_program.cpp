@@ -35,6 +35,13 @@ program::Outputs outputs_of(const Verdict& winner) {
              : program::Outputs::kAlike;
 }
 
+/// How many times slower than the program as written the winner was measured to be. Only another objective allows that.
+double price_in_time(const Verdicts& verdicts, const Verdict& winner) {
+  const Verdict* start = find_verdict(verdicts, verdicts.start.value_or(""));
+  if (verdicts.objective == kTimeMetric || start == nullptr || !can_win(*start)) return 1;
+  return std::max(winner.summary.value().median_ms / start->summary.value().median_ms, 1.0);
+}
+
 /// Where the program's own launches give other outputs in the runner, no verdict of the others means anything.
 void doubt_if_not_replayed(Verdicts& verdicts, const program::Study& study) {
   for (const Verdict& verdict : verdicts.candidates) {
@@ -68,7 +75,8 @@ Tuned tune_program(const spec::Problems& problems, const Options& options, const
     if (verdicts.best) {
       const Verdict& winner = *find_verdict(verdicts, *verdicts.best);
       write_as_unconfirmed(*tuned.results, verdicts);
-      const program::Confirmation found = study.confirm(winner.dims, outputs_of(winner));
+      const program::Confirmation found =
+          study.confirm(winner.dims, outputs_of(winner), price_in_time(verdicts, winner));
       if (!found.times) continue;
       verdicts.program = found.times;
       verdicts.notes.push_back(note_of(*found.times, winner));

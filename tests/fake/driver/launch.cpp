@@ -4,16 +4,21 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <chrono>
 #include <thread>
 
 #include "fake/driver/mischief.hpp"
+#include "fake/script/onlookers.hpp"
 
 namespace ptxtune::fake {
 namespace {
 
 constexpr std::uint64_t kTimerEpochNs = 1'700'000'000'000'000'000;
 constexpr std::uint64_t kWorkspaceBytes = 8;
+
+std::array<std::atomic<Onlooker>, 2> onlookers{};
 
 /// Keeps a long kernel from finishing sooner on the wall clock than on the virtual one.
 class Pacer {
@@ -106,6 +111,11 @@ void Launch::operator()(Context& context, bool in_graph) const {
   pace(recording->ns);
   if (gives_wrong_bytes(program_->name)) spoil_output(context.memory, *recording);
   context.timeline.pass_kernel(recording->ns, recording->pages, module_->image->keeps_lines, in_graph);
+  for (const Onlooker onlooker : onlookers) {
+    if (onlooker != nullptr) onlooker(program_->name.c_str(), recording->ns);
+  }
 }
+
+extern "C" void cuFakeAddOnlooker(Onlooker onlooker) { onlookers.at(onlookers[0] != nullptr ? 1 : 0) = onlooker; }
 
 }  // namespace ptxtune::fake

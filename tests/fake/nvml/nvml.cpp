@@ -7,6 +7,7 @@
 #include <map>
 #include <string>
 
+#include "fake/nvml/energy.hpp"
 #include "fake/script/presence.hpp"
 #include "fake/script/settings.hpp"
 
@@ -114,6 +115,18 @@ NvmlResult nvmlDeviceGetCurrentClocksThrottleReasons(const DeviceModel* device, 
              : !scripted.empty()              ? std::stoull(scripted, nullptr, 0)
              : settings().clock_percent < 100 ? kThermalSlowdown
                                               : 0;
+  return kSuccess;
+}
+
+NvmlResult nvmlDeviceGetTotalEnergyConsumption(const DeviceModel* device, unsigned long long* millijoules) {
+  if (const NvmlResult result = check_query(device, millijoules)) return result;
+  *millijoules = ptxtune::fake::used_millijoules();
+  return kSuccess;
+}
+
+NvmlResult nvmlDeviceGetTemperature(const DeviceModel* device, int /*sensor*/, unsigned* celsius) {
+  if (const NvmlResult result = check_query(device, celsius)) return result;
+  *celsius = 50;
   return kSuccess;
 }
 

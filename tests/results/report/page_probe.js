@@ -12,10 +12,14 @@
   };
   const inked = (canvas) => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean);
   const chartOf = (selector) => Chart.getChart(document.querySelector(`${selector} canvas`));
+  const canvases = all("section:not([hidden]) canvas");
+  const pointsOf = (selector) => chartOf(selector)?.data.datasets.map(({ data }) => data.map(({ x, y }) => [x, y]));
   const seen = {
     title: document.title,
-    inked: all("canvas").map(inked),
-    mostPoints: Math.max(...all("canvas").map((c) => Chart.getChart(c).data.datasets.flatMap((d) => d.data).length)),
+    inked: canvases.map(inked),
+    roofline: pointsOf("#roofline"),
+    frontier: pointsOf("#frontier"),
+    mostPoints: Math.max(...canvases.map((c) => Chart.getChart(c).data.datasets.flatMap((d) => d.data).length)),
     winnerInterval: chartOf("#ranking").data.datasets[0].data.map(({ x }) => x),
     bestSoFar: chartOf("#search").data.datasets[0].data.map(({ y }) => y),
     heatWinner: texts("#heat-map td.winner"),
@@ -29,7 +33,7 @@
   document.querySelector("#heat-map td.winner").click();
   seen.clicked = shown();
   filtered("");
-  const objective = all("#candidates th button").find(({ textContent }) => ["median", "noise_db"].includes(textContent));
+  const objective = all("#candidates th button").find(({ textContent }) => ["median", "noise_db", "energy"].includes(textContent));
   objective.click();
   objective.click();
   seen.slowest = firstRow();

@@ -69,6 +69,18 @@ TEST(Page, ChartsTheObjectiveAndListsTheOtherMetrics) {
   EXPECT_THAT(texts_of(seen["slowest"]), Contains("50.00"));
 }
 
+TEST(Page, DrawsTheRooflineAndTheFrontier) {
+  if (!is_installed("chromium")) GTEST_SKIP() << "chromium is not installed";
+  Verdicts run = counted_run();
+  run.objective = kEnergyMetric;
+  run.candidates[0].metrics.set(run.objective, 400);
+  run.candidates[1].metrics.set(run.objective, 900);
+  for (Verdict& one : run.candidates) one.dims["FIRST"] = one.id == run.best;
+  const Json seen = seen_in_browser(run);
+  EXPECT_EQ(seen["roofline"], Json::parse("[[[200, 2000]], [[1, 500]], [[0.1, 100], [4, 4000], [1000, 4000]]]"));
+  EXPECT_EQ(seen["frontier"], Json::parse("[[[1, 400]], [[1, 400], [4, 900]]]"));
+}
+
 TEST(Page, KeepsTextAsText) {
   EXPECT_THAT(report::html_report(results_of(hostile_run())), Not(HasSubstr("<img")));
   if (!is_installed("chromium")) GTEST_SKIP() << "chromium is not installed";

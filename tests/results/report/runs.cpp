@@ -54,6 +54,33 @@ Verdicts noisy_run(const std::vector<double>& noise_db, std::string_view objecti
   return run;
 }
 
+Verdicts energy_run(const std::vector<std::pair<double, double>>& ms_and_mj) {
+  std::vector<Verdict> candidates;
+  for (const auto& [ms, mj] : ms_and_mj) {
+    candidates.push_back(timed(tile(std::ssize(candidates) + 1), ms));
+    if (mj > 0) candidates.back().metrics.set(std::string(kEnergyMetric), {mj, mj * 0.995, mj * 1.005});
+  }
+  Verdicts run = run_of(std::move(candidates));
+  run.objective = kEnergyMetric;
+  rank(run);
+  return run;
+}
+
+Verdicts counted_run() {
+  Verdicts run = run_of_times({1, 4});
+  run.start = run.candidates[1].id;
+  run.work.flops = 2'000'000'000;
+  run.device.memory_bandwidth_gbs = 1000;
+  const auto count = [](Verdict& verdict, double bytes, double math) {
+    verdict.metrics.set(std::string(counters::kDramBytes), bytes);
+    for (const auto name : {counters::kMath, counters::kSm, counters::kLimit})
+      verdict.metrics.set(std::string(name), math);
+  };
+  count(run.candidates[0], 1e7, 50);
+  count(run.candidates[1], 2e9, 20);
+  return run;
+}
+
 Verdicts hostile_run() {
   const auto point = [](const std::string& mode, std::int64_t value) {
     return Config{{kHostile, mode}, {"TILE", value}};

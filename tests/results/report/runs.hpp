@@ -27,6 +27,10 @@ Verdicts run_of(std::vector<Verdict> candidates);
 Verdicts run_of_times(const std::vector<double>& times_ms);
 /// Candidates that take 1 ms, 2 ms and so on, and have these values, give or take 0.1, of an invented metric, noise_db.
 Verdicts noisy_run(const std::vector<double>& noise_db, std::string_view objective = kTimeMetric);
+/// Ranked by energy. Each candidate has a time, and its millijoules unless those are 0.
+Verdicts energy_run(const std::vector<std::pair<double, double>>& ms_and_mj);
+/// A winner of 1 ms and a start of 4 ms, with hardware counters, that do 2 billion operations.
+Verdicts counted_run();
 /// kHostile stands in every field that a user can fill.
 Verdicts hostile_run();
 

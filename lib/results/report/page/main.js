@@ -5,6 +5,8 @@ if (ranked.length > 0) {
   styleCharts();
   if (varying.length > 1) setUpHeatMap(candidateTable);
   drawRanking();
+  if (run.roofline) drawRoofline(run.roofline);
+  if (run.frontier.length > 0 && ranked.length > 1) drawFrontier();
   if (varying.length > 0) drawDimensions();
   if (ranked.length > 1) drawSearch();
 }

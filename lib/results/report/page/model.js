@@ -3,6 +3,7 @@
 // An entry has `id`, `status` and `at`, the place of its value in each dimension (-1 for none). Where they apply it has
 // `order`, `rank`, `tie`, `marks`, `detail`, `n`, `gb`, `gflop`, `registers`, `spills`, `shared` and `occupancy`;
 // `value`, `lo` and `hi` of the objective; and `others`, its value of each of the run's other metrics.
+// `run.frontier` has the ranks of those that no other beats in both time and energy, the fastest first.
 const run = JSON.parse(document.getElementById("data").textContent);
 const ranked = run.entries.filter((entry) => entry.rank && entry.value > 0);
 const winner = run.hasWinner ? ranked[0] : undefined;
@@ -21,8 +22,9 @@ function pairsOf(entry) {
 }
 
 function figureText(value, { unit } = run.objective, digits = (scaled) => scaled.toPrecision(4)) {
-  if (unit === "ms" && value < 0.99995) return `${digits(value * 1e3)} µs`;
-  if (unit === "ms" && value >= 999.95) return `${digits(value / 1e3)} s`;
+  const isMilli = unit === "ms" || unit === "mJ";
+  if (isMilli && value < 0.99995) return `${digits(value * 1e3)} µ${unit[1]}`;
+  if (isMilli && value >= 999.95) return `${digits(value / 1e3)} ${unit[1]}`;
   return `${digits(value)}${unit === "" || unit === "%" ? "" : " "}${unit}`;
 }
 

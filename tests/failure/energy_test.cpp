@@ -1,0 +1,68 @@
+#include "failure/trial.hpp"
+
+namespace ptxtune::test {
+namespace {
+
+using Energy = Trial;
+using EnergyOnFake = FakeTrial;
+using testing::DoubleNear;
+
+/// Two fifths of it go to the loops.
+const Flags kBriefly{"--objective", "energy", "--budget", "10"};
+
+double energy_in(const Verdict& verdict) { return metric_of(verdict, kEnergyMetric).value().value; }
+
+TEST_F(EnergyOnFake, TheThriftiestWinsAndIsWhatIsReportedResumedAndExported) {
+  add("good", 1000 * kMicrosecond);
+  add("also_good", 1150 * kMicrosecond);
+  add("good", 3000 * kMicrosecond);
+  const Environment watts{{"FAKE_CUDA_WATTS", "good=500,also_good=300"}};
+  const Outcome outcome = run(kBriefly, watts);
+  ASSERT_THAT(outcome.leaders(), ElementsAre(1)) << outcome.err;
+  EXPECT_THAT(energy_in(outcome[0]), DoubleNear(500, 40));
+  EXPECT_THAT(energy_in(outcome[1]), DoubleNear(345, 30));
+  EXPECT_FALSE(metric_of(outcome[2], kEnergyMetric));
+  EXPECT_TRUE(outcome[1].audit);
+  EXPECT_THAT(outcome.out, HasSubstr(" mJ (95% interval"));
+  EXPECT_THAT(run_ptxtune({"export", output}).out, HasSubstr(outcome[1].id));
+  EXPECT_EQ(run_ptxtune({"diff", output, output, "--fail-on-inconclusive"}).status.code, 0);
+
+  EXPECT_EQ(run(kBriefly, watts).verdicts.candidates, outcome.verdicts.candidates);
+  EXPECT_EQ(logged("launch also_good"), 0);
+  const Outcome by_time = run();
+  EXPECT_THAT(by_time.leaders(), ElementsAre(0));
+  EXPECT_FALSE(metric_of(by_time[0], kEnergyMetric));
+}
+
+TEST_F(Energy, FlushingTheCacheIsTakenOffAndAWeightCounts) {
+  add("good", 200 * kMicrosecond).launches[0].weight = 10;
+  plan.measure.objective = Objective::kEnergy;
+  const Outcome outcome = run({"--cache", "cold", "--budget", "10"});
+  ASSERT_THAT(outcome.leaders(), ElementsAre(0)) << outcome.err;
+  const double watts = metric_of(outcome[0], kPowerMetric).value().value;
+  EXPECT_THAT(watts, DoubleNear(200, 160));
+  EXPECT_THAT(energy_in(outcome[0]) / watts, DoubleNear(2, 0.2));
+}
+
+TEST_F(EnergyOnFake, ASharedGpuGivesTimesButNoEnergyAndNoWinner) {
+  add("good", 1000 * kMicrosecond);
+  const Outcome outcome = run(kBriefly, {{"FAKE_CUDA_OTHER_PROCESSES", "1"}});
+  EXPECT_EQ(outcome.status.code, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("no energy figure, and so no winner: other processes use the GPU"));
+  EXPECT_THAT(metric_names(outcome[0]), ElementsAre("time_ms"));
+  EXPECT_THAT(run_ptxtune({"report", output}).out, HasSubstr("no candidate has a figure of energy"));
+}
+
+TEST_F(EnergyOnFake, AGpuWithoutACounterOfItsOwnIsRefusedAtOnce) {
+  add("good");
+  for (const Environment& machine : std::vector<Environment>{
+           {{"FAKE_CUDA_NVML", "0"}}, {{"FAKE_CUDA_MIG", "1"}}, {{"FAKE_CUDA_MPS", folder / "faults"}}}) {
+    const Outcome outcome = run(kBriefly, machine);
+    EXPECT_EQ(outcome.status.code, 3);
+    EXPECT_THAT(outcome.err, AllOf(HasSubstr("cannot tune for energy"), HasSubstr("--objective time")));
+    EXPECT_EQ(logged("launch good"), 0);
+  }
+}
+
+}  // namespace
+}  // namespace ptxtune::test
