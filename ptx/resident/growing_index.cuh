@@ -44,8 +44,9 @@ struct GrowingIndex {
     chunks = arena.take(4 * kLevels * keys.hashed.entries);
   }
 
+  template <typename Key>
   __device__ __forceinline__ u64 run_key(const Key& key) const {
-    return key.count == 1 ? key.cells[0] : __umul64hi(key.hash() << 1, keys.hashed.entries);
+    return key.count() == 1 ? key.first() : __umul64hi(hash_of(key) << 1, keys.hashed.entries);
   }
 
   __device__ void clear() const {

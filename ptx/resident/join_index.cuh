@@ -31,10 +31,11 @@ struct JoinIndex {
   __device__ u64 number_of(u64 key) const { return hashed.keys == 0 ? key - low : hashed.find(key); }
   __device__ u64 claim_number(u64 key) const { return hashed.keys == 0 ? key - low : hashed.insert(key).entry; }
 
+  template <typename Key>
   __device__ __forceinline__ Run find(const KeyColumns& columns, const Key& key) const {
-    const u64 hash = key.count == 1 ? 0 : key.hash();
-    const u64 entry = key.count == 1
-                          ? number_of(key.cells[0])
+    const u64 hash = key.count() == 1 ? 0 : hash_of(key);
+    const u64 entry = key.count() == 1
+                          ? number_of(key.first())
                           : hashed.find(hash, [&](u64 found) { return stands_for(found, hash, columns, key); });
     return entry < hashed.entries ? at<Run>(runs)[entry] : Run{0, 0};
   }
@@ -70,20 +71,20 @@ struct JoinIndex {
   }
 
  private:
+  template <typename Key>
   __device__ __forceinline__ static bool stands_for(u64 entry, u64 hash, const KeyColumns& columns, const Key& key) {
     return entry >> 32 == hash >> 32 && columns.has(static_cast<u32>(entry), key);
   }
 
-  __device__ __noinline__ u64 claim_for_several(const KeyColumns& columns, u32 row) const {
-    const Key key = columns.of(row);
-    const u64 hash = key.hash();
+  __device__ __noinline__ static u64 claim_for_several(HashSet hashed, const KeyColumns& columns, u32 row) {
+    const StoredKey key{columns, row};
+    const u64 hash = hash_of(key);
     const auto is_same = [&](u64 found) { return stands_for(found, hash, columns, key); };
     return hashed.insert(hash, join_halves(row, hash >> 32), ~0U, is_same).entry;
   }
 
   __device__ Run& claim(const KeyColumns& columns, u32 row) const {
-    return at<Run>(runs)[columns.count == 1 ? claim_number(load_cell(*columns.view, columns.columns[0], row))
-                                            : claim_for_several(columns, row)];
+    return at<Run>(runs)[columns.count == 1 ? claim_number(columns.cell(0, row)) : claim_for_several(hashed, columns, row)];
   }
 };
 

@@ -70,11 +70,8 @@ struct alignas(8) PairStart {
   u32 position, match;
 };
 
-__device__ __noinline__ JoinIndex::Run matches_of(const JoinIndex& index, u64 row) {
-  const KeyColumns& left = operands.left_keys;
-  // One key stays in a register.
-  if (left.count == 1) return index.find(operands.right_keys, {{load_cell(*left.view, left.columns[0], row)}, 1});
-  return index.find(operands.right_keys, left.of(row));
+__device__ __noinline__ JoinIndex::Run matches_of(JoinIndex index, u64 row) {
+  return index.find(operands.right_keys, StoredKey{operands.left_keys, row});
 }
 
 /// Each thread looks up the left row of its own output row, so keys with many matches slow no one thread down.

@@ -41,17 +41,24 @@ struct Row {
   }
 };
 
-__device__ __forceinline__ Key key_of(const FusedLoop& loop, const FusedStep& step, const Row& row) {
-  Key key;
-  key.count = step.key_count;
-  FOR_TABLE (u32 i = 0; i < step.key_count; ++i) key.cells[i] = row[loop.keys[step.first_key + i]];
-  return key;
-}
+/// What a step looks up for a row.
+struct StepKey {
+  const FusedLoop& loop;
+  const FusedStep& step;
+  const Row& row;
+
+  __device__ __forceinline__ u32 count() const { return step.key_count; }
+  __device__ __forceinline__ u64 first() const { return row[loop.keys[step.first_key]]; }
+  template <typename Visit>
+  __device__ __forceinline__ void each(const Visit& visit) const {
+    FOR_TABLE (u32 i = 0; i < step.key_count; ++i) visit(i, row[loop.keys[step.first_key + i]]);
+  }
+};
 
 __device__ __forceinline__ JoinIndex::Run find_in_invariant(const FusedLoop& loop, const FusedStep& step,
                                                             const Row& row) {
   const Invariant& invariant = invariants[step.index];
-  return invariant.index.find(invariant.keys, key_of(loop, step, row));
+  return invariant.index.find(invariant.keys, StepKey{loop, step, row});
 }
 
 __device__ __forceinline__ bool passes(const FusedLoop& loop, const FusedStep& step, const Row& row) {

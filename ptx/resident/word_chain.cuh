@@ -71,7 +71,7 @@ class WordChain {
       const bool joins = step.kind == kJoinStep || step.kind >= kGrowingJoinStep;
       GrowingIndex::Matches found{};
       if (mask != 0 && grows) {
-        found = growing[step.index].find(growing[step.index].run_key(key_of(loop_, step, row)), step.part, pass_);
+        found = growing[step.index].find(growing[step.index].run_key(StepKey{loop_, step, row}), step.part, pass_);
       } else if (mask != 0 && step.kind >= kSemiJoinStep) {
         const JoinIndex::Run run = find_in_invariant(loop_, step, row);
         found = {0, run.begin, run.end, run.end - run.begin};

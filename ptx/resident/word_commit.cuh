@@ -11,15 +11,6 @@ __shared__ u32 growing_count;
 /// Every block learns of it when the round is read.
 __device__ inline void give_up(u64* round, Fallback why) { atomicMax(round + kGaveUp, u64{static_cast<u32>(why)}); }
 
-__device__ __noinline__ u64 run_key_of(const GrowingIndex& index, const Packing& packing, u64 row) {
-  Key key;
-  key.count = 0;
-#pragma unroll 1
-  for (u32 left = index.shape.key_columns; left != 0; left &= left - 1)
-    key.cells[key.count++] = packing.cell(__ffs(left) - 1, row);
-  return index.run_key(key);
-}
-
 /// Adds a word to the set's indexes that take words, or a row to the others. False when there is no room.
 __device__ inline bool add_to_indexes(u32 number, bool is_word, u64 key, u32 mask, u32 batch) {
   const Packing& packing = sets[number].packing;
@@ -30,8 +21,7 @@ __device__ inline bool add_to_indexes(u32 number, bool is_word, u64 key, u32 mas
     if (shape.set != number || (shape.form == kWord) != is_word) continue;
     const u32 column = __ffs(shape.key_columns) - 1;
     const u64 entry = shape.form == kWholeKey ? key : join_halves(packing.cell(1 - column, key), mask);
-    const u64 run_key =
-        shape.key_columns >> column == 1 ? packing.cell(column, key) : run_key_of(growing[i], packing, key);
+    const u64 run_key = growing[i].run_key(PackedKey{packing, shape.key_columns, key});
     fits &= growing[i].add(run_key, entry, __popc(mask), batch);
   }
   return fits;
