@@ -46,7 +46,7 @@ struct GrowingIndex {
 
   template <typename Key>
   __device__ __forceinline__ u64 run_key(const Key& key) const {
-    return key.count() == 1 ? key.first() : __umul64hi(hash_of(key) << 1, keys.hashed.entries);
+    return is_wide(key.count()) ? __umul64hi(hash_of(key) << 1, keys.hashed.entries) : key.first();
   }
 
   __device__ void clear() const {

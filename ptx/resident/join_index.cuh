@@ -33,10 +33,9 @@ struct JoinIndex {
 
   template <typename Key>
   __device__ __forceinline__ Run find(const KeyColumns& columns, const Key& key) const {
-    const u64 hash = key.count() == 1 ? 0 : hash_of(key);
-    const u64 entry = key.count() == 1
-                          ? number_of(key.first())
-                          : hashed.find(hash, [&](u64 found) { return stands_for(found, hash, columns, key); });
+    const u64 hash = is_wide(key.count()) ? hash_of(key) : 0;
+    const auto is_same = [&](u64 found) { return stands_for(found, hash, columns, key); };
+    const u64 entry = is_wide(key.count()) ? hashed.find(hash, is_same) : number_of(key.first());
     return entry < hashed.entries ? at<Run>(runs)[entry] : Run{0, 0};
   }
 
@@ -84,7 +83,8 @@ struct JoinIndex {
   }
 
   __device__ Run& claim(const KeyColumns& columns, u32 row) const {
-    return at<Run>(runs)[columns.count == 1 ? claim_number(columns.cell(0, row)) : claim_for_several(hashed, columns, row)];
+    return at<Run>(
+        runs)[is_wide(columns.count) ? claim_for_several(hashed, columns, row) : claim_number(columns.cell(0, row))];
   }
 };
 

@@ -8,6 +8,13 @@
 // `first()`, and `each(visit)`, which calls `visit(i, cell)` in their order.
 namespace ptxtune::resident {
 
+/// A specialised kernel whose keys all have one column is spared the code for others, and the time to compile that.
+#ifdef LOOP_KEY_COLUMNS
+__device__ constexpr bool is_wide(u32 key_columns) { return LOOP_KEY_COLUMNS > 1 && key_columns > 1; }
+#else
+__device__ constexpr bool is_wide(u32 key_columns) { return key_columns > 1; }
+#endif
+
 /// Its top bit is clear, so it never looks like an empty entry.
 template <typename Key>
 __device__ __forceinline__ u64 hash_of(const Key& key) {

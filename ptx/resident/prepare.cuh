@@ -60,8 +60,8 @@ __device__ inline bool lay_out_invariants(const Header& header, const FusedLoop&
     Invariant& invariant = invariants[i];
     invariant.keys.take(slot.relation, table.indexes[i].key_columns);
     const u32 keys = invariant.keys.count;
-    invariant.index =
-        JoinIndex::allocate(arena, rows, keys == 1 ? origin_bounds[table.indexes[i].origin] : JoinIndex::any_keys());
+    invariant.index = JoinIndex::allocate(
+        arena, rows, is_wide(keys) ? JoinIndex::any_keys() : origin_bounds[table.indexes[i].origin]);
     invariant.cells = arena.take(u64{rows} * (slot.relation.arity - keys) * sizeof(Value));
   }
   return true;

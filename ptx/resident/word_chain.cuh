@@ -78,7 +78,7 @@ class WordChain {
       }
       if (step.kind >= kSemiJoinStep && (found.begin == found.end) != (step.negated != 0)) mask = 0;
       if (step.kind == kFilterStep && mask != 0 && !passes(loop_, step, row)) mask = 0;
-      const bool tests_entries = grows && step.key_count > 1;
+      const bool tests_entries = grows && is_wide(step.key_count);
       if (!tests_entries) counts_[kStep] += u64{joins ? found.rows : 1} * __popc(mask);
       if (step.kind == kCombineStep) pass_on_long_runs(step, row, mask, found);
       const Spread matches = joins ? Spread(found.end - found.begin) : Spread();
@@ -126,7 +126,7 @@ class WordChain {
       joined.variables[step.first + i] = is_key ? packing.cell(__ffs(columns) - 1, entry) : static_cast<u32>(entry);
     bool matches = match.exists;
     columns = step.key_columns;
-    FOR_TABLE (u32 i = 0; step.key_count > 1 && i < step.key_count; ++i, columns &= columns - 1)
+    FOR_TABLE (u32 i = 0; is_wide(step.key_count) && i < step.key_count; ++i, columns &= columns - 1)
       matches &= packing.cell(__ffs(columns) - 1, entry) == joined[loop_.keys[step.first_key + i]];
     return is_key ? matches : static_cast<u32>(entry >> 32);
   }

@@ -34,7 +34,8 @@ __device__ inline void lay_out_index(GrowingIndex& index, const FusedSet& set, A
 #pragma unroll 1
   for (u32 left = columns; left != 0; left &= left - 1)
     each_origin(set, __ffs(left) - 1, [&](u32 origin) { values += origin_rows[origin]; });
-  if (__popc(columns) == 1) return index.allocate(arena, min(values, u64{1} << 30), bounds_of(set, __ffs(columns) - 1));
+  if (!is_wide(__popc(columns)))
+    return index.allocate(arena, min(values, u64{1} << 30), bounds_of(set, __ffs(columns) - 1));
   const u64 runs = min(min(8 * values, u64{1} << 30), arena.left() / 32 / GrowingIndex::kBytesPerRun) + 1;
   index.allocate(arena, runs, {~0ULL, runs - 1});
 }

@@ -71,8 +71,8 @@ std::string bound_text(const Verdict& verdict) {
   if (limit >= kBoundFromPercent)
     return fmt::format("by {}, at {:.0f}% of the peak on average: {}, unless it does less.", bound_name(verdict), limit,
                        left);
-  return fmt::format("by latency, as no unit passes {:.0f}% of its peak: {} by waiting less.{}", std::ceil(load), left,
-                     waiting_text(verdict));
+  return fmt::format("by latency: {} by waiting less, as its busiest unit, {}, is at {:.0f}% of the peak.{}", left,
+                     unit.name, std::floor(load), waiting_text(verdict));
 }
 
 std::string change_from_start_text(const Verdict& start, const Verdict& winner) {

@@ -31,8 +31,14 @@ std::string specialising_preamble(const Fusion& fusion) {
   std::vector<u32> words(offsetof(FusedLoop, indexes) / sizeof(u32));
   std::memcpy(words.data(), &fusion.loop, words.size() * sizeof(u32));
   while (words.back() == 0) words.pop_back();
-  return fmt::format("#define LOOP_TABLE {}\n#define LOOP_VALUE {}\n#define LOOP_DEPTH {}\n#define LOOP_VARIABLES {}\n",
-                     fmt::join(words, ","), fusion.wide ? "u64" : "u32", fusion.depth, fusion.variables);
+  u32 key_columns = 1;
+  for (const FusedRule& rule : fusion.loop.rules) {
+    for (const FusedStep& step : rule.steps) key_columns = std::max(key_columns, step.key_count);
+  }
+  return fmt::format(
+      "#define LOOP_TABLE {}\n#define LOOP_VALUE {}\n#define LOOP_DEPTH {}\n#define LOOP_VARIABLES {}\n"
+      "#define LOOP_KEY_COLUMNS {}\n",
+      fmt::join(words, ","), fusion.wide ? "u64" : "u32", fusion.depth, fusion.variables, key_columns);
 }
 
 /// Each takes seconds to compile, so where there are more plain regions, they share one kernel.

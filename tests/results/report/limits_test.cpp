@@ -26,8 +26,8 @@ TEST(Bound, IsTheBusiestUnit) {
 
 TEST(Bound, IsNotAnL1ThatIsBusyOnFewSms) {
   EXPECT_EQ(report::bound_text(with_counters({{counters::kL1, 90}, {counters::kActive, 10}, {counters::kLimit, 9}})),
-            "by latency, as no unit passes 9% of its peak: at most 11× is left by waiting less. The SMs have work for "
-            "only 10% of the time.");
+            "by latency: at most 11× is left by waiting less, as its busiest unit, L1 and shared memory, is at 9% of "
+            "the peak. The SMs have work for only 10% of the time.");
 }
 
 TEST(Roofline, NeedsTheOperationsAndTakesItsRoofFromTheArithmeticUnits) {
