@@ -30,12 +30,16 @@ MOST_POINTS, MOST_SECONDS = 3, 1.5
 
 
 def ncu_figures(bench: Bench, verdicts: Verdicts, entry: str) -> dict[str, float]:
-    """Of the winner's third launch in the runner, with clocks and caches left alone."""
+    """Of the winner's third launch in the runner, with clocks and caches left alone.
+
+    ncu starts the runner again for each pass. If it replayed the kernel alone, restoring memory would empty L2.
+    """
     folder = bench.folder()
-    flags = ["--clock-control=none", "--cache-control=none", "--section=SpeedOfLight", "--section=Occupancy", "--csv"]
+    flags = ["--replay-mode=application", "--clock-control=none", "--cache-control=none"]
+    flags += ["--section=SpeedOfLight", "--section=Occupancy", "--csv"]
     flags += [f"--kernel-name={entry}", "--launch-skip=2", "--launch-count=1", f"--log-file={folder / 'ncu.csv'}"]
-    plan, winner = verdicts.path.with_name("plan.json"), verdicts.winner["id"]
-    bench.command("ncu", *flags, bench.program("ptxtune-runner"), plan, "--only", winner, "-o", folder / "out.json")
+    runner = (bench.program("ptxtune-runner"), verdicts.path.with_name("plan.json"), "--only", verdicts.winner["id"])
+    bench.command("ncu", *flags, *runner, "-o", folder / "out.json", "--fresh", variables=bench.warm)
     rows = csv.DictReader(line for line in (folder / "ncu.csv").read_text().splitlines() if line.startswith('"'))
     return {row["Metric Name"]: float(row["Metric Value"]) for row in rows if row["Metric Name"] in NCU_NAMES.values()}
 

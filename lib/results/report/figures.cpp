@@ -48,6 +48,11 @@ std::vector<Metric> metrics_in(const std::vector<const Verdicts*>& runs) {
   return metrics;
 }
 
+std::vector<Metric> without_counters(std::vector<Metric> metrics) {
+  std::erase_if(metrics, [](const Metric& metric) { return metric.is_counter; });
+  return metrics;
+}
+
 std::string figure_text(const Metric& metric, double value) {
   const Scale scale = scale_for(metric, value);
   return four_digits(value * scale.factor) + scale.suffix;

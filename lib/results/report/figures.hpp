@@ -11,6 +11,9 @@ namespace ptxtune::report {
 /// Every metric that a candidate has, and the objective: the time, then the others by name.
 std::vector<Metric> metrics_in(const std::vector<const Verdicts*>& runs);
 
+/// Those have a table of their own.
+std::vector<Metric> without_counters(std::vector<Metric> metrics);
+
 /// Four significant digits and the unit: "587.1 µs", "12.50 mJ", "80.00%".
 std::string figure_text(const Metric& metric, double value);
 /// Empty where the verdict lacks the metric.

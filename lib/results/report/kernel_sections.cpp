@@ -45,7 +45,7 @@ Row problem_row(const Survey& survey, std::size_t p) {
   const Verdict* member = find_verdict(run, problem.chosen.value_or(""));
   if (member != nullptr && survey.losses[p].contains(member->id)) {
     row.cells.push_back(survey.member_name(member->id));
-    for (const Metric& metric : survey.metrics) row.cells.push_back(figure_text(metric, *member));
+    for (const Metric& metric : without_counters(survey.metrics)) row.cells.push_back(figure_text(metric, *member));
     row.cells.push_back(member->id == run.best ? "best" : change_text(1 + survey.losses[p].at(member->id)));
     const double own = score(*member, run.objective).value().value;
     const Verdict* start = find_verdict(run, run.start.value_or(""));
@@ -53,7 +53,7 @@ Row problem_row(const Survey& survey, std::size_t p) {
     row.cells.push_back(at_start && own > 0 ? fmt::format("{:.2f}x", at_start->value / own) : "");
   } else {
     row.cells.emplace_back("none");
-    row.cells.resize(row.cells.size() + survey.metrics.size() + 2);
+    row.cells.resize(row.cells.size() + without_counters(survey.metrics).size() + 2);
     row.tone = Tone::kBad;
   }
   row.cells.insert(row.cells.end(), {std::to_string(survey.standings[p].entries.size()), problem.verdicts});
@@ -64,7 +64,7 @@ void add_problems(Document& document, const Survey& survey) {
   Table table;
   for (const auto& constant : survey.swept.front()) table.columns.push_back({constant.first, Align::kRight});
   table.columns.push_back({"kernel"});
-  for (const Metric& metric : survey.metrics) table.columns.push_back({metric.label, Align::kRight});
+  for (const Metric& metric : without_counters(survey.metrics)) table.columns.push_back({metric.label, Align::kRight});
   for (const char* title : {"loss", "vs start", "tried"}) table.columns.push_back({title, Align::kRight});
   table.columns.push_back({"verdicts"});
   for (std::size_t p = 0; p < survey.swept.size(); ++p) table.rows.push_back(problem_row(survey, p));

@@ -56,10 +56,10 @@ bool fully_sampled(const Verdict& verdict) {
 }
 
 Standings standings_of(const Verdicts& verdicts) {
-  Standings standings{.objective = describe_metric(verdicts.objective), .winner = winner_of(verdicts)};
-  for (const Metric& metric : metrics_in({&verdicts})) {
-    if (metric.name != verdicts.objective && !metric.is_counter) standings.others.push_back(metric);
-  }
+  Standings standings{.objective = describe_metric(verdicts.objective),
+                      .others = without_counters(metrics_in({&verdicts})),
+                      .winner = winner_of(verdicts)};
+  std::erase_if(standings.others, [&](const Metric& metric) { return metric.name == verdicts.objective; });
   if (const Verdict* start = verdicts.start ? find_verdict(verdicts, *verdicts.start) : nullptr;
       start != nullptr && has_time(*start))
     standings.start = start;

@@ -56,9 +56,8 @@ void add_start(Document& document, const Verdicts& verdicts, const Standings& st
                ", ")});
     return;
   }
-  std::vector<Metric> metrics = metrics_in({&verdicts});
-  std::erase_if(metrics, [](const Metric& metric) { return metric.is_counter; });
-  document.blocks.emplace_back(comparison(*standings.winner, *start->verdict, metrics));
+  document.blocks.emplace_back(
+      comparison(*standings.winner, *start->verdict, without_counters(metrics_in({&verdicts}))));
   if (start->verdict == standings.winner) document.blocks.emplace_back(Paragraph{"The start is the winner."});
   if (start->tie) document.blocks.emplace_back(Paragraph{"The start cannot be told from the winner."});
 }
