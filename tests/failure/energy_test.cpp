@@ -1,4 +1,5 @@
 #include "failure/trial.hpp"
+#include "formats/results.hpp"
 
 namespace ptxtune::test {
 namespace {
@@ -42,6 +43,27 @@ TEST_F(Energy, FlushingTheCacheIsTakenOffAndAWeightCounts) {
   const double watts = metric_of(outcome[0], kPowerMetric).value().value;
   EXPECT_THAT(watts, DoubleNear(200, 160));
   EXPECT_THAT(energy_in(outcome[0]) / watts, DoubleNear(2, 0.2));
+}
+
+TEST_F(EnergyOnFake, AMemberOfATableIsMeasuredWhereItWasTooSlowToContend) {
+  folder.write("wait.cu", R"(extern "C" __global__ void wait(int* out, int n) {
+    __nanosleep(n == MODE ? 100000 : MODE == 1 ? 250000 : 400000);
+    out[threadIdx.x] = threadIdx.x;
+  })");
+  const std::string spec = folder.write("spec.toml", R"(
+    kernel = { name = "wait", source = "wait.cu", arch = "sm_90" }
+    problem.n = [1, 2]
+    space.dims.MODE = [1, 2]
+    buffers.out = { type = "i32", len = 32, role = "out" }
+    launch = [{ grid = [1], block = [32], args = ["out", { i32 = "n" }] }]
+    measure.objective = "energy")");
+  const Captured tuned = run_command(program_command(
+      "ptxtune", {"tune", spec, "-o", folder / "tuned", "--max-kernels", "1", "--budget", "12"}, surroundings()));
+  ASSERT_EQ(tuned.status.code, 0) << tuned.err;
+  const Results results = read_results(folder / "tuned");
+  const Verdict& member = *find_verdict(results.runs[1], results.sweep.problems[1].chosen.value());
+  EXPECT_EQ(member.id, results.runs[0].best);
+  EXPECT_THAT(energy_in(member), DoubleNear(75, 10));
 }
 
 TEST_F(EnergyOnFake, ASharedGpuGivesTimesButNoEnergyAndNoWinner) {

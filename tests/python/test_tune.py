@@ -305,3 +305,13 @@ def test_a_cache_that_cannot_be_written_is_the_machines_fault(tmp_path):
     (tmp_path / "cache").touch()
     with pytest.raises(ptxtune.MachineError, match="set XDG_CACHE_HOME"):
         tune()
+
+
+def test_results_follow_the_objective_and_a_missing_cupti_costs_only_the_counters(monkeypatch, tmp_path):
+    monkeypatch.setenv("PTXTUNE_CUPTI", str(tmp_path))
+    results = tune(objective="energy", counters=True, budget=10)
+    energies = [one.metrics["energy_mj"] for one in results.candidates]
+    assert results.objective == "energy_mj"
+    assert energies == sorted(energies)
+    assert results.winner.metrics["power_w"] > 0
+    assert "PTXTUNE_CUPTI" in " ".join(results.verdicts["notes"])
