@@ -30,6 +30,19 @@ TEST_F(EnergyOnFake, TheThriftiestWinsAndIsWhatIsReportedResumedAndExported) {
 
   EXPECT_EQ(run(kBriefly, watts).verdicts.candidates, outcome.verdicts.candidates);
   EXPECT_EQ(logged("launch also_good"), 0);
+  const Outcome shared = run({"--objective", "energy", "--only", outcome[2].id}, {{"FAKE_CUDA_OTHER_PROCESSES", "1"}});
+  EXPECT_THAT(shared.leaders(), ElementsAre(1));
+  EXPECT_EQ(shared[1].metrics, outcome[1].metrics);
+
+  const std::string t4 = folder / "t4.json";
+  run_ptxtune({"export", output, "--format", "t4", "-o", t4});
+  EXPECT_THAT(run_ptxtune({"report", t4}).out, HasSubstr("the lowest energy"));
+  EXPECT_EQ(run_ptxtune({"diff", output, t4}).status.code, 0);
+  for (const char* seed : {"0", "1", "2", "3"}) {
+    const Flags search{"tune",   "--replay", output, "--evals=1", "--strategy=random",
+                       "--seed", seed,       "-o",   folder / "r"};
+    EXPECT_EQ(run_ptxtune(search).status.code, 0) << seed;
+  }
   const Outcome by_time = run();
   EXPECT_THAT(by_time.leaders(), ElementsAre(0));
   EXPECT_FALSE(metric_of(by_time[0], kEnergyMetric));
@@ -57,13 +70,15 @@ TEST_F(EnergyOnFake, AMemberOfATableIsMeasuredWhereItWasTooSlowToContend) {
     buffers.out = { type = "i32", len = 32, role = "out" }
     launch = [{ grid = [1], block = [32], args = ["out", { i32 = "n" }] }]
     measure.objective = "energy")");
-  const Captured tuned = run_command(program_command(
+  const Outcome tuned = run_command(program_command(
       "ptxtune", {"tune", spec, "-o", folder / "tuned", "--max-kernels", "1", "--budget", "12"}, surroundings()));
   ASSERT_EQ(tuned.status.code, 0) << tuned.err;
   const Results results = read_results(folder / "tuned");
   const Verdict& member = *find_verdict(results.runs[1], results.sweep.problems[1].chosen.value());
   EXPECT_EQ(member.id, results.runs[0].best);
   EXPECT_THAT(energy_in(member), DoubleNear(75, 10));
+  const Captured table = run_ptxtune({"export", folder / "tuned", "--format", "json", "--max-kernels", "2"});
+  EXPECT_THAT(table.out, AllOf(HasSubstr("null"), Not(HasSubstr("ruled_out")))) << table.err;
 }
 
 TEST_F(EnergyOnFake, ASharedGpuGivesTimesButNoEnergyAndNoWinner) {

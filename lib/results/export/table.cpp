@@ -115,7 +115,7 @@ class TableBuilder {
     if (const auto own = losses_[problem].find(kernel.id); own != losses_[problem].end()) return {own->second};
     const Verdicts& run = runs_[problem];
     if (const Verdict* verdict = find_verdict(run, kernel.id))
-      return {.is_ruled_out = verdict->status != Status::kNotRun && !blames_machine(*verdict)};
+      return {.is_ruled_out = verdict->status != Status::kNotRun && !blames_machine(*verdict) && !can_win(*verdict)};
     return {.is_ruled_out = std::ranges::count(run.excluded, kernel.id, &Excluded::id) > 0 ||
                             (has_formulas && is_forbidden(kernel, problem))};
   }

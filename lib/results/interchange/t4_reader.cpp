@@ -60,6 +60,10 @@ void restore_doubts(Verdict& verdict, const Json& own) {
   for (const Json& flag : field_of(own, "flags")) {
     if (flag.is_string()) verdict.flags.push_back(flag.get<std::string>());
   }
+  for (const auto& [name, figure] : field_of(own, "metrics").items()) {
+    const bool is_estimate = figure.is_array() && figure.size() == 3 && std::ranges::all_of(figure, &Json::is_number);
+    if (is_estimate && name != kTimeMetric) verdict.metrics.set(name, {figure[0], figure[1], figure[2]});
+  }
 }
 
 void add_t4_result(ForeignRun& run, const Json& result, double to_ms, const RecordPlace& place) {
@@ -103,6 +107,7 @@ Verdicts t4_header(const Json& own, std::string_view origin) {
   if (own.contains("search")) verdicts.search = search_from_json(own["search"], origin);
   if (own.contains("merged_shards"))
     verdicts.merged_shards = JsonNode(own["merged_shards"], origin).as<std::uint32_t>();
+  if (text_of(own, "objective") == kEnergyMetric) verdicts.objective = kEnergyMetric;
   if (text_of(own, "cache") == "cold") verdicts.settings.cache = CacheMode::kCold;
   for (const auto& [name, value] : field_of(own, "problem").items()) {
     if (value.is_number_integer()) verdicts.problem[name] = value.get<std::int64_t>();

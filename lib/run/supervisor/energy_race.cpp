@@ -11,6 +11,7 @@ namespace {
 
 constexpr double kHeatLoopS = 0.2;
 constexpr double kFinalLoopS = 0.4;
+constexpr double kSettlingOfALoopS = 0.1;
 /// The shares of the race's time by which warming up and the heat have ended.
 constexpr double kWarmedBy = 0.15;
 constexpr double kHeatEndsBy = 0.6;
@@ -55,51 +56,59 @@ struct Looper {
   }
 };
 
+/// Calls `meet` for each contender without a figure, the fastest first. It may give it one.
+template <typename Meet>
+void meet_contenders(const std::vector<Verdict*>& close, const Meet& meet) {
+  double least_watts = HUGE_VAL;
+  double least_mj = HUGE_VAL;
+  for (Verdict* one : close) {
+    if (!energy_in(one) && (least_mj == HUGE_VAL || least_watts * time_of(one) <= least_mj))
+      meet(*one, least_mj == HUGE_VAL);
+    const std::optional<stats::Estimate> energy = energy_in(one);
+    if (!energy) continue;
+    const double share = least_mj == HUGE_VAL ? kOfFastestsPower : kOfLowestPower;
+    least_watts = std::min(least_watts, share * energy->value / time_of(one));
+    least_mj = std::min(least_mj, energy->value);
+  }
+}
+
 class EnergyRace {
  public:
-  EnergyRace(const std::vector<Verdict*>& field, EnergyTrack& track, double seconds)
-      : contenders_(within_reach(field)), track_(track), began_(track.now()), seconds_(seconds) {}
+  EnergyRace(EnergyTrack& track, double seconds) : track_(track), began_(track.now()), seconds_(seconds) {}
 
-  void warm_up() {
+  /// False when the fastest failed in it. Slower ones may then have come within reach.
+  bool run(const std::vector<Verdict*>& field, Verdict* start) {
+    contenders_ = within_reach(field);
+    if (contenders_.empty()) return true;
+    if (!warm_up(*contenders_.front())) return can_win(*contenders_.front());
+    meet_contenders(contenders_, [&](Verdict& one, bool is_first) {
+      if (is_first || elapsed() < kHeatEndsBy * seconds_) Looper{&one}.take_turn(track_, kHeatLoopS);
+    });
+    run_final(start);
+    // Its figures may have let others contend, and it may have left time over.
+    meet_contenders(contenders_, [&](Verdict& one, bool /*is_first*/) {
+      if (has_time_for(1)) Looper{&one}.take_turn(track_, kHeatLoopS);
+    });
+    return can_win(*contenders_.front());
+  }
+
+ private:
+  /// False when a loop gave no figure.
+  bool warm_up(Verdict& fastest) {
     std::vector<std::uint32_t> degrees;
     const auto is_steady = [&] {
       if (degrees.size() < kSteadyLoops) return false;
       const auto [least, most] = std::ranges::minmax(std::span(degrees).last(kSteadyLoops));
       return most - least <= 1;
     };
-    for (Verdict* fastest : contenders_) {
-      for (Looper looper{fastest}; !is_steady(); looper.loops.clear()) {
-        const double before = track_.now();
-        if (!looper.take_turn(track_, kFinalLoopS)) break;
-        turn_s_ = track_.now() - before;
-        degrees.push_back(looper.loops.back().celsius);
-        if (elapsed() + turn_s_ > kWarmedBy * seconds_) return;
-      }
-      if (is_steady()) return;
+    while (!is_steady() && elapsed() + turn_s_ <= kWarmedBy * seconds_) {
+      const double before = track_.now();
+      Looper looper{&fastest};
+      if (!looper.take_turn(track_, kFinalLoopS)) return false;
+      turn_s_ = track_.now() - before;
+      degrees.push_back(looper.loops.back().celsius);
     }
-  }
-
-  /// Returns how many there was no time for.
-  std::size_t run_heat() {
-    double least_watts = HUGE_VAL;
-    double least_mj = HUGE_VAL;
-    std::size_t left_out = 0;
-    for (Verdict* one : contenders_) {
-      if (!can_win(*one)) continue;
-      if (!energy_in(one)) {
-        if (least_watts * time_of(one) > least_mj) break;
-        if (least_mj < HUGE_VAL && elapsed() > kHeatEndsBy * seconds_) {
-          ++left_out;
-          continue;
-        }
-        if (!Looper{one}.take_turn(track_, kHeatLoopS)) continue;
-      }
-      const double mj = energy_in(one).value().value;
-      least_watts =
-          std::min(least_watts, (least_mj < HUGE_VAL ? kOfLowestPower : kOfFastestsPower) * mj / time_of(one));
-      least_mj = std::min(least_mj, mj);
-    }
-    return left_out;
+    return true;
   }
 
   void run_final(Verdict* start) {
@@ -117,7 +126,6 @@ class EnergyRace {
     if (start != nullptr && !energy_in(start)) Looper{start}.take_turn(track_, kHeatLoopS);
   }
 
- private:
   [[nodiscard]] double elapsed() const { return track_.now() - began_; }
   [[nodiscard]] bool has_time_for(std::size_t turns) const {
     return elapsed() + turn_s_ * static_cast<double>(turns) <= seconds_;
@@ -155,7 +163,7 @@ class EnergyRace {
   EnergyTrack& track_;
   double began_;
   double seconds_;
-  double turn_s_ = 0;  ///< What a finalist's loop takes in all.
+  double turn_s_ = kFinalLoopS + kSettlingOfALoopS;  ///< What a finalist's loop takes in all.
 };
 
 }  // namespace
@@ -182,14 +190,17 @@ std::vector<Verdict*> within_reach(const std::vector<Verdict*>& field) {
   return close;
 }
 
-std::size_t race_for_energy(const std::vector<Verdict*>& field, const std::optional<std::string>& start,
-                            EnergyTrack& track, double seconds) {
-  EnergyRace race(field, track, seconds);
-  race.warm_up();
-  const std::size_t left_out = race.run_heat();
+void race_for_energy(const std::vector<Verdict*>& field, const std::optional<std::string>& start, EnergyTrack& track,
+                     double seconds) {
   const auto named = std::ranges::find_if(field, [&](const Verdict* one) { return one->id == start; });
-  race.run_final(named != field.end() ? *named : nullptr);
-  return left_out;
+  EnergyRace race(track, seconds);
+  while (!race.run(field, named != field.end() ? *named : nullptr)) log::debug("the fastest fell in a loop");
+}
+
+std::size_t left_out_of_energy_race(const std::vector<Verdict*>& field) {
+  std::size_t count = 0;
+  meet_contenders(within_reach(field), [&](const Verdict& /*one*/, bool /*is_first*/) { ++count; });
+  return count;
 }
 
 void measure_energy(Verdict& candidate, EnergyTrack& track) {

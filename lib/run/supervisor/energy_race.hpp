@@ -38,10 +38,13 @@ stats::Estimate energy_of(std::span<const worker::Draw> loops);
 /// Those whose time lets them contend at all, the fastest first.
 std::vector<Verdict*> within_reach(const std::vector<Verdict*>& field);
 
-/// Sets the energy and power of the contenders, in about `seconds`. One that has them already skips the heat. Returns
-/// how many contenders there was no time for.
-std::size_t race_for_energy(const std::vector<Verdict*>& field, const std::optional<std::string>& start,
-                            EnergyTrack& track, double seconds);
+/// Sets the energy and power of the contenders, in about `seconds`. One that has them already skips the heat. However
+/// short the time, the fastest and `start` get a loop.
+void race_for_energy(const std::vector<Verdict*>& field, const std::optional<std::string>& start, EnergyTrack& track,
+                     double seconds);
+
+/// The contenders that lack a figure, as there was no time for them.
+std::size_t left_out_of_energy_race(const std::vector<Verdict*>& field);
 
 /// Gives one that had no place in the race a figure.
 void measure_energy(Verdict& candidate, EnergyTrack& track);

@@ -123,7 +123,7 @@ void ProblemRun::settle_winner() {
       if (verdicts_.doubt) return;
       if (!winner_) {
         with_.time.within_budget([&] { race_for_winner(); });
-        if (energy_ && !store_.standing_winner()) with_.time.past_budget([&] { race_for_energy(); });
+        if (energy_) with_.time.past_budget([&] { race_for_energy(); });
       }
       if (confirm_winner() && (settled_for_ == electorate() || elections >= most_elections)) return;
     }
@@ -167,9 +167,11 @@ void ProblemRun::race_for_winner() {
 
 /// It keeps to its own time, which the budget has set aside.
 void ProblemRun::race_for_energy() {
+  const bool stands = store_.standing_winner().has_value();
+  if (stands && energy_.value().left_out() == 0) return;
   winner_.reset();
   with_.pool.settle();
-  energy_.value().run_race(with_.options.only);
+  energy_.value().run_race(with_.options.only, stands);
 }
 
 /// Where no race has named a winner, the fastest is it. False when it fell in its audit, and another must be chosen.
@@ -200,7 +202,6 @@ bool ProblemRun::vouch_for(const std::string& id) {
       if (finals.confirm(id) && energy_) energy_->measure(id);
     });
   });
-  if (energy_ && !energy_->obstacle().empty()) winner_.reset();
   if (settled_for_ != electorate()) settle_winner();
   return losses() != before;
 }
@@ -320,16 +321,17 @@ std::string ProblemRun::read_counters(const std::optional<std::string>& member) 
 }
 
 void ProblemRun::note_energy() {
-  if (!energy_) return;
-  if (!energy_->obstacle().empty()) {
-    const std::string why = "no energy figure, and so no winner: " + energy_->obstacle();
-    log::write(log::Level::kError, about_problem(swept_, why));
-    verdicts_.notes.push_back(why);
-  } else if (energy_->left_out() > 0) {
-    verdicts_.notes.push_back(
-        fmt::format("{} slower candidates might take less energy, but there was no time to measure them; two fifths "
-                    "of a --budget go to that",
-                    energy_->left_out()));
+  if (!energy_ || table_.failed_reference()) return;
+  if (const std::string& obstacle = energy_->obstacle(); !obstacle.empty() && winner_) {
+    note("no further energy figure could be taken: " + obstacle);
+  } else if (!obstacle.empty()) {
+    verdicts_.notes.push_back("no energy figure, and so no winner: " + obstacle);
+    log::write(log::Level::kError, about_problem(swept_, verdicts_.notes.back()));
+  } else if (const std::size_t count = winner_ && !with_.options.only ? energy_->left_out() : 0; count > 0) {
+    note(
+        fmt::format("{} slower candidates might take less energy, but there was no time to measure them; the same "
+                    "command goes on with them",
+                    count));
   }
 }
 
@@ -366,6 +368,7 @@ Verdicts ProblemRun::write() {
   const bool is_settled = settled_for_ == electorate();
   const std::optional<Verdict> failed = table_.failed_reference();
   if (failed) give_up_without_reference(*failed);
+  note_energy();
   source_.add_final_fields(verdicts_);
   source_.put_in_order(table_);
   const bool has_plain_reference = plain_reference_of(source_.plan()) != nullptr;
@@ -400,7 +403,6 @@ Verdicts ProblemRun::write() {
   if (election_note_ && !verdicts_.doubt) verdicts_.notes.push_back(*election_note_);
   if (const auto& doubt = verdicts_.doubt)
     log::write(log::Level::kError, about_problem(swept_, "no winner: " + doubt->detail));
-  note_energy();
   note_disturbances(verdicts_);
   store_.finish(verdicts_);
   return std::move(verdicts_);

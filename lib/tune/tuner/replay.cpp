@@ -125,6 +125,12 @@ Verdicts replay(const std::filesystem::path& recording, const search::Options& o
   verdicts.budget_exhausted = false;
   verdicts.shard.reset();
   verdicts.merged_shards = 0;
+  const auto has_score = [&](const Verdict& one) { return score(one, verdicts.objective).has_value(); };
+  if (verdicts.objective != kTimeMetric && std::ranges::none_of(verdicts.candidates, has_score)) {
+    verdicts.notes.push_back(
+        fmt::format("None that the search found has {}, so this ranking is by time.", verdicts.objective));
+    verdicts.objective = kTimeMetric;
+  }
   // The recorded winner was raced against the others, so it stays the winner if the search found it.
   rank(verdicts, std::exchange(verdicts.best, std::nullopt));
   return verdicts;

@@ -60,6 +60,7 @@ double value_of(const Range& range, const std::string& metric) {
 }  // namespace
 
 /// Defines a function that first checks the size that its caller gave.
+// NOLINTBEGIN(bugprone-macro-parentheses): a type takes none.
 #define FAKE_CUPTI(function, Params)                                                            \
   static CUptiResult do_##function(Params& given);                                              \
   CUptiResult function(Params* pParams) {                                                       \
@@ -68,6 +69,7 @@ double value_of(const Range& range, const std::string& metric) {
     return fits ? do_##function(*pParams) : CUPTI_ERROR_INVALID_PARAMETER;                      \
   }                                                                                             \
   static CUptiResult do_##function([[maybe_unused]] Params& given)
+// NOLINTEND(bugprone-macro-parentheses)
 
 FAKE_CUPTI(cuptiProfilerInitialize, CUpti_Profiler_Initialize_Params) {
   ptxtune::fake::look_on(count_kernel);

@@ -33,9 +33,10 @@ class ScriptedWatts : public EnergyTrack {
 
   /// The winner's ID.
   std::string race(double seconds = 28, const std::optional<std::string>& start = std::nullopt) {
-    std::vector<Verdict*> field;
-    for (Verdict& one : verdicts) field.push_back(&one);
-    left_out = race_for_energy(field, start, *this, seconds);
+    std::vector<Verdict*> field(verdicts.size());
+    std::ranges::transform(verdicts, field.begin(), [](Verdict& one) { return &one; });
+    race_for_energy(field, start, *this, seconds);
+    left_out = left_out_of_energy_race(field);
     const Verdict* winner = first_of_fastest({field.begin(), field.end()}, start, kEnergyMetric);
     return winner != nullptr ? winner->id : "none";
   }
@@ -121,6 +122,9 @@ TEST(EnergyRace, KeepsToItsTimeAndCountsThoseLeftOut) {
   EXPECT_LE(track.clock, 10);
   EXPECT_EQ(track.left_out, 200 - track.loops.size());
   EXPECT_GT(track.loops.size(), 10);
+  const std::size_t first_left_out = track.left_out;
+  track.race(10);
+  EXPECT_LT(track.left_out, first_left_out - 10);
 }
 
 TEST(EnergyRace, WithNoTimeTheFastestThatWorksStillHasAFigure) {
@@ -130,6 +134,15 @@ TEST(EnergyRace, WithNoTimeTheFastestThatWorksStillHasAFigure) {
   track.failing = "0";
   EXPECT_EQ(track.race(0), "1");
   EXPECT_EQ(track.verdicts[0].status, Status::kFault);
+}
+
+TEST(EnergyRace, WhenTheFastestFallsThoseOutOfItsReachContend) {
+  ScriptedWatts track;
+  track.add(1, 500);
+  track.add(3, 500);
+  track.add(3.3, 400);
+  track.failing = "0";
+  EXPECT_EQ(track.race(), "2");
 }
 
 TEST(EnergyRace, WhatWasTakenOffWidensTheInterval) {

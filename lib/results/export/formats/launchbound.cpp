@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/arch.hpp"
+#include "base/log.hpp"
 #include "export/job.hpp"
 #include "formats/serialize.hpp"
 #include "interchange/launchbound_results.hpp"
@@ -48,6 +49,12 @@ Json as_launchbound_results(const Verdicts& verdicts) {
   return results;
 }
 
-std::string write_launchbound(Job& job) { return format_json(as_launchbound_results(as_one_run(job.tunings.front()))); }
+std::string write_launchbound(Job& job) {
+  const Verdicts run = as_one_run(job.tunings.front());
+  if (run.objective != kTimeMetric)
+    log::warn("this format holds only times, so its readers take the fastest for the winner; --format t4 keeps {}",
+              run.objective);
+  return format_json(as_launchbound_results(run));
+}
 
 }  // namespace ptxtune::exporter

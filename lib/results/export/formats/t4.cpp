@@ -39,17 +39,19 @@ Json timed_t4_result(const Verdict& verdict, const std::string& objective) {
     measurements.push_back(
         {{"name", metric.label}, {"value", metric_of(verdict, name).value().value}, {"unit", metric.unit}});
   }
+  Json own = {{"checked", verdict.checked},
+              {"stop_reason", name_of(verdict.stop_reason)},
+              {"flags", verdict.flags},
+              {"batch", verdict.batch}};
+  for (const auto& [name, figure] : verdict.metrics.by_name())
+    own["metrics"][name] = {figure.value, figure.lo, figure.hi};
   return {{"configuration", as_json(verdict.dims)},
           {"invalidity", "correct"},
           {"correctness", 1},
           {"objectives", Json::array({describe_metric(objective).label})},
           {"times", {{"runtimes", verdict.times_ms}}},
           {"measurements", std::move(measurements)},
-          {"ptxtune",
-           {{"checked", verdict.checked},
-            {"stop_reason", name_of(verdict.stop_reason)},
-            {"flags", verdict.flags},
-            {"batch", verdict.batch}}}};
+          {"ptxtune", std::move(own)}};
 }
 
 Json t4_metadata(const Verdicts& verdicts) {
@@ -64,6 +66,7 @@ Json t4_metadata(const Verdicts& verdicts) {
               {"replayed", verdicts.replayed},
               {"complete", verdicts.complete},
               {"best", verdicts.best ? Json(*verdicts.best) : Json()}};
+  if (verdicts.objective != kTimeMetric) own["objective"] = verdicts.objective;
   if (verdicts.shard) own["shard"] = {{"index", verdicts.shard->index}, {"count", verdicts.shard->count}};
   if (verdicts.search) own["search"] = as_json(*verdicts.search);
   if (verdicts.merged_shards > 0) own["merged_shards"] = verdicts.merged_shards;
