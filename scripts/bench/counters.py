@@ -45,7 +45,8 @@ def ncu_figures(bench: Bench, verdicts: Verdicts, entry: str) -> dict[str, float
 
 
 def measure(bench: Bench) -> Findings:
-    for entry, sizes in KERNELS.items():
+    for entry in bench.options.kernels:
+        sizes = KERNELS[entry]
         spec = bench.folder() / "spec.toml"
         spec.write_text(SPEC.format(entry=entry, source=Path(__file__).resolve().with_suffix(".cu"), **sizes))
         added = []
@@ -67,4 +68,5 @@ def measure(bench: Bench) -> Findings:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=count(), default=3, help="pairs of tunes for each kernel (default 3)")
+    parser.add_argument("--kernels", nargs="+", choices=KERNELS, default=list(KERNELS))
     main(measure, parser)

@@ -58,6 +58,16 @@ TEST_F(Energy, FlushingTheCacheIsTakenOffAndAWeightCounts) {
   EXPECT_THAT(energy_in(outcome[0]) / watts, DoubleNear(2, 0.2));
 }
 
+TEST_F(EnergyOnFake, ARecordedLaunchCountsByItsWholeWeightThoughItsTimeIsThatOfTheKernelAlone) {
+  add("good", 10 * kMicrosecond).launches[0].weight = 100;
+  buffer("out").role = Role::kInout;
+  buffer("out").init = FillInit{};
+  plan.recorded = true;
+  const Outcome outcome = run(kBriefly);
+  ASSERT_THAT(outcome.leaders(), ElementsAre(0)) << outcome.err;
+  EXPECT_THAT(energy_in(outcome[0]) / outcome.median_ms(0), DoubleNear(320, 30));
+}
+
 TEST_F(EnergyOnFake, AMemberOfATableIsMeasuredWhereItWasTooSlowToContend) {
   folder.write("wait.cu", R"(extern "C" __global__ void wait(int* out, int n) {
     __nanosleep(n == MODE ? 100000 : MODE == 1 ? 250000 : 400000);

@@ -83,12 +83,7 @@ std::optional<worker::Draw> EnergyFinals::loop(Verdict& candidate, double second
   obstacle_ = outcome->findings.obstacle;
   if (!obstacle_.empty()) return std::nullopt;
   for (const std::string& flag : outcome->verdict.flags) worker::add_flag(candidate, flag);
-  // Launches that stand for many, and work that was timed elsewhere, are taken to draw the same power.
-  worker::Draw draw = outcome->findings.draw;
-  const double extra_ms = finals_.candidate(candidate.id).extra_ms;
-  draw.energy_mj = draw.energy_mj * candidate.mean_weight + draw.power_w * extra_ms;
-  draw.gross_mj *= candidate.mean_weight;
-  return draw;
+  return outcome->findings.draw;
 }
 
 }  // namespace ptxtune::supervisor

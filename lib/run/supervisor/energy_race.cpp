@@ -38,6 +38,19 @@ double mean_of(std::span<const worker::Draw> loops, double worker::Draw::*figure
   return sum / static_cast<double>(loops.size());
 }
 
+/// One of three or more may have been disturbed, and would make its candidate tie with all others.
+std::vector<worker::Draw> without_stray(std::span<const worker::Draw> all) {
+  std::vector<double> energies(all.size());
+  std::ranges::transform(all, energies.begin(), &worker::Draw::energy_mj);
+  const auto gap = [middle = stats::median(energies)](const worker::Draw& one) {
+    return std::abs(one.energy_mj - middle);
+  };
+  std::vector<worker::Draw> loops(all.begin(), all.end());
+  const auto furthest = std::ranges::max_element(loops, {}, gap);
+  if (loops.size() >= 3 && gap(*furthest) > kErrorOfALoop * furthest->gross_mj) loops.erase(furthest);
+  return loops;
+}
+
 /// A candidate and its loops so far.
 struct Looper {
   Verdict* verdict;
@@ -168,7 +181,8 @@ class EnergyRace {
 
 }  // namespace
 
-stats::Estimate energy_of(std::span<const worker::Draw> loops) {
+stats::Estimate energy_of(std::span<const worker::Draw> all) {
+  const std::vector<worker::Draw> loops = without_stray(all);
   // Student's t by the number of loops. That of two would make all candidates tie.
   constexpr std::array kReach{0.0, 0.0, 4.3, 4.3, 3.18, 2.78, 2.57};
   const auto count = static_cast<double>(loops.size());

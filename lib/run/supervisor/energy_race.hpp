@@ -32,8 +32,8 @@ class EnergyTrack {
   virtual double now() = 0;
 };
 
-/// The mean of these loops, with its 95% interval.
-stats::Estimate energy_of(std::span<const worker::Draw> loops);
+/// The mean of these loops, but for one that strays, with its 95% interval.
+stats::Estimate energy_of(std::span<const worker::Draw> all);
 
 /// Those whose time lets them contend at all, the fastest first.
 std::vector<Verdict*> within_reach(const std::vector<Verdict*>& field);

@@ -46,7 +46,6 @@ class Finals : public Track {
 
   /// In the order in which the user listed them.
   [[nodiscard]] std::vector<Verdict*> field() const;
-  [[nodiscard]] const Candidate& candidate(const std::string& id) const { return entries_.at(id)->candidate; }
   /// Empty when the candidate failed, which is then its verdict.
   std::optional<worker::Outcome> run_job(const std::string& id, worker::Job job);
 

@@ -44,7 +44,8 @@ std::optional<Draw> EnergyLoop::repeat(const Round& round, double seconds) {
   std::ranges::generate(ends, driver::make_event);
   const auto end_of = [&](std::size_t chunk) -> const driver::Event& { return ends.at(chunk % ends.size()); };
 
-  Wattmeter meter(with_.nvml, std::max(seconds, kFewestRounds * round.ms / 1e3));
+  Wattmeter meter(with_.nvml, std::max(seconds, kFewestRounds * round.ms / 1e3),
+                  round.ms < kChunkMs ? Load::kSteady : Load::kVarying);
   double counted_ms = 0;
   std::size_t counted = 0;
   for (std::size_t queued = 0, done = 0; counted == 0 || !meter.has_ended(); ++done) {
@@ -66,7 +67,30 @@ std::optional<Draw> EnergyLoop::repeat(const Round& round, double seconds) {
   return Draw{energy_mj, energy_mj, *watts, with_.nvml.celsius()};
 }
 
+double EnergyLoop::mean_weight(Pipeline& pipeline, Flush flush) {
+  const std::vector<Pipeline::Stretch> parts = pipeline.timed_stretches();
+  if (std::ranges::all_of(parts, [&](const auto& part) { return part.weight == pipeline.least_weight(); }))
+    return pipeline.least_weight();
+  with_.timer.prepare(pipeline, parts.front(), flush);
+  const std::vector<StepObservation> steps = with_.timer.observe(pipeline);
+  Sample sum;
+  for (const Pipeline::Stretch& part : parts) {
+    for (std::size_t i = part.first; i < part.end; ++i)
+      sum = {sum.real_ms + steps[i].ms, sum.weighted_ms + part.weight * steps[i].ms};
+  }
+  return sum.weighted_ms / sum.real_ms;
+}
+
 std::optional<Draw> EnergyLoop::measure(Pipeline& pipeline, const Job& job) {
+  const double weight = mean_weight(pipeline, job.flush);
+  std::optional<Draw> draw = measure_unweighted(pipeline, job);
+  if (!draw) return std::nullopt;
+  draw->energy_mj = weight * draw->energy_mj + draw->power_w * job.candidate.extra_ms;
+  draw->gross_mj *= weight;
+  return draw;
+}
+
+std::optional<Draw> EnergyLoop::measure_unweighted(Pipeline& pipeline, const Job& job) {
   constexpr std::size_t kOperationsToPrepare = 4;
   const bool needs_preparing = !with_.timer.can_batch(pipeline);
   const std::vector<Pipeline::Stretch> parts = pipeline.timed_stretches();

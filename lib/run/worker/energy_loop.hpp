@@ -26,7 +26,8 @@ class EnergyLoop {
   /// `meanwhile` is called every few milliseconds.
   EnergyLoop(const Tools& tools, std::function<void()> meanwhile) : with_(tools), meanwhile_(std::move(meanwhile)) {}
 
-  /// Each launch counts once, whatever it weighs. Nothing where the counter gives no figure.
+  /// Launches that stand for many, and work that was timed elsewhere, are taken to draw the run's mean power. Nothing
+  /// where the counter gives no figure.
   std::optional<Draw> measure(Pipeline& pipeline, const Job& job);
 
  private:
@@ -38,6 +39,9 @@ class EnergyLoop {
     double ms = 0;
   };
 
+  /// Of the launches, by their times.
+  double mean_weight(Pipeline& pipeline, Flush flush);
+  std::optional<Draw> measure_unweighted(Pipeline& pipeline, const Job& job);
   /// Sets its time, roughly.
   void try_out(Round& round);
   std::optional<Draw> repeat(const Round& round, double seconds);

@@ -1,9 +1,12 @@
 #include "worker/wattmeter.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <thread>
+#include <vector>
 
 #include "base/clock.hpp"
+#include "stats/summary.hpp"
 
 namespace ptxtune::worker {
 namespace {
@@ -13,56 +16,65 @@ constexpr double kBetweenReadingsS = 0.0005;
 constexpr double kLongestStandstillS = 2;
 /// A stretch may end this much short, so that a step that is due at its very end counts.
 constexpr double kShortfall = 0.9;
+/// A step this far from the median power is not believed. After so many times the stretch, the power really varies.
+constexpr double kStrayShare = 0.03;
+constexpr double kMostStretches = 3;
 
-struct CounterStep {
+struct CounterReading {
   Clock::time_point at;
   std::uint64_t used_mj = 0;
 };
 
-class CounterWatch {
- public:
-  explicit CounterWatch(const driver::Nvml& nvml) : nvml_(nvml), used_mj_(nvml.energy_mj()) {}
-
-  /// The first step after `earliest` whose moment is well known. A reading that was held up does not tell it.
-  std::optional<CounterStep> step_after(Clock::time_point earliest) {
-    constexpr int kMostPassedOver = 3;
-    int passed_over = 0;
-    for (Clock::time_point moved = Clock::now(); used_mj_ && seconds_since(moved) < kLongestStandstillS;) {
-      std::this_thread::sleep_for(Seconds(kBetweenReadingsS));
-      const Clock::time_point now = Clock::now();
-      const std::optional<std::uint64_t> before = std::exchange(used_mj_, nvml_.energy_mj());
-      const double doubt_s = seconds_since(std::exchange(last_reading_, now));
-      least_doubt_s_ = std::min(least_doubt_s_, doubt_s);
-      if (!used_mj_ || used_mj_ == before) continue;
-      moved = now;
-      if (now >= earliest && (doubt_s < 3 * least_doubt_s_ + 0.003 || ++passed_over > kMostPassedOver))
-        return CounterStep{now, *used_mj_};
-    }
-    return std::nullopt;
+/// The first that differs from `last`.
+std::optional<CounterReading> await_step(const driver::Nvml& nvml, const CounterReading& last) {
+  while (seconds_since(last.at) < kLongestStandstillS) {
+    std::this_thread::sleep_for(Seconds(kBetweenReadingsS));
+    const Clock::time_point now = Clock::now();
+    const std::optional<std::uint64_t> used_mj = nvml.energy_mj();
+    if (!used_mj || *used_mj < last.used_mj) break;
+    if (*used_mj > last.used_mj) return CounterReading{now, *used_mj};
   }
-
- private:
-  const driver::Nvml& nvml_;
-  Clock::time_point last_reading_ = Clock::now();
-  std::optional<std::uint64_t> used_mj_;
-  double least_doubt_s_ = 1;
-};
+  return std::nullopt;
+}
 
 }  // namespace
 
-Wattmeter::Wattmeter(const driver::Nvml& nvml, double seconds)
-    : watts_(std::async(std::launch::async, [this, &nvml, seconds] { return watch(nvml, seconds); })) {}
+std::optional<double> watts_over(std::span<const CounterStep> steps, double seconds, Load load) {
+  if (steps.empty()) return std::nullopt;
+  std::vector<double> powers(steps.size());
+  std::ranges::transform(steps, powers.begin(), [](const CounterStep& one) { return one.joules / one.seconds; });
+  const double usual = stats::median(powers);
+  CounterStep all;
+  CounterStep believed;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const CounterStep& step = steps[i];
+    all = {all.joules + step.joules, all.seconds + step.seconds};
+    if (load == Load::kVarying || std::abs(powers[i] / usual - 1) <= kStrayShare)
+      believed = {believed.joules + step.joules, believed.seconds + step.seconds};
+  }
+  if (believed.seconds >= kShortfall * seconds) return believed.joules / believed.seconds;
+  return all.seconds >= kMostStretches * seconds ? std::optional(all.joules / all.seconds) : std::nullopt;
+}
+
+Wattmeter::Wattmeter(const driver::Nvml& nvml, double seconds, Load load)
+    : watts_(std::async(std::launch::async, [this, &nvml, seconds, load] { return watch(nvml, seconds, load); })) {}
 
 bool Wattmeter::has_ended() const { return watts_.wait_for(Seconds(0)) == std::future_status::ready; }
 
-std::optional<double> Wattmeter::watch(const driver::Nvml& nvml, double seconds) {
-  CounterWatch counter(nvml);
-  const std::optional<CounterStep> first = counter.step_after(after(kSettlingS));
+std::optional<double> Wattmeter::watch(const driver::Nvml& nvml, double seconds, Load load) {
+  const Clock::time_point settled = after(kSettlingS);
+  std::optional last = CounterReading{Clock::now(), nvml.energy_mj().value_or(0)};
+  do last = await_step(nvml, *last);
+  while (last && last->at < settled);
   has_begun_ = true;
-  if (!first) return std::nullopt;
-  const std::optional<CounterStep> last = counter.step_after(after(kShortfall * seconds, first->at));
-  if (!last || last->used_mj < first->used_mj) return std::nullopt;
-  return static_cast<double>(last->used_mj - first->used_mj) / 1e3 / Seconds(last->at - first->at).count();
+  for (std::vector<CounterStep> steps; last;) {
+    const std::optional<CounterReading> next = await_step(nvml, *last);
+    if (!next) break;
+    steps.push_back({static_cast<double>(next->used_mj - last->used_mj) / 1e3, Seconds(next->at - last->at).count()});
+    if (const std::optional<double> watts = watts_over(steps, seconds, load)) return watts;
+    last = next;
+  }
+  return std::nullopt;
 }
 
 }  // namespace ptxtune::worker

@@ -145,6 +145,12 @@ TEST(EnergyRace, WhenTheFastestFallsThoseOutOfItsReachContend) {
   EXPECT_EQ(track.race(), "2");
 }
 
+TEST(EnergyRace, OneStrayLoopCountsForNothing) {
+  const stats::Estimate energy = energy_of(std::vector<worker::Draw>{{284, 284}, {265, 265}, {284, 284}, {284, 284}});
+  EXPECT_DOUBLE_EQ(energy.value, 284);
+  EXPECT_GT(energy.lo, 281);
+}
+
 TEST(EnergyRace, WhatWasTakenOffWidensTheInterval) {
   const stats::Estimate plain = energy_of(std::vector<worker::Draw>{{10, 10}});
   const stats::Estimate rest = energy_of(std::vector<worker::Draw>{{10, 100}});
