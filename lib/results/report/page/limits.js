@@ -37,5 +37,5 @@ function drawFrontier() {
   const line = bestLine(run.frontier.map((rank) => pointOf(run.entries[rank - 1])));
   const callback = (value) => figureText(value, run.others[time], (scaled) => Number(scaled.toPrecision(4)));
   const x = { grace: "3%", ticks: { callback, maxTicksLimit: 7 } };
-  drawScatter(reveal("frontier").querySelector("canvas"), [line, cloud(ranked.map(pointOf))], x);
+  drawScatter(reveal("frontier").querySelector("canvas"), [line, { ...cloud(ranked.map(pointOf)), pointRadius: 4 }], x);
 }
