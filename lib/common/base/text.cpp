@@ -60,7 +60,7 @@ void erase_all(std::string& text, std::string_view part) {
 
 std::string excerpt(std::string_view text, std::size_t length) {
   std::size_t end = std::min(length, text.size());
-  while (end > 0 && end < text.size() && (static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80U) --end;
+  while (end > 0 && end < text.size() && !starts_character(text[end])) --end;
   std::string shown(text.substr(0, end));
   std::replace_if(
       shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');

@@ -7,6 +7,18 @@
 /// Small helpers for words and messages.
 namespace ptxtune {
 
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+/// False for a byte that continues a character of UTF-8.
+constexpr bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
+
+/// `keys`, and then those of the map.
+template <typename Map>
+std::vector<std::string> keys_in(const Map& map, std::vector<std::string> keys = {}) {
+  keys.reserve(keys.size() + map.size());
+  for (const auto& entry : map) keys.push_back(entry.first);
+  return keys;
+}
+
 /// Without the blanks at either end.
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);

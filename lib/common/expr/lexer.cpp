@@ -8,12 +8,12 @@
 #include <string>
 #include <utility>
 
+#include "base/text.hpp"
 #include "expr/tree.hpp"
 
 namespace ptxtune::expr {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool starts_word(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 bool continues_word(char c) { return starts_word(c) || is_digit(c) || c == '.'; }
 

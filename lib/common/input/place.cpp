@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/text.hpp"
+
 namespace ptxtune {
 namespace {
 
@@ -14,8 +16,6 @@ std::string_view line_of(std::string_view text, std::uint32_t line) {
   }
   return text.substr(0, text.find('\n'));
 }
-
-bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
 
 /// The line's UTF-8 characters, with control characters as spaces so that the caret lines up.
 std::vector<std::string> characters_of(std::string_view line) {

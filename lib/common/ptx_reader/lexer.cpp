@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace ptxtune::ptx {
 namespace {
@@ -21,7 +22,6 @@ constexpr ByteSet kSymbolBytes = byte_set("{}[]()<>,;:@!|&^~+-*/%=?");
 constexpr ByteSet kBraceScanStops = byte_set("{}/\".\n");
 
 bool in(const ByteSet& set, char c) { return set[static_cast<unsigned char>(c)]; }
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 }  // namespace
 

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.hpp"
+
 namespace ptxtune::compile {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_word_part(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_'; }
 
 std::size_t end_of(std::string_view text, std::string_view closing, std::size_t from) {

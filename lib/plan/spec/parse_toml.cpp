@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/text.hpp"
 #include "input/limits.hpp"
 #include "spec/node.hpp"
 
@@ -46,7 +47,7 @@ std::size_t quoted_length(std::string_view text) {
 Place place_of_offset(const Source& source, std::size_t offset) {
   const std::string_view before = std::string_view(source->text).substr(0, offset);
   const std::string_view line = before.substr(before.rfind('\n') + 1);
-  const auto column = std::ranges::count_if(line, [](char byte) { return (byte & 0xC0) != 0x80; });
+  const auto column = std::ranges::count_if(line, starts_character);
   return {source, static_cast<std::uint32_t>(std::ranges::count(before, '\n') + 1),
           static_cast<std::uint32_t>(column + 1)};
 }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "report/cautions.hpp"
 #include "report/escape.hpp"
 #include "report/standings.hpp"
@@ -51,20 +52,12 @@ Winner winner_from(const ExportSource& source) {
   return as_winner(run, *best);
 }
 
-template <typename Map>
-std::vector<std::string> names_in(const Map& values) {
-  std::vector<std::string> names;
-  names.reserve(values.size());
-  for (const auto& [name, value] : values) names.push_back(name);
-  return names;
-}
-
 /// Why two runs cannot share a prefix; empty when they can.
 std::string clash_between(const Verdicts& a, const Verdicts& b) {
   const auto differing = [](const char* what, const auto& x, const auto& y) {
-    if (names_in(x) == names_in(y)) return std::string();
-    return fmt::format("their {} differ ({} against {})", what, report::joined(names_in(x), " "),
-                       report::joined(names_in(y), " "));
+    if (keys_in(x) == keys_in(y)) return std::string();
+    return fmt::format("their {} differ ({} against {})", what, report::joined(keys_in(x), " "),
+                       report::joined(keys_in(y), " "));
   };
   if (a.kernel != b.kernel) return fmt::format("kernels {} and {} would get the same prefix", a.kernel, b.kernel);
   if (a.device.name == b.device.name && a.problem == b.problem) return "both are for the same GPU and problem";

@@ -3,15 +3,14 @@
 #include <algorithm>
 #include <string_view>
 
+#include "base/text.hpp"
 #include "report/document.hpp"
 #include "report/escape.hpp"
 
 namespace ptxtune::report {
 namespace {
 
-std::size_t width_of(std::string_view text) {
-  return std::count_if(text.begin(), text.end(), [](unsigned char c) { return (c & 0xC0U) != 0x80U; });
-}
+std::size_t width_of(std::string_view text) { return std::ranges::count_if(text, starts_character); }
 
 std::string padded(const std::string& text, std::size_t width, Align align) {
   const std::string blanks(width - width_of(text), ' ');

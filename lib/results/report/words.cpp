@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.hpp"
+
 namespace ptxtune::report {
 
 std::string change_text(double ratio) {
@@ -40,7 +42,7 @@ std::string gist_of(std::string_view detail) {
   const std::string_view line = detail.substr(start, detail.find('\n', start) - start);
   if (line.size() <= kLongest) return std::string(line);
   std::size_t end = kLongest;
-  while (end > 0 && (static_cast<unsigned char>(line[end]) & 0xC0U) == 0x80U) --end;
+  while (end > 0 && !starts_character(line[end])) --end;
   return std::string(line.substr(0, end)) + "…";
 }
 

@@ -10,8 +10,6 @@
 namespace ptxtune::resident::rules {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 /// In a file, the C preprocessor joins a line that ends in a backslash with the next.
 std::size_t comment_line_length(std::string_view rest, Dialect dialect) {
   std::size_t end = rest.find('\n');
@@ -123,9 +121,8 @@ void Lexer::refuse_unless_comment(std::string_view rest) const {
 
 void Lexer::pass(std::size_t bytes) {
   for (const char byte : text_.substr(position_, bytes)) {
-    const bool starts_character = (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U;
     line_ += byte == '\n' ? 1 : 0;
-    column_ = byte == '\n' ? 1 : column_ + (starts_character ? 1 : 0);
+    column_ = byte == '\n' ? 1 : column_ + (starts_character(byte) ? 1 : 0);
   }
   position_ += bytes;
 }

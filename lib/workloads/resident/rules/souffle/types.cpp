@@ -5,16 +5,6 @@
 #include "workloads/resident/rules/souffle/values.hpp"
 
 namespace ptxtune::resident::rules::souffle {
-namespace {
-
-template <typename Map>
-std::vector<std::string> keys_in(const Map& map, std::vector<std::string> keys = {}) {
-  for (const auto& entry : map) keys.push_back(entry.first);
-  return keys;
-}
-
-}  // namespace
-
 Types::Types(const Syntax& syntax) {
   for (const ValueKind kind : {ValueKind::kNumber, ValueKind::kUnsigned, ValueKind::kSymbol}) {
     const std::string name(kind_name(kind));
