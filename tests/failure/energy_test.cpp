@@ -17,6 +17,7 @@ TEST_F(EnergyOnFake, TheThriftiestWinsAndIsWhatIsReportedResumedAndExported) {
   add("good", 1000 * kMicrosecond);
   add("also_good", 1150 * kMicrosecond);
   add("good", 3000 * kMicrosecond);
+  plan.problem["eps"] = 1e-6;  // A T4 file must keep it, or `diff` refuses.
   const Environment watts{{"FAKE_CUDA_WATTS", "good=500,also_good=300"}};
   const Outcome outcome = run(kBriefly, watts);
   ASSERT_THAT(outcome.leaders(), ElementsAre(1)) << outcome.err;

@@ -110,8 +110,7 @@ Verdicts t4_header(const Json& own, std::string_view origin) {
   if (text_of(own, "objective") == kEnergyMetric) verdicts.objective = kEnergyMetric;
   if (text_of(own, "cache") == "cold") verdicts.settings.cache = CacheMode::kCold;
   for (const auto& [name, value] : field_of(own, "problem").items()) {
-    if (value.is_number_integer()) verdicts.problem[name] = value.get<std::int64_t>();
-    if (value.is_string()) verdicts.problem[name] = value.get<std::string>();
+    if (value.is_number() || value.is_string()) verdicts.problem[name] = foreign_value(value);
   }
   return verdicts;
 }

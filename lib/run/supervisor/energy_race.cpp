@@ -131,7 +131,7 @@ class EnergyRace {
     for (std::size_t round = 1; round <= kMostEnergyRounds && !loopers.empty() && has_time_for(loopers.size());
          ++round) {
       for (Looper& looper : loopers) looper.take_turn(track_, kFinalLoopS);
-      std::ranges::rotate(loopers, loopers.begin() + 1);
+      std::rotate(loopers.begin(), loopers.begin() + 1, loopers.end());
       if (round < kFewestEnergyRounds) continue;
       std::erase_if(loopers, [&](const Looper& looper) { return !ties_with_lowest(looper.verdict); });
       if (loopers.size() < 2) break;
