@@ -43,11 +43,6 @@ void add_wheels(Paths& folders, const Paths& prefixes) {
 
 }  // namespace
 
-bool is_there(const fs::path& path) {
-  std::error_code unreadable;
-  return fs::exists(path, unreadable);
-}
-
 Paths paths_in(const char* variable) {
   const char* value = std::getenv(variable);
   std::istringstream list(value != nullptr ? value : "");

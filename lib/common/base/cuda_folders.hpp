@@ -9,7 +9,6 @@ namespace ptxtune::cuda_folders {
 
 using Paths = std::vector<std::filesystem::path>;
 
-bool is_there(const std::filesystem::path& path);
 inline void append(Paths& paths, const Paths& more) { paths.insert(paths.end(), more.begin(), more.end()); }
 /// The paths in an environment variable, which may be a list.
 Paths paths_in(const char* variable);

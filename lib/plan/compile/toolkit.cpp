@@ -20,10 +20,15 @@
 namespace ptxtune::compile {
 namespace {
 
-using cuda_folders::append, cuda_folders::is_there, cuda_folders::matching, cuda_folders::Paths;
+using cuda_folders::append, cuda_folders::matching, cuda_folders::Paths;
 
 constexpr std::array kLibraryNames{"libnvrtc.so.13", "libnvrtc.so.12"};
 constexpr int kOldestVersion = 12000;
+
+bool is_there(const fs::path& path) {
+  std::error_code unreadable;
+  return fs::exists(path, unreadable);
+}
 
 /// A toolkit, a conda prefix and pip's wheels each keep their headers in another place relative to the library.
 Paths include_folders_near(const fs::path& library) {

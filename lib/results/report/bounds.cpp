@@ -59,8 +59,8 @@ std::string waiting_text(const Verdict& verdict) {
 }  // namespace
 
 std::string bound_text(const Verdict& verdict) {
-  const double limit = counter_of(verdict, counters::kLimit).value_or(0);
-  if (!counter_of(verdict, counters::kLimit)) return "";
+  if (!has_counters(verdict)) return "";
+  const double limit = counter_of(verdict, counters::kLimit).value();
   const Unit& unit = busiest_unit(verdict);
   const double load = load_of(verdict, unit);
   const std::string left =
@@ -79,7 +79,7 @@ std::string change_from_start_text(const Verdict& start, const Verdict& winner) 
   constexpr double kNotablePoints = 10;
   constexpr double kNotableFactor = 1.25;
   constexpr double kNotableBytes = 1e5;
-  if (&start == &winner || !counter_of(start, counters::kLimit) || !counter_of(winner, counters::kLimit)) return "";
+  if (&start == &winner || !has_counters(start) || !has_counters(winner)) return "";
   std::vector<std::string> changes;
   for (const std::string_view name : kShownCounters) {
     const double was = counter_of(start, name).value_or(0);

@@ -14,6 +14,8 @@ inline constexpr std::array kShownCounters{counters::kDramBytes, counters::kDram
                                            counters::kL1,        counters::kSm,       counters::kMath,
                                            counters::kActive,    counters::kOccupancy};
 
+inline bool has_counters(const Verdict& verdict) { return metric_of(verdict, counters::kLimit).has_value(); }
+
 /// What bounds it, and the most that is left to gain. Empty without counters.
 std::string bound_text(const Verdict& verdict);
 

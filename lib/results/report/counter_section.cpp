@@ -17,7 +17,7 @@ void add_counters(Document& document, const Survey& survey) {
   Table table{.columns = {{""}}};
   for (const Metric& metric : shown) table.columns.push_back({metric.label, Align::kRight});
   const auto add_row = [&](std::string name, const Verdict* verdict) {
-    if (verdict == nullptr || !metric_of(*verdict, counters::kLimit)) return false;
+    if (verdict == nullptr || !has_counters(*verdict)) return false;
     Row& row = table.rows.emplace_back(Row{.cells = {std::move(name)}});
     for (const Metric& metric : shown) {
       const auto figure = metric_of(*verdict, metric.name);
@@ -31,11 +31,13 @@ void add_counters(Document& document, const Survey& survey) {
     const Standings& standings = survey.standings.front();
     if (standings.start != standings.winner) add_row("start", standings.start);
     if (add_row("winner", standings.winner)) table.rows.back().tone = Tone::kGood;
-  }
-  for (std::size_t p = 0; survey.standings.size() > 1 && p < survey.standings.size(); ++p) {
-    const Verdict* chosen = find_verdict(survey.results.runs[p], survey.results.sweep.problems[p].chosen.value_or(""));
-    if (add_row(config_text(survey.swept[p]), chosen))
-      bounds.push_back({config_text(survey.swept[p]), "bound " + bound_text(*chosen)});
+  } else {
+    for (std::size_t p = 0; p < survey.standings.size(); ++p) {
+      const Verdict* chosen =
+          find_verdict(survey.results.runs[p], survey.results.sweep.problems[p].chosen.value_or(""));
+      if (add_row(config_text(survey.swept[p]), chosen))
+        bounds.push_back({config_text(survey.swept[p]), "bound " + bound_text(*chosen)});
+    }
   }
   if (table.rows.empty()) return;
   document.blocks.emplace_back(Heading{"Hardware counters"});

@@ -60,9 +60,8 @@ Standings standings_of(const Verdicts& verdicts) {
                       .others = without_counters(metrics_in({&verdicts})),
                       .winner = winner_of(verdicts)};
   std::erase_if(standings.others, [&](const Metric& metric) { return metric.name == verdicts.objective; });
-  if (const Verdict* start = verdicts.start ? find_verdict(verdicts, *verdicts.start) : nullptr;
-      start != nullptr && has_time(*start))
-    standings.start = start;
+  const Verdict* start = verdicts.start ? find_verdict(verdicts, *verdicts.start) : nullptr;
+  if (start != nullptr && has_time(*start)) standings.start = start;
   const auto has_score = [&](const Verdict& verdict) { return score(verdict, verdicts.objective).has_value(); };
   std::vector<Entry>& entries = standings.entries;
   const std::unordered_set<std::string_view> ties(verdicts.ties.begin(), verdicts.ties.end());

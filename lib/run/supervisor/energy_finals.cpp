@@ -46,9 +46,11 @@ void EnergyFinals::run_race(const std::optional<std::string>& only, bool goes_on
   const bool is_first = !std::exchange(has_raced_, true);
   if (only) std::erase_if(field, [&](const Verdict* one) { return one->id != *only; });
   // Figures of other runs are from other temperatures, or other GPUs.
-  for (Verdict* one : is_first && !goes_on ? field : std::vector<Verdict*>{}) {
-    one->metrics.erase(kEnergyMetric);
-    one->metrics.erase(kPowerMetric);
+  if (is_first && !goes_on) {
+    for (Verdict* one : field) {
+      one->metrics.erase(kEnergyMetric);
+      one->metrics.erase(kPowerMetric);
+    }
   }
   // Time decides among equals, and is best taken before the loops bring a power cap on.
   const std::vector<Verdict*> close = within_reach(field);

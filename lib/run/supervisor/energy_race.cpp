@@ -75,11 +75,11 @@ void meet_contenders(const std::vector<Verdict*>& close, const Meet& meet) {
   double least_watts = HUGE_VAL;
   double least_mj = HUGE_VAL;
   for (Verdict* one : close) {
-    if (!energy_in(one) && (least_mj == HUGE_VAL || least_watts * time_of(one) <= least_mj))
-      meet(*one, least_mj == HUGE_VAL);
+    const bool is_first = least_mj == HUGE_VAL;
+    if (!energy_in(one) && (is_first || least_watts * time_of(one) <= least_mj)) meet(*one, is_first);
     const std::optional<stats::Estimate> energy = energy_in(one);
     if (!energy) continue;
-    const double share = least_mj == HUGE_VAL ? kOfFastestsPower : kOfLowestPower;
+    const double share = is_first ? kOfFastestsPower : kOfLowestPower;
     least_watts = std::min(least_watts, share * energy->value / time_of(one));
     least_mj = std::min(least_mj, energy->value);
   }

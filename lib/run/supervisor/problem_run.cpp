@@ -44,6 +44,11 @@ void ProblemRun::check_only(const std::string& id) {
 
 void ProblemRun::note(std::string text) { add_note(verdicts_, std::move(text)); }
 
+void ProblemRun::note_error(const std::string& why) {
+  log::write(log::Level::kError, about_problem(swept_, why));
+  verdicts_.notes.push_back(why);
+}
+
 template <typename Step>
 void ProblemRun::unless_given_up(const Step& step) {
   try {
@@ -325,8 +330,7 @@ void ProblemRun::note_energy() {
   if (const std::string& obstacle = energy_->obstacle(); !obstacle.empty() && winner_) {
     note("no further energy figure could be taken: " + obstacle);
   } else if (!obstacle.empty()) {
-    verdicts_.notes.push_back("no energy figure, and so no winner: " + obstacle);
-    log::write(log::Level::kError, about_problem(swept_, verdicts_.notes.back()));
+    note_error("no energy figure, and so no winner: " + obstacle);
   } else if (const std::size_t count = winner_ && !with_.options.only ? energy_->left_out() : 0; count > 0) {
     note(
         fmt::format("{} slower candidates might take less energy, but there was no time to measure them; the same "
@@ -346,15 +350,13 @@ void ProblemRun::note_reference() {
   const std::string why = fmt::format("no configuration can be the reference; the first{} failed with {}: {}",
                                       failure->dims.empty() ? "" : ", " + config_text(failure->dims) + ",",
                                       name_of(failure->status), failure->detail);
-  log::write(log::Level::kError, about_problem(swept_, why));
-  verdicts_.notes.push_back(why);
+  note_error(why);
 }
 
 void ProblemRun::give_up_without_reference(const Verdict& reference) {
   const std::string why = fmt::format("the reference {} failed with {}: {}", config_text(reference.dims),
                                       name_of(reference.status), reference.detail);
-  log::write(log::Level::kError, about_problem(swept_, why));
-  verdicts_.notes.push_back(why);
+  note_error(why);
   for (CandidateTable::Entry& entry : table_.entries()) {
     if (entry.verdict.status != Status::kNotRun) continue;
     const bool itself = entry.candidate.id == reference.id;

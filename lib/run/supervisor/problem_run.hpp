@@ -90,6 +90,7 @@ class ProblemRun {
   void race_for_energy();
   bool confirm_winner();
   void time_start();
+  void note_error(const std::string& why);
   void note_reference();
   void note_energy();
   void give_up_without_reference(const Verdict& reference);

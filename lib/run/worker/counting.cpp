@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "protocol/sampling_rules.hpp"
 
@@ -34,8 +35,13 @@ std::optional<double> highest_of(const driver::CounterValues& values, std::initi
   return highest;
 }
 
-}  // namespace
+/// The counters of a launch, or of several together.
+struct CountedRange {
+  driver::CounterValues values;
+  double weight = 1;
+};
 
+/// A run's metrics. Shares are means by weighted time, and bytes are weighted sums.
 std::map<std::string, double> metrics_of(const std::vector<CountedRange>& ranges) {
   std::map<std::string, double> sums;
   std::map<std::string, double> times;
@@ -64,6 +70,8 @@ std::map<std::string, double> metrics_of(const std::vector<CountedRange>& ranges
     sum = times.contains(metric) ? std::round(sum / times[metric] * 100) / 100 : std::round(sum);
   return sums;
 }
+
+}  // namespace
 
 std::map<std::string, double> Counting::measure(Pipeline& pipeline, Timer& timer, const Job& job, double timeout_s) {
   using Ranges = driver::Profiler::Ranges;
@@ -95,7 +103,11 @@ std::map<std::string, double> Counting::measure(Pipeline& pipeline, Timer& timer
       if (i > 0) timer.prepare(pipeline, parts[i], job.flush);
       weights.resize(ranges_until(i), 0);
       const auto queue = [&] { graphs[i] ? stream_.launch(graphs[i]) : pipeline.queue(stream_, parts[i]); };
-      is_counted&& kind == Ranges::kMarked ? profiler_->mark(queue) : queue();
+      if (is_counted && kind == Ranges::kMarked) {
+        profiler_->mark(queue);
+      } else {
+        queue();
+      }
       weights.resize(ranges_until(i + 1), parts[i].weight);
     }
     stream_.synchronize("running the kernel");

@@ -3,22 +3,12 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "driver/cupti.hpp"
 #include "protocol/worker_messages.hpp"
 #include "worker/timer.hpp"
 
 namespace ptxtune::worker {
-
-/// The counters of a launch, or of several together.
-struct CountedRange {
-  driver::CounterValues values;
-  double weight = 1;
-};
-
-/// A run's metrics. Shares are means by weighted time, and bytes are weighted sums.
-std::map<std::string, double> metrics_of(const std::vector<CountedRange>& ranges);
 
 /// Reads a run's hardware counters, with buffers and caches as its samples found them. CUPTI is opened at first use.
 class Counting {
